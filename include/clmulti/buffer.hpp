@@ -1,0 +1,130 @@
+// Arrays that kernels read and write, on whichever device runs them.
+#pragma once
+
+#include <clmulti/element.hpp>
+#include <clmulti/event.hpp>
+
+#include <concepts>
+#include <memory>
+#include <ranges>
+#include <span>
+#include <vector>
+
+namespace clmulti {
+
+namespace detail {
+struct BufferHandle;
+}
+
+template <class R>
+concept HostRange = std::ranges::contiguous_range<R> && std::ranges::sized_range<R>;
+
+/// `count` elements from index `first`.
+struct Elements {
+    std::size_t first = 0;
+    std::size_t count = 0;
+};
+
+/// A rectangle of elements in an array whose rows are `pitch` elements apart.
+struct Rectangle {
+    std::size_t x = 0;
+    std::size_t y = 0;
+    std::size_t width = 0;
+    std::size_t height = 0;
+    std::size_t pitch = 0;
+};
+
+/// A buffer whose element type is known at run time only. Copies share the data.
+class CLMULTI_API AnyBuffer {
+public:
+    AnyBuffer() = default;
+
+    std::size_t size() const { return count_; }
+    std::size_t size_bytes() const { return count_ * type_.size; }
+    bool empty() const { return count_ == 0; }
+    ElementType element_type() const { return type_; }
+
+protected:
+    explicit AnyBuffer(ElementType type) : type_(type) {}
+
+    AnyBuffer sliced(Elements part) const;
+    AnyBuffer retyped(ElementType type) const;
+    std::vector<Elements> checked(std::vector<Elements> parts) const;
+    std::vector<Elements> rows_of(const Rectangle& rectangle) const;
+    Event write_bytes(std::span<const std::byte> from) const;
+    Event fill_bytes(std::span<const std::byte> pattern) const;
+    /// `owner` is held until `to` has been written. Without one, the call waits.
+    Event read_bytes(std::span<std::byte> to, std::shared_ptr<void> owner = {}) const;
+
+private:
+    friend struct detail::Handles;
+    std::shared_ptr<detail::BufferHandle> handle_;
+    std::size_t offset_bytes_ = 0;
+    std::size_t count_ = 0;
+    ElementType type_;
+};
+
+template <class T> class Use;
+
+template <Element T> class Buffer : public AnyBuffer {
+public:
+    using value_type = T;
+
+    Buffer() : AnyBuffer(element_type_of<T>()) {}
+
+    /// Part of the same data. A kernel gets a pointer to element `first`.
+    Buffer slice(std::size_t first, std::size_t count) const {
+        return Buffer(sliced({first, count}));
+    }
+
+    /// The same bytes as elements of another type.
+    template <Element U> Buffer<U> as() const { return Buffer<U>(retyped(element_type_of<U>())); }
+
+    /// The caller's word that a kernel, given the base pointer, touches only these elements.
+    Use<T> only(std::size_t first, std::size_t count) const {
+        return Use<T>(*this, checked({{first, count}}));
+    }
+    Use<T> only(std::vector<Elements> parts) const {
+        return Use<T>(*this, checked(std::move(parts)));
+    }
+    Use<T> only(const Rectangle& rectangle) const { return Use<T>(*this, rows_of(rectangle)); }
+
+    /// `host` must have the buffer's size, and may be changed as soon as this returns.
+    Event write(std::span<const T> host) const { return write_bytes(std::as_bytes(host)); }
+    Event fill(const T& value) const { return fill_bytes(std::as_bytes(std::span(&value, 1))); }
+
+    /// Waits for what writes the buffer. `host` must have the buffer's size.
+    void read_into(std::span<T> host) const { read_bytes(std::as_writable_bytes(host)); }
+
+    std::vector<T> read() const {
+        std::vector<T> host(size());
+        read_into(host);
+        return host;
+    }
+
+    T get(std::size_t index) const {
+        T value{};
+        slice(index, 1).read_into({&value, 1});
+        return value;
+    }
+
+    /// The contents at this point in program order, without waiting for them.
+    Readback<T> read_async() const {
+        auto host = std::make_shared<std::vector<T>>(size());
+        return {read_bytes(std::as_writable_bytes(std::span(*host)), host), host};
+    }
+
+private:
+    template <Element> friend class Buffer;
+    friend class Runtime;
+    explicit Buffer(AnyBuffer untyped) : AnyBuffer(std::move(untyped)) {}
+};
+
+/// An OpenCL image whose uses are ordered like a buffer's. Made by Runtime::wrap_image().
+class Image {
+private:
+    friend struct detail::Handles;
+    AnyBuffer memory_;
+};
+
+} // namespace clmulti

@@ -1,0 +1,23 @@
+# The library's code. Tests of its parts link this directly, since a shared build hides them.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(clmulti_objects OBJECT ${sources})
+clmulti_compile_options(clmulti_objects)
+set_target_properties(clmulti_objects PROPERTIES
+    POSITION_INDEPENDENT_CODE ON
+    CXX_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(clmulti_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_link_libraries(clmulti_objects PUBLIC
+    OpenCL::OpenCL Threads::Threads Boost::headers fmt::fmt-header-only nlohmann_json::nlohmann_json)
+file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cl/library/*.cl)
+clmulti_embed_kernels(clmulti_objects NAMESPACE clmulti::detail::kernels FILES ${kernels})
+
+add_library(clmulti $<TARGET_OBJECTS:clmulti_objects>)
+add_library(clmulti::clmulti ALIAS clmulti)
+set_target_properties(clmulti PROPERTIES
+    LINKER_LANGUAGE CXX
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_compile_features(clmulti PUBLIC cxx_std_20)
+target_include_directories(clmulti PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(clmulti PUBLIC OpenCL::OpenCL PRIVATE Threads::Threads)

@@ -1,0 +1,8 @@
+find_package(GTest REQUIRED)
+
+# One test program for each folder.
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+endforeach()
