@@ -1,0 +1,30 @@
+// The contract between the code that fills a batch's table and the batched kernel that reads it.
+#pragma once
+
+#include "common/signature.hpp"
+
+#include <array>
+#include <cstdint>
+
+namespace clmulti::detail {
+
+/// A batch is one 3-D driver launch with no offset, whose local size is that of its members.
+/// Work-group (x, y, r) reads row r, and acts as group `first_group + (x, y, 0)` of the launch that
+/// the row describes; work-items that fall outside `size` return at once. A launch may take several
+/// rows. A row is this header followed by the launch's argument words.
+///
+/// The batched kernel's parameters are, in order:
+///  1. a struct of Quirks::inline_row_bytes holding rows, left out when that is 0;
+///  2. `global const ulong*`, the table of rows, or null when the rows are in the struct;
+///  3. the kernel's own `constant` and `local` parameters, which the members share.
+struct RowHeader {
+    std::array<std::uint32_t, 3> size;
+    std::array<std::uint32_t, 3> offset;
+    std::array<std::uint32_t, 3> first_group;
+    std::uint32_t dimensions;
+};
+
+inline constexpr std::size_t row_header_words = sizeof(RowHeader) / sizeof(Word);
+static_assert(sizeof(RowHeader) % sizeof(Word) == 0);
+
+} // namespace clmulti::detail

@@ -1,0 +1,127 @@
+#include "platform/topology.hpp"
+
+#include <clmulti/error.hpp>
+
+#include "platform/discovery.hpp"
+
+#include <boost/algorithm/string/split.hpp>
+#include <boost/lexical_cast/try_lexical_convert.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+namespace clmulti::detail {
+namespace {
+
+OpenDevice open_device(const cl::Device& device, std::size_t index) {
+    OpenDevice open;
+    open.info = describe_device(device);
+    open.info.index = index;
+    open.quirks = quirks_of(open.info);
+    open.device = device;
+    const auto sizes = query<CL_DEVICE_MAX_WORK_ITEM_SIZES>(device);
+    std::copy_n(sizes.begin(), open.max_local.size(), open.max_local.begin());
+    open.local_memory_bytes = query<CL_DEVICE_LOCAL_MEM_SIZE>(device);
+    open.max_allocation_bytes = query<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(device);
+    open.max_constant_bytes = query<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>(device);
+    open.clock_mhz = query<CL_DEVICE_MAX_CLOCK_FREQUENCY>(device);
+    return open;
+}
+
+/// The relative sizes that `4` or `3:1` asks for.
+std::vector<std::size_t> weights_in(std::string_view text) {
+    constexpr int most_parts = 1024;
+    std::vector<std::string> terms;
+    boost::split(terms, text, [](char c) { return c == ':'; });
+    std::vector<std::size_t> weights;
+    for (const std::string& term : terms) {
+        int weight = 0;
+        if (!boost::conversion::try_lexical_convert(term, weight) || weight < 1 ||
+            weight > most_parts) {
+            throw Error(fmt::format(
+                "sub_devices: expected a count such as 4 or a ratio such as 3:1, given '{}'",
+                text));
+        }
+        weights.push_back(static_cast<std::size_t>(weight));
+    }
+    return weights.size() == 1 ? std::vector<std::size_t>(weights.front(), 1) : weights;
+}
+
+std::vector<cl::Device> divide(const DeviceInfo& whole, std::string_view text) {
+    cl::Device device(whole.native, true);
+    const std::vector<std::size_t> weights = weights_in(text.empty() ? "1" : text);
+    if (weights.size() == 1) {
+        return {device};
+    }
+    const std::size_t unit = whole.compute_units / std::reduce(weights.begin(), weights.end());
+    std::vector<cl_device_partition_property> counts{CL_DEVICE_PARTITION_BY_COUNTS};
+    for (const std::size_t weight : weights) {
+        counts.push_back(static_cast<cl_device_partition_property>(weight * unit));
+    }
+    counts.insert(counts.end(), {CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0});
+    std::vector<cl::Device> parts;
+    check(unit == 0 ? CL_INVALID_DEVICE_PARTITION_COUNT
+                    : device.createSubDevices(counts.data(), &parts),
+          fmt::format("sub_devices: dividing {}, which has {} compute units, as '{}'", whole.name,
+                      whole.compute_units, text));
+    return parts;
+}
+
+void share_context(const std::vector<OpenDevice*>& members) {
+    std::vector<cl_device_id> ids;
+    ids.reserve(members.size());
+    for (const OpenDevice* member : members) {
+        ids.push_back(member->device());
+    }
+    const cl::Platform platform(query<CL_DEVICE_PLATFORM>(members.front()->device));
+    const std::array<cl_context_properties, 3> properties{
+        CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform()), 0};
+    const auto context =
+        create<cl::Context>("clCreateContext", clCreateContext, properties.data(),
+                            static_cast<cl_uint>(ids.size()), ids.data(), nullptr, nullptr);
+    for (OpenDevice* member : members) {
+        member->context = context;
+    }
+}
+
+} // namespace
+
+Topology open_devices(const TopologyRequest& request) {
+    Topology topology;
+    for (const DeviceInfo& whole : select_devices(request.selection)) {
+        const std::vector<cl::Device> parts = divide(whole, request.sub_devices);
+        for (const cl::Device& part : parts) {
+            topology.push_back(open_device(part, whole.index));
+            topology.back().info.memory_bytes /= parts.size();
+        }
+    }
+    std::map<const void*, std::vector<OpenDevice*>> groups;
+    for (OpenDevice& open : topology) {
+        const cl::Platform platform(query<CL_DEVICE_PLATFORM>(open.device));
+        groups[request.context_per_device ? static_cast<void*>(open.device()) : platform()]
+            .push_back(&open);
+    }
+    for (const auto& [key, members] : groups) {
+        share_context(members);
+    }
+    return topology;
+}
+
+Topology open_devices(cl_context context) {
+    if (context == nullptr) {
+        throw Error("Runtime: expected an OpenCL context, given a null one");
+    }
+    const cl::Context shared(context, true);
+    const std::vector<DeviceInfo> all = list_devices();
+    Topology topology;
+    for (const cl::Device& device : query<CL_CONTEXT_DEVICES>(shared)) {
+        const auto listed = std::ranges::find(all, device(), &DeviceInfo::native);
+        topology.push_back(open_device(device, listed == all.end() ? 0 : listed->index));
+        topology.back().context = shared;
+    }
+    return topology;
+}
+
+} // namespace clmulti::detail

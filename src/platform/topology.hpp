@@ -1,0 +1,43 @@
+// A runtime's devices, with their contexts.
+#pragma once
+
+#include <clmulti/device_info.hpp>
+#include <clmulti/range.hpp>
+
+#include "common/device_index.hpp"
+#include "platform/opencl.hpp"
+#include "platform/quirks.hpp"
+
+#include <string_view>
+
+namespace clmulti::detail {
+
+struct OpenDevice {
+    DeviceInfo info;
+    Quirks quirks;
+    cl::Device device;
+    /// Devices that share a context hold equal handles.
+    cl::Context context;
+    Range::Sizes max_local{};
+    std::size_t local_memory_bytes = 0;
+    std::size_t max_allocation_bytes = 0;
+    std::size_t max_constant_bytes = 0;
+    std::size_t clock_mhz = 0;
+};
+
+using Topology = PerDevice<OpenDevice>;
+
+struct TopologyRequest {
+    std::string_view selection{};
+    /// As Options::sub_devices; empty leaves devices whole.
+    std::string_view sub_devices{};
+    bool context_per_device = false;
+};
+
+/// Selects devices and makes one context for each platform, or for each device.
+Topology open_devices(const TopologyRequest& request);
+
+/// The devices of a user's context.
+Topology open_devices(cl_context context);
+
+} // namespace clmulti::detail
