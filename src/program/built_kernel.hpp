@@ -5,9 +5,18 @@
 #include "common/signature.hpp"
 #include "platform/opencl.hpp"
 
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
 #include <string>
 
 namespace clmulti::detail {
+
+class Compiler;
+struct ProgramCode;
+struct Target;
 
 /// Setting arguments is not thread-safe: only the executor does it.
 struct KernelForm {
@@ -18,14 +27,20 @@ struct KernelForm {
 };
 
 /// Every member may be called from any thread.
-class BuiltKernel {
+class BuiltKernel : public std::enable_shared_from_this<BuiltKernel> {
 public:
-    const Signature& signature() const;
-    const KernelForm& plain(DeviceIndex device) const;
+    /// `programs` has one program for each of the compiler's targets.
+    BuiltKernel(std::shared_ptr<const ProgramCode> code, std::span<const cl::Program> programs,
+                Signature declared);
+
+    const Signature& signature() const { return signature_; }
+    const KernelForm& plain(DeviceIndex device) const { return forms_[device].plain; }
 
     /// The form that batch_row.hpp describes, or null while there is none. It costs one atomic
     /// load and never compiles.
-    const KernelForm* batched(DeviceIndex device) const;
+    const KernelForm* batched(DeviceIndex device) const {
+        return forms_[device].published.load(std::memory_order_acquire);
+    }
     /// Starts compiling the batched form in the background, once, for the devices that have SVM.
     void request_batched();
     /// Compiles the batched form, or waits for it. False when no device has one.
@@ -36,6 +51,32 @@ public:
     /// The kernel with one more `ulong` parameter at the end for each `global` or `constant`
     /// pointer: the bytes to add to it. Compiled at the first call; null if it cannot be made.
     const KernelForm* with_offsets(DeviceIndex device);
+
+private:
+    struct Forms {
+        KernelForm plain;
+        KernelForm batched;
+        /// Points to `batched` once that is complete.
+        std::atomic<const KernelForm*> published = nullptr;
+        bool tried_batched = false;
+        std::optional<KernelForm> with_offsets;
+        bool tried_offsets = false;
+    };
+
+    KernelForm make_form(const cl::Program& program, DeviceIndex device) const;
+    cl::Program compile_form(const Target& target, std::string text) const;
+    void compile_batched(bool in_background);
+    void publish_batched(const Target& target);
+    void refuse_batching(std::string reason);
+
+    std::shared_ptr<const ProgramCode> code_;
+    Signature signature_;
+    PerDevice<Forms> forms_;
+    std::atomic<bool> requested_ = false;
+    std::mutex batched_mutex_;
+    std::mutex offsets_mutex_;
+    mutable std::mutex reason_mutex_;
+    std::string why_unbatched_;
 };
 
 } // namespace clmulti::detail

@@ -1,0 +1,29 @@
+// Kernels' parameters as the driver declares them, and their form in the cache.
+#pragma once
+
+#include "common/signature.hpp"
+#include "platform/opencl.hpp"
+
+#include <string_view>
+
+namespace clmulti::detail {
+
+/// Names, kinds and `const`, with sizes for the built-in types. The program was built from source
+/// with -cl-kernel-arg-info.
+std::vector<Signature> read_declarations(const cl::Program& program, const cl::Device& device);
+
+/// Whether read_declarations() could not tell the type from its name.
+bool has_named_type(const Parameter& parameter);
+
+/// The type of a value, or of what a pointer points to, as OpenCL C.
+std::string value_type_of(const Parameter& parameter);
+
+cl::Kernel create_kernel(const cl::Program& program, const std::string& name);
+
+/// CL_KERNEL_COMPILE_WORK_GROUP_SIZE: zeros for a kernel that requires none.
+Range::Sizes required_group_size(const cl::Kernel& kernel, const cl::Device& device);
+
+std::string to_text(const std::vector<Signature>& signatures);
+std::vector<Signature> signatures_from_text(const std::string& text);
+
+} // namespace clmulti::detail

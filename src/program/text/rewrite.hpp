@@ -1,0 +1,20 @@
+// The source of a kernel's other forms. Each function throws Unclear, with the reason in words for
+// users, when the form cannot be made.
+#pragma once
+
+#include "common/signature.hpp"
+#include "program/text/outline.hpp"
+
+namespace clmulti::detail {
+
+/// A program whose kernel of the same name is as batch_row.hpp describes.
+std::string batched_source(const Outline& outline, const Signature& signature,
+                           std::size_t inline_row_bytes);
+
+/// A program whose kernel of the same name is as BuiltKernel::with_offsets() describes.
+std::string offset_source(const Outline& outline, const Signature& signature);
+
+/// The program with as few functions as can be, for asking the compiler about its types.
+std::string declarations_source(const Outline& outline);
+
+} // namespace clmulti::detail
