@@ -127,8 +127,14 @@ std::string Editor::result() const {
             throw Unclear("one macro makes functions that need different changes");
         }
         text.append(slice(done, begin)).append(change.text);
+        std::string_view dropped = slice(begin, change.end);
+        if (const std::size_t mark = dropped.rfind("\n#line "); mark != std::string_view::npos) {
+            const std::size_t next_line = dropped.find('\n', mark + 1) + 1;
+            text.append(dropped.substr(mark, next_line - mark));
+            dropped.remove_prefix(next_line);
+        }
         // Continued lines, since the change may be inside a #define.
-        for (auto lines = std::ranges::count(slice(begin, change.end), '\n'); lines > 0; --lines) {
+        for (auto lines = std::ranges::count(dropped, '\n'); lines > 0; --lines) {
             text += " \\\n";
         }
         done = change.end;

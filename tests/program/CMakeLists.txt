@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(program_test ${sources})
+clmulti_compile_options(program_test)
+target_link_libraries(program_test PRIVATE clmulti_objects GTest::gtest_main)
+add_test(NAME program COMMAND program_test)

@@ -1,0 +1,41 @@
+// The kinds of kernel that must batch. Each is `k(out, in, ...)`, writes one word of `out` for each
+// work-item, and reads `in` only at positions of `out`.
+#pragma once
+
+#include <clmulti/range.hpp>
+
+#include <array>
+#include <cstdint>
+#include <ostream>
+#include <string>
+#include <vector>
+
+namespace clmulti::detail::test {
+
+/// The parameters after `out` and `in`.
+enum class Rest : std::uint8_t { Number, LocalPointer, ConstantPointer, StructAndVector };
+
+struct Mixed {
+    std::int8_t small;
+    std::int64_t large;
+    float real;
+    std::int32_t padding;
+};
+
+struct Kind {
+    std::string name;
+    std::string source;
+    std::vector<Range> ranges;
+    Rest rest = Rest::Number;
+
+    friend std::ostream& operator<<(std::ostream& out, const Kind& kind) {
+        return out << kind.name;
+    }
+};
+
+/// No range of a kind has more work-items.
+inline constexpr std::size_t kind_words = 1024;
+
+const std::vector<Kind>& kinds();
+
+} // namespace clmulti::detail::test
