@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_library(CLMULTI_OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
 
 # One test program for each folder.
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)

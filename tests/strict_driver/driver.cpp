@@ -1,0 +1,135 @@
+#include "strict_driver/driver.hpp"
+
+#include "strict_driver/machine.hpp"
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <array>
+
+namespace strict {
+namespace {
+
+/// How long a test waits for something that should take no time.
+constexpr std::chrono::seconds patience{60};
+
+bool run_until(Machine& machine, const std::function<bool()>& reached) {
+    Machine::Lock lock(machine.mutex);
+    return machine.changed.wait_for(lock, patience, [&] {
+        while (!reached() && machine.step()) {
+        }
+        return reached();
+    });
+}
+
+} // namespace
+
+std::string describe(const Settings& settings) {
+    const std::array poses{"", " posing as an unknown GPU", " posing as NVIDIA"};
+    return fmt::format("strict driver{}{}{}{}", poses.at(static_cast<std::size_t>(settings.pose)),
+                       settings.hide_svm ? " without SVM" : "",
+                       settings.refuse_pinned ? " without pinned memory" : "",
+                       settings.dependants == Dependants::Run ? " that runs dependants" : "");
+}
+
+Driver::Driver(const Settings& settings) : machine_(std::make_unique<Machine>(settings)) {
+    EXPECT_EQ(Machine::current.exchange(machine_.get()), nullptr) << "one Driver at a time";
+}
+
+Driver::~Driver() {
+    {
+        const std::scoped_lock lock(machine_->mutex);
+        while (machine_->step()) {
+        }
+    }
+    for (const std::string& rule : take_violations()) {
+        ADD_FAILURE() << describe(machine_->settings) << ": " << rule;
+    }
+    EXPECT_EQ(live_objects(), "") << "leaked under the " << describe(machine_->settings);
+    Machine::current = nullptr;
+}
+
+std::vector<std::string> Driver::take_violations() {
+    const std::scoped_lock lock(machine_->mutex);
+    return std::exchange(machine_->violations, {});
+}
+
+std::string Driver::live_objects() const {
+    const std::scoped_lock lock(machine_->mutex);
+    std::map<std::string, std::size_t> by_type;
+    for (const auto& [handle, counted] : machine_->counts) {
+        ++by_type[counted.type];
+    }
+    std::string text;
+    for (const auto& [type, count] : by_type) {
+        text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, type);
+    }
+    return text;
+}
+
+std::size_t Driver::most_live_events() const {
+    const std::scoped_lock lock(machine_->mutex);
+    return machine_->most_live_events;
+}
+
+std::size_t Driver::calls() const {
+    const std::scoped_lock lock(machine_->mutex);
+    return machine_->calls;
+}
+
+std::size_t Driver::polls() const {
+    const std::scoped_lock lock(machine_->mutex);
+    return machine_->polls;
+}
+
+void Driver::hold(const std::string& name) {
+    const std::scoped_lock lock(machine_->mutex);
+    machine_->command_to_hold.arm(name, 0);
+}
+
+void Driver::let_go() {
+    const std::scoped_lock lock(machine_->mutex);
+    machine_->command_to_hold = {};
+    for (const Queue& queue : machine_->queues) {
+        for (const CommandPtr& command : queue.live) {
+            command->held = false;
+        }
+    }
+    machine_->changed.notify_all();
+}
+
+bool Driver::await(const std::string& name, std::size_t count) {
+    return run_until(*machine_, [&] {
+        std::size_t ended = 0;
+        for (const auto& [full_name, times] : machine_->ended_by_name) {
+            ended += full_name.find(name) != std::string::npos ? times : 0;
+        }
+        return ended >= count;
+    });
+}
+
+bool Driver::await_held() {
+    return run_until(*machine_, [&] { return !machine_->command_to_hold.armed(); });
+}
+
+void Driver::fail_call(std::size_t skip) {
+    const std::scoped_lock lock(machine_->mutex);
+    machine_->call_to_fail.arm("", skip);
+}
+
+void Driver::fail_command(const std::string& name, std::size_t skip) {
+    const std::scoped_lock lock(machine_->mutex);
+    machine_->command_to_fail.arm(name, skip);
+}
+
+std::string Driver::injected() const {
+    const std::scoped_lock lock(machine_->mutex);
+    return machine_->injected;
+}
+
+void Driver::lack_memory_from(std::size_t bytes) {
+    const std::scoped_lock lock(machine_->mutex);
+    machine_->lacking_from = bytes;
+}
+
+} // namespace strict

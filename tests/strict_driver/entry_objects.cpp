@@ -1,0 +1,273 @@
+// OpenCL's entry points that describe devices and make, retain and release objects.
+#include "strict_driver/machine.hpp"
+
+namespace strict {
+namespace {
+
+template <class Create>
+auto create_counted(Call& call, const char* type, cl_int* status, Create create) {
+    const auto handle = call.fails() ? refuse(status, injected_status) : create();
+    if (handle != nullptr) {
+        call.machine.retain(handle, type);
+    }
+    return handle;
+}
+
+cl_command_queue adopt_queue(Call& call, cl_context context, cl_device_id device,
+                             cl_command_queue_properties properties, cl_int* status) {
+    if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
+        return refuse(status, CL_INVALID_QUEUE_PROPERTIES);
+    }
+    cl_command_queue handle = create_counted(call, "cl_command_queue", status, [&] {
+        return REAL(clCreateCommandQueue)(context, device, properties, status);
+    });
+    if (handle != nullptr) {
+        Queue& queue = call.machine.queues.emplace_back();
+        queue.real = {handle, REAL(clReleaseCommandQueue)};
+        queue.context = context;
+        queue.device = device;
+        queue.profiling = (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
+        queue.index = call.machine.queues.size() - 1;
+    }
+    return handle;
+}
+
+cl_mem adopt_buffer(Machine& machine, cl_mem handle, Memory memory) {
+    if (handle != nullptr) {
+        memory.buffer = handle;
+        memory.real = std::shared_ptr<_cl_mem>(handle, REAL(clReleaseMemObject));
+        machine.buffers[handle] = std::make_shared<Memory>(std::move(memory));
+    }
+    return handle;
+}
+
+/// For types whose one real reference belongs to the model.
+cl_int retain_modelled(Call& call, const void* handle, const char* type) {
+    if (!call.machine.counts.contains(handle)) {
+        call.machine.violation(std::string("a released ") + type + " was retained");
+        return CL_INVALID_VALUE;
+    }
+    call.machine.retain(handle, type);
+    return CL_SUCCESS;
+}
+
+cl_int release_modelled(Call& call, const void* handle, const char* type) {
+    return call.machine.release(handle, type) ? CL_SUCCESS : CL_INVALID_VALUE;
+}
+
+} // namespace
+} // namespace strict
+
+using namespace strict;
+
+// NOLINTBEGIN(readability-identifier-naming): OpenCL's names
+
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info what, size_t room, void* to,
+                         size_t* size) {
+    ENTER(clGetPlatformInfo, platform, what, room, to, size);
+    if (what == CL_PLATFORM_NAME && call.machine.settings.pose != Pose::Themselves) {
+        return call.machine.settings.pose == Pose::Nvidia ? answer("NVIDIA CUDA", room, to, size)
+                                                          : answer("Unknown", room, to, size);
+    }
+    return REAL(clGetPlatformInfo)(platform, what, room, to, size);
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t room, void* to,
+                       size_t* size) {
+    ENTER(clGetDeviceInfo, device, what, room, to, size);
+    if (what == CL_DEVICE_TYPE && call.machine.settings.pose != Pose::Themselves) {
+        return answer(cl_device_type{CL_DEVICE_TYPE_GPU}, room, to, size);
+    }
+    if (what == CL_DEVICE_SVM_CAPABILITIES && call.machine.settings.hide_svm) {
+        return answer(cl_device_svm_capabilities{0}, room, to, size);
+    }
+    return REAL(clGetDeviceInfo)(device, what, room, to, size);
+}
+
+cl_context clCreateContext(const cl_context_properties* properties, cl_uint count,
+                           const cl_device_id* devices,
+                           void (*notify)(const char*, const void*, size_t, void*), void* user,
+                           cl_int* status) {
+    ENTER(clCreateContext, properties, count, devices, notify, user, status);
+    return create_counted(call, "cl_context", status, [&] {
+        return REAL(clCreateContext)(properties, count, devices, notify, user, status);
+    });
+}
+
+cl_int clRetainContext(cl_context context) {
+    ENTER(clRetainContext, context);
+    call.machine.retain(context, "cl_context");
+    return REAL(clRetainContext)(context);
+}
+
+cl_int clReleaseContext(cl_context context) {
+    ENTER(clReleaseContext, context);
+    return call.machine.release(context, "cl_context") ? REAL(clReleaseContext)(context)
+                                                       : CL_INVALID_CONTEXT;
+}
+
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
+                                      cl_command_queue_properties properties, cl_int* status) {
+    ENTER(clCreateCommandQueue, context, device, properties, status);
+    return adopt_queue(call, context, device, properties, status);
+}
+
+cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
+                                                    const cl_queue_properties* list,
+                                                    cl_int* status) {
+    ENTER(clCreateCommandQueueWithProperties, context, device, list, status);
+    const bool given = list != nullptr && list[0] == CL_QUEUE_PROPERTIES;
+    return adopt_queue(call, context, device, given ? list[1] : 0, status);
+}
+
+cl_int clRetainCommandQueue(cl_command_queue queue) {
+    ENTER(clRetainCommandQueue, queue);
+    return retain_modelled(call, queue, "cl_command_queue");
+}
+
+cl_int clReleaseCommandQueue(cl_command_queue queue) {
+    ENTER(clReleaseCommandQueue, queue);
+    if (Queue* known = call.machine.queue_of(queue)) {
+        call.machine.flush(*known);
+    }
+    return release_modelled(call, queue, "cl_command_queue");
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host,
+                      cl_int* status) {
+    ENTER(clCreateBuffer, context, flags, size, host, status);
+    if ((flags & CL_MEM_ALLOC_HOST_PTR) != 0 && call.machine.settings.refuse_pinned) {
+        return refuse(status, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    }
+    const auto svm = call.machine.svm_at(address_of(host));
+    if ((flags & CL_MEM_USE_HOST_PTR) != 0 && svm && svm->extent.begin != address_of(host)) {
+        call.machine.violation("a cl_mem was made inside an SVM allocation, not at its start");
+    }
+    Memory memory;
+    memory.context = context;
+    memory.extent = {0, size};
+    cl_mem handle = create_counted(call, "cl_mem", status, [&] {
+        return REAL(clCreateBuffer)(context, flags, size, host, status);
+    });
+    return adopt_buffer(call.machine, handle, memory);
+}
+
+cl_mem clCreateSubBuffer(cl_mem whole, cl_mem_flags flags, cl_buffer_create_type type,
+                         const void* info, cl_int* status) {
+    ENTER(clCreateSubBuffer, whole, flags, type, info, status);
+    const auto* region = static_cast<const cl_buffer_region*>(info);
+    Memory memory;
+    memory.parent = call.machine.access_to(whole, false).memory;
+    memory.context = memory.parent->context;
+    memory.extent = {region->origin, region->size};
+    cl_mem handle = create_counted(call, "cl_mem", status, [&] {
+        return REAL(clCreateSubBuffer)(whole, flags, type, info, status);
+    });
+    return adopt_buffer(call.machine, handle, memory);
+}
+
+cl_int clRetainMemObject(cl_mem memory) {
+    ENTER(clRetainMemObject, memory);
+    return retain_modelled(call, memory, "cl_mem");
+}
+
+cl_int clReleaseMemObject(cl_mem memory) {
+    ENTER(clReleaseMemObject, memory);
+    return release_modelled(call, memory, "cl_mem");
+}
+
+void* clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
+    ENTER(clSVMAlloc, context, flags, size, alignment);
+    if (call.machine.settings.hide_svm) {
+        call.machine.violation("SVM was allocated on a device that has none");
+    }
+    void* pointer = create_counted(call, "SVM allocation", nullptr, [&] {
+        return REAL(clSVMAlloc)(context, flags, size, alignment);
+    });
+    if (pointer != nullptr) {
+        auto memory = std::make_shared<Memory>();
+        memory->context = context;
+        memory->extent = {address_of(pointer), size};
+        REAL(clRetainContext)(context);
+        memory->real = {pointer, [context](void* start) {
+                            REAL(clSVMFree)(context, start);
+                            REAL(clReleaseContext)(context);
+                        }};
+        call.machine.svm[address_of(pointer)] = memory;
+    }
+    return pointer;
+}
+
+void clSVMFree(cl_context context, void* pointer) {
+    ENTER(clSVMFree, context, pointer);
+    if (pointer != nullptr && call.machine.release(pointer, "SVM allocation")) {
+        const auto memory = call.machine.svm.extract(address_of(pointer)).mapped();
+        if (memory->context != context || !call.machine.counts.contains(context)) {
+            call.machine.violation("SVM was freed through a released or wrong context");
+        }
+        memory->freed = true;
+        call.machine.check_unused(*memory);
+    }
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts,
+                                     const size_t* lengths, cl_int* status) {
+    ENTER(clCreateProgramWithSource, context, count, texts, lengths, status);
+    return create_counted(call, "cl_program", status, [&] {
+        return REAL(clCreateProgramWithSource)(context, count, texts, lengths, status);
+    });
+}
+
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id* devices,
+                                     const size_t* lengths, const unsigned char** binaries,
+                                     cl_int* statuses, cl_int* status) {
+    ENTER(clCreateProgramWithBinary, context, count, devices, lengths, binaries, statuses, status);
+    return create_counted(call, "cl_program", status, [&] {
+        return REAL(clCreateProgramWithBinary)(context, count, devices, lengths, binaries, statuses,
+                                               status);
+    });
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices,
+                      const char* flags, void (*notify)(cl_program, void*), void* user) {
+    ENTER(clBuildProgram, program, count, devices, flags, notify, user);
+    if (call.fails()) {
+        return injected_status;
+    }
+    call.lock.unlock();
+    return REAL(clBuildProgram)(program, count, devices, flags, notify, user);
+}
+
+cl_int clRetainProgram(cl_program program) {
+    ENTER(clRetainProgram, program);
+    call.machine.retain(program, "cl_program");
+    return REAL(clRetainProgram)(program);
+}
+
+cl_int clReleaseProgram(cl_program program) {
+    ENTER(clReleaseProgram, program);
+    return call.machine.release(program, "cl_program") ? REAL(clReleaseProgram)(program)
+                                                       : CL_INVALID_PROGRAM;
+}
+
+cl_int clRetainKernel(cl_kernel kernel) {
+    ENTER(clRetainKernel, kernel);
+    return retain_modelled(call, kernel, "cl_kernel");
+}
+
+cl_int clReleaseKernel(cl_kernel kernel) {
+    ENTER(clReleaseKernel, kernel);
+    return release_modelled(call, kernel, "cl_kernel");
+}
+
+cl_int clRetainEvent(cl_event event) {
+    ENTER(clRetainEvent, event);
+    return retain_modelled(call, event, "cl_event");
+}
+
+cl_int clReleaseEvent(cl_event event) {
+    ENTER(clReleaseEvent, event);
+    return release_modelled(call, event, "cl_event");
+}
+
+// NOLINTEND(readability-identifier-naming)

@@ -1,0 +1,185 @@
+// Holds commands back, and runs them one at a time in a random order that the specification allows.
+#include "strict_driver/machine.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace strict {
+namespace {
+
+bool may_run(const Command& command) {
+    return !command.held && std::ranges::all_of(command.waits, &Command::finished);
+}
+
+bool is_flushed(const Command& command) {
+    return command.queue == nullptr || command.position <= command.queue->flushed;
+}
+
+bool touches_download(const Command& command, const Command& download) {
+    const Extent written{address_of(download.destination), download.staged.size()};
+    return std::ranges::any_of(command.accesses, [&](const Access& access) {
+        return !access.memory && access.extent.overlaps(written);
+    });
+}
+
+} // namespace
+
+cl_int Machine::enqueue(Queue& queue, const CommandPtr& command, std::span<const cl_event> waits) {
+    command->queue = &queue;
+    command->context = queue.context;
+    command->clock = host_;
+    for (cl_event handle : waits) {
+        const CommandPtr earlier = event_of(handle);
+        if (!earlier) {
+            return CL_INVALID_EVENT_WAIT_LIST;
+        }
+        if (earlier->context != queue.context) {
+            violation(fmt::format("{} waits on an event of another context", command->name));
+            return CL_INVALID_CONTEXT;
+        }
+        if (earlier->queue != &queue && !is_flushed(*earlier)) {
+            violation(fmt::format("{} waits on {}, whose queue has not been flushed", command->name,
+                                  earlier->name));
+            flush(*earlier->queue);
+        }
+        command->clock.join(earlier->clock);
+        command->waits.push_back(earlier);
+    }
+    check_memory(*command);
+    for (const Access& access : command->accesses) {
+        if (access.memory && (access.memory->freed || access.memory->context != queue.context)) {
+            return CL_INVALID_MEM_OBJECT;
+        }
+        if (access.memory && access.memory->root()->extent.size >= lacking_from) {
+            return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        }
+    }
+    if (!queue.live.empty()) {
+        command->previous = queue.live.back();
+        command->clock.join(command->previous->clock);
+    }
+    command->position = ++queue.enqueued;
+    command->serial = ++serial_;
+    command->clock.raise(queue.index, command->position);
+    command->held = command_to_hold.fires(command->name);
+    command->doomed = command_to_fail.fires(command->name);
+    check_races(*command);
+    queue.live.push_back(command);
+    return CL_SUCCESS;
+}
+
+void Machine::flush(Queue& queue) {
+    queue.flushed = queue.enqueued;
+    if (one_in(8)) {
+        step();
+    }
+    changed.notify_all();
+}
+
+bool Machine::step() {
+    std::vector<CommandPtr> ready;
+    for (const Queue& queue : queues) {
+        if (queue.finished < queue.flushed && may_run(*queue.next())) {
+            ready.push_back(queue.next());
+        }
+    }
+    if (ready.empty()) {
+        return false;
+    }
+    // Running the newest first is what most often shows a missing dependency.
+    run(one_in(2) ? *std::ranges::max_element(ready, {}, &Command::serial)
+                  : ready[random_() % ready.size()]);
+    changed.notify_all();
+    return true;
+}
+
+void Machine::run(const CommandPtr& command) {
+    command->started = std::chrono::steady_clock::now();
+    if (command->doomed) {
+        injected = command->name;
+        command->status = injected_status;
+    } else if ((command->previous && command->previous->failed()) ||
+               (settings.dependants == Dependants::Fail &&
+                std::ranges::any_of(command->waits, &Command::failed))) {
+        command->status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    } else if (command->action) {
+        deliver_if([&](const Command& download) { return touches_download(*command, download); });
+        command->status = command->action(*command);
+        if (command->status == CL_SUCCESS) {
+            command->status = REAL(clFinish)(command->queue->real.get());
+        }
+        if (command->failed()) {
+            violation(fmt::format("the real driver refused {} with status {}", command->name,
+                                  command->status));
+        } else if (command->destination != nullptr) {
+            undelivered_.push_back(command);
+        }
+    } else {
+        command->status = CL_COMPLETE;
+    }
+    command->ended = std::chrono::steady_clock::now();
+    command->action = nullptr;
+    command->previous = nullptr;
+    command->waits.clear();
+    ++command->queue->finished;
+    ++ended_by_name[command->name];
+}
+
+cl_int Machine::poll(Command& command) {
+    using namespace std::chrono_literals;
+    ++polls;
+    const Time now = std::chrono::steady_clock::now();
+    command.first_poll = command.first_poll.value_or(now);
+    if (!is_flushed(command) && now - *command.first_poll > 2s) {
+        violation(fmt::format("{} is polled, but its queue is never flushed", command.name));
+        flush(*command.queue);
+    }
+    while (!command.finished() && !one_in(4) && step()) {
+    }
+    if (command.failed()) {
+        // A failed command has no results left to wait for.
+        synchronise(command);
+    }
+    return command.status;
+}
+
+void Machine::wait(Lock& lock, const CommandPtr& command) {
+    if (!is_flushed(*command)) {
+        flush(*command->queue);
+    }
+    while (!command->finished()) {
+        if (!step()) {
+            changed.wait(lock);
+        }
+    }
+    synchronise(*command);
+}
+
+void Machine::synchronise(const Command& command) {
+    host_.join(command.clock);
+    const auto known = [&](const Command& c) { return c.position <= host_[c.queue->index]; };
+    deliver_if(known);
+    for (Queue& queue : queues) {
+        while (!queue.live.empty() && known(*queue.live.front())) {
+            queue.live.front()->accesses.clear();
+            queue.live.pop_front();
+        }
+    }
+}
+
+void Machine::deliver_if(const std::function<bool(const Command&)>& due) {
+    std::vector<CommandPtr> rest;
+    for (CommandPtr& download : undelivered_) {
+        if (due(*download)) {
+            std::memcpy(download->destination, download->staged.data(), download->staged.size());
+            download->staged = {};
+        } else {
+            rest.push_back(std::move(download));
+        }
+    }
+    undelivered_ = std::move(rest);
+}
+
+} // namespace strict

@@ -1,0 +1,80 @@
+#include "support/rig.hpp"
+
+#include "common.cl.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace support {
+namespace {
+
+using clmulti::DeviceInfo;
+using clmulti::DeviceKind;
+using clmulti::Options;
+
+std::optional<Options> paired_with_another(bool same_platform) {
+    const DeviceInfo first = first_device();
+    for (const DeviceInfo& other : clmulti::list_devices()) {
+        if (other.index != first.index && (other.platform == first.platform) == same_platform) {
+            return Options{.devices =
+                               std::to_string(first.index) + "," + std::to_string(other.index)};
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+Rig::Rig(clmulti::Runtime runtime) : rt(std::move(runtime)), program(rt.build(kernels::common)) {}
+
+bool Rig::prepare() const {
+    return std::ranges::all_of(std::array{add, fold, offset_copy, group_sum, add_in_plane},
+                               &clmulti::Kernel::prepare);
+}
+
+Values stencil_of(std::span<const std::uint32_t> x, std::size_t width) {
+    Values y(x.size());
+    for (std::size_t i = 0; i < x.size(); ++i) {
+        y[i] = 3 * x[i] + (i >= width ? x[i - width] : 0) +
+               (i + 2 * width < x.size() ? x[i + 2 * width] : 0);
+    }
+    return y;
+}
+
+Values ramp(std::size_t count, std::uint32_t first, std::uint32_t step) {
+    Values values(count);
+    for (std::uint32_t& value : values) {
+        value = first;
+        first += step;
+    }
+    return values;
+}
+
+DeviceInfo first_device() {
+    const char* selection = std::getenv("CLMULTI_DEVICES");
+    return clmulti::select_devices(selection == nullptr ? "" : selection).front();
+}
+
+Options one_device() { return {.devices = std::to_string(first_device().index)}; }
+
+std::optional<Options> several_devices() {
+    if (auto twins = paired_with_another(true)) {
+        return twins;
+    }
+    if (const DeviceInfo first = first_device();
+        first.kind == DeviceKind::Cpu && first.compute_units >= 2) {
+        Options halves = one_device();
+        halves.sub_devices = "2";
+        return halves;
+    }
+    return two_vendors();
+}
+
+std::optional<Options> two_vendors() { return paired_with_another(false); }
+
+std::size_t scaled(std::size_t full, std::size_t small) {
+    static const bool simulated = first_device().kind == DeviceKind::Simulator;
+    return simulated ? small : full;
+}
+
+} // namespace support
