@@ -1,0 +1,34 @@
+# These link only once the runtime exists.
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/api)
+    return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(conformance_tests ${sources})
+clmulti_compile_options(conformance_tests)
+target_link_libraries(conformance_tests PRIVATE test_support nlohmann_json::nlohmann_json)
+
+# The tests look for these two beside their own program.
+add_executable(conformance_child child/scenarios.cpp)
+clmulti_compile_options(conformance_child)
+target_link_libraries(conformance_child PRIVATE test_support)
+add_library(empty_platform MODULE child/empty_platform.cpp)
+clmulti_compile_options(empty_platform)
+target_include_directories(empty_platform PRIVATE .. ${OpenCL_INCLUDE_DIRS})
+set_target_properties(empty_platform PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:conformance_tests>)
+add_dependencies(conformance_tests conformance_child empty_platform)
+
+add_test(NAME conformance COMMAND conformance_tests)
+set_tests_properties(conformance PROPERTIES ENVIRONMENT "POCL_DEVICES=pthread pthread")
+
+if(CLMULTI_OCLGRIND_ICD)
+    set(vendors ${CMAKE_CURRENT_BINARY_DIR}/oclgrind)
+    file(WRITE ${vendors}/oclgrind.icd "${CLMULTI_OCLGRIND_ICD}\n")
+    add_test(NAME conformance_oclgrind COMMAND conformance_tests)
+    # Oclgrind reports on the standard error stream and leaves the exit status alone.
+    set_tests_properties(conformance_oclgrind PROPERTIES
+        LABELS oclgrind
+        ENVIRONMENT "OCL_ICD_VENDORS=${vendors};CLMULTI_DEVICES=oclgrind;OCLGRIND_DATA_RACES=1"
+        FAIL_REGULAR_EXPRESSION "data race at;Invalid (read|write);divergence detected;OCLGRIND FATAL")
+endif()

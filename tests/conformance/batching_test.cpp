@@ -1,0 +1,124 @@
+// Promise 7: batches form, and kernels cannot tell.
+#include "conformance/fixture.hpp"
+
+namespace {
+
+constexpr std::size_t answers_per_item = 22;
+
+constexpr const char* observer_source = R"(kernel void observe(global uint* out) {
+    size_t item = 0;
+    for (int d = 2; d >= 0; --d) {
+        item = item * get_global_size(d) + get_global_id(d) - get_global_offset(d);
+    }
+    out += 22 * item;
+    *out++ = get_work_dim();
+    for (uint d = 0; d < 3; ++d) {
+        *out++ = get_global_id(d); *out++ = get_global_size(d); *out++ = get_global_offset(d);
+        *out++ = get_local_id(d); *out++ = get_local_size(d);
+        *out++ = get_group_id(d); *out++ = get_num_groups(d);
+    }
+})";
+
+class Batching : public OneDevice {
+protected:
+    void SetUp() override {
+        if (!can_batch()) {
+            EXPECT_FALSE(add.prepare());
+            GTEST_SKIP() << "batching needs SVM";
+        }
+    }
+};
+
+TEST_F(Batching, LiveLaunchesMergeAndKeepTheirOwnArguments) {
+    ASSERT_TRUE(add.prepare()) << rt.explain();
+    constexpr std::size_t launches = 3000;
+    const Words ys = zeros(launches * n);
+    const Counting counting(rt);
+    Values expected;
+    for (std::size_t i = 0; i < launches; ++i) {
+        rt.launch(add, n, ys.slice(i * n, n), i);
+    }
+    for (std::size_t i = 0; i < launches; ++i) {
+        expected.insert(expected.end(), n, i);
+    }
+    EXPECT_TRUE(same(ys.read(), expected));
+    EXPECT_EQ(counting(&Stats::launches), launches);
+    EXPECT_GT(counting(&Stats::batches), 0U);
+    EXPECT_EQ(counting(&Stats::driver_launches),
+              launches - counting(&Stats::batched_launches) + counting(&Stats::batches));
+}
+
+TEST_F(Batching, InterleavedPipelinesMergeLevelByLevel) {
+    ASSERT_TRUE(add.prepare() && group_sum.prepare()) << rt.explain();
+    constexpr std::size_t pipelines = 40;
+    const Words sums = zeros(4 * pipelines);
+    Values expected;
+    const Graph graph = rt.record([&] {
+        for (std::size_t i = 0; i < pipelines; ++i) {
+            const Words x = zeros(n);
+            rt.launch(add, n, x, i);
+            rt.launch(group_sum, Range(n).local(64), x, sums.slice(4 * i, 4),
+                      Local<std::uint32_t>(64));
+            expected.insert(expected.end(), 4, 64 * i);
+        }
+    });
+    const Counting counting(rt);
+    graph.run();
+    EXPECT_TRUE(same(sums.read(), expected));
+    EXPECT_EQ(counting(&Stats::batched_launches), 2 * pipelines);
+    EXPECT_LT(counting(&Stats::driver_launches), pipelines / 2);
+}
+
+TEST_F(Batching, WorkItemFunctionsAnswerAsInALoneLaunch) {
+    const Kernel observe = rt.build(observer_source).kernel("observe");
+    ASSERT_TRUE(observe.prepare()) << rt.explain();
+    const std::vector<Range> ranges{Range(60), Range(8).local(4).offset(5), Range(24).local(4),
+                                    Range(4, 6).local(4, 1).offset(1, 2),
+                                    Range(4, 2, 3).local(4, 1, 1).offset(1, 2, 3)};
+    constexpr std::size_t room = 60 * answers_per_item;
+    const Words alone = zeros(ranges.size() * room);
+    const std::array merged{zeros(alone.size()), zeros(alone.size())};
+    for (std::size_t i = 0; i < ranges.size(); ++i) {
+        rt.launch(observe, ranges[i], alone.slice(i * room, room)).wait();
+    }
+    const Counting counting(rt);
+    const auto launch_all = [&] {
+        for (std::size_t i = 0; i < 2 * ranges.size(); ++i) {
+            rt.launch(observe, ranges[i / 2], merged[i % 2].slice(i / 2 * room, room));
+        }
+    };
+    rt.record(launch_all).run().wait();
+    EXPECT_EQ(counting(&Stats::batched_launches), 2 * ranges.size());
+    for (const Words& answers : merged) {
+        EXPECT_TRUE(same(answers.read(), alone.read()));
+    }
+    EXPECT_TRUE(same(alone.slice(room, 8).read(), Values{1, 5, 8, 5, 0, 4, 0, 2}));
+}
+
+TEST_F(Batching, ExplainNamesAKernelThatCannotBeMerged) {
+    const Kernel hidden = rt.build("#define HEAD(name) kernel void name(global uint* y)\n"
+                                   "HEAD(made_by_macro) { y[get_global_id(0)] += 1; }")
+                              .kernel("made_by_macro");
+    EXPECT_FALSE(hidden.prepare());
+    const Words ys = zeros(8 * n);
+    for (std::size_t i = 0; i < 8; ++i) {
+        rt.launch(hidden, n, ys.slice(i * n, n));
+    }
+    EXPECT_TRUE(all_are(ys.read(), 1));
+    EXPECT_TRUE(mentions(rt.explain(), {"made_by_macro", "batch"}));
+}
+
+TEST(Explain, NamesTheArgumentThatMadeLaunchesWait) {
+    const Rig rig(one_device());
+    const Words x = rig.zeros(n);
+    Gate gate;
+    gate.block(rig.rt, x);
+    for (int i = 0; i < 32; ++i) {
+        rig.rt.launch(rig.offset_copy, n, x, rig.zeros(n), 1);
+    }
+    gate.open();
+    rig.rt.wait();
+    EXPECT_TRUE(mentions(rig.rt.explain(), {"offset_copy", "source", "in("}));
+}
+
+} // namespace

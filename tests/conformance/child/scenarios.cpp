@@ -1,0 +1,143 @@
+// Small programs whose start or end is under test. CHILD_SCENARIO names the one to run.
+#include "support/rig.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <ctime>
+#include <iostream>
+#include <map>
+#include <thread>
+
+namespace {
+
+using namespace std::chrono_literals;
+using namespace support;
+
+constexpr std::size_t n = 256;
+
+std::string scenario() {
+    const char* name = std::getenv("CHILD_SCENARIO");
+    return name != nullptr ? name : "";
+}
+
+void require(bool holds, const std::string& what) {
+    if (!holds) {
+        std::cerr << "not so: " << what << '\n';
+        std::_Exit(1);
+    }
+}
+
+// The buffer is made first, so it goes after its runtime.
+Words global_buffer;
+const auto global_rig = scenario() == "global" ? std::make_unique<Rig>() : nullptr;
+
+void start_work(const Rig& rig, const Words& y) {
+    for (int i = 0; i < 50; ++i) {
+        rig.rt.launch(rig.slow_copy, n, y, rig.zeros(n), scaled(2000, 1));
+    }
+}
+
+void use_globals() {
+    global_buffer = global_rig->rt.buffer(ramp(n));
+    require(global_buffer.get(5) == 5, "a global buffer holds its values");
+    start_work(*global_rig, global_buffer);
+}
+
+void exit_in_flight() {
+    const Rig rig;
+    start_work(rig, rig.zeros(n));
+    std::exit(0);
+}
+
+void require_refusal(const std::function<void()>& call) {
+    try {
+        call();
+    } catch (const clmulti::Error& error) {
+        std::cout << error.what() << std::endl;
+        return;
+    }
+    require(false, "use in a forked process is refused");
+}
+
+void use_after_fork() {
+    auto rig = std::make_unique<Rig>();
+    Words y = rig->zeros(n);
+    clmulti::Event launched = rig->rt.launch(rig->add, n, y, 1);
+    const pid_t child = fork();
+    if (child == 0) {
+        require_refusal([&] { rig->rt.launch(rig->add, n, y, 1); });
+        require_refusal([&] { y.read(); });
+        require_refusal([&] { rig->rt.wait(); });
+        launched = {};
+        y = {};
+        rig = nullptr;
+        std::_Exit(0);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    require(status == 0, "the forked process ends well");
+    rig->rt.launch(rig->add, n, y, 1);
+    require(y.read() == Values(n, 2), "the parent carries on");
+}
+
+/// Requires that `activity` takes less than this share of one core.
+void require_quiet(const std::string& what, double share, const std::function<void()>& activity) {
+    const auto start = std::chrono::steady_clock::now();
+    const std::clock_t before = std::clock();
+    activity();
+    const double busy = static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
+    const std::chrono::duration<double> wall = std::chrono::steady_clock::now() - start;
+    require(busy < share * wall.count(), what + " is quiet: " + std::to_string(busy) +
+                                             " s of CPU in " + std::to_string(wall.count()) + " s");
+}
+
+void wait_quietly() {
+    clmulti::Options options = one_device();
+    // So that no compiler runs in the background.
+    options.batching = false;
+    const Rig rig(options);
+    const Words x = rig.rt.buffer(ramp(n));
+    const Words y = rig.zeros(n);
+    const auto spin = [&](double turns) {
+        const auto count = static_cast<std::uint32_t>(std::min(turns, 4e9));
+        return rig.rt.timed([&] { rig.rt.launch(rig.slow_copy, n, x, y, count); }).count();
+    };
+    spin(1);
+    if (first_device().kind == clmulti::DeviceKind::Gpu) {
+        const double turns_in_a_second = 4e6 / spin(4e6);
+        require_quiet("waiting for a kernel", 0.1, [&] { spin(2 * turns_in_a_second); });
+    } else {
+        const auto nap = [](auto time) {
+            return [=](auto /*data*/) { std::this_thread::sleep_for(time); };
+        };
+        rig.rt.host(nap(100ms), y).wait();
+        require_quiet("waiting for a task", 0.1, [&] { rig.rt.host(nap(500ms), y).wait(); });
+    }
+    require_quiet("idling", 0.02, [] { std::this_thread::sleep_for(500ms); });
+}
+
+void list() {
+    try {
+        const clmulti::Runtime rt;
+        std::cout << rt.device(0).name() << '\n';
+    } catch (const clmulti::Error& error) {
+        std::cout << error.what() << '\n';
+    }
+}
+
+} // namespace
+
+int main() try {
+    const std::map<std::string, void (*)()> scenarios{{"global", use_globals},
+                                                      {"exit", exit_in_flight},
+                                                      {"fork", use_after_fork},
+                                                      {"quiet", wait_quietly},
+                                                      {"list", list}};
+    scenarios.at(scenario())();
+    return 0;
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+}

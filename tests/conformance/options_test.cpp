@@ -1,0 +1,160 @@
+// Options, their environment variables, and the tools for timing and checking that they turn on.
+#include "conformance/fixture.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <thread>
+
+namespace {
+
+Stats stats_of_independent_launches(const Options& options) {
+    const Rig rig(options);
+    rig.add.prepare();
+    const Words ys = rig.zeros(16 * n);
+    const auto launch_all = [&] {
+        for (std::size_t i = 0; i < 16; ++i) {
+            rig.rt.launch(rig.add, n, ys.slice(i * n, n), 1);
+        }
+    };
+    rig.rt.record(launch_all).run();
+    EXPECT_TRUE(all_are(ys.read(), 1));
+    return rig.rt.stats();
+}
+
+TEST(Settings, TheEnvironmentSetsQueuesAndBatchingAndCodeWins) {
+    const ScopedVariable queues("CLMULTI_QUEUES", "1");
+    const ScopedVariable batching("CLMULTI_BATCHING", "0");
+    const Stats serial = stats_of_independent_launches(one_device());
+    EXPECT_EQ(serial.queues_used, 1U);
+    EXPECT_EQ(serial.driver_launches, 16U);
+    if (first_device().has_svm) {
+        const Stats wide =
+            stats_of_independent_launches(one_device_with(&Options::queues_per_device, 4U));
+        EXPECT_EQ(wide.queues_used, 4U);
+        EXPECT_GT(stats_of_independent_launches(one_device_with(&Options::batching, true)).batches,
+                  0U);
+    }
+}
+
+TEST(Settings, DevicesAreChosenByIndexOrName) {
+    const DeviceInfo first = first_device();
+    const ScopedVariable devices("CLMULTI_DEVICES", "no such thing");
+    EXPECT_ERROR(Runtime(), "no such thing", first.name);
+    EXPECT_EQ(Runtime({.devices = std::to_string(first.index)}).device(0).name(), first.name);
+    EXPECT_EQ(select_devices(first.platform).front().platform, first.platform);
+    EXPECT_EQ(select_devices("all").size(), list_devices().size());
+}
+
+TEST(Settings, AMemoryLimitTakesASuffix) {
+    const ScopedVariable limit("CLMULTI_MEMORY_LIMIT", "2M");
+    const Rig rig(one_device());
+    EXPECT_ERROR(rig.rt.launch(rig.add, n, rig.zeros(1 << 20), 1), "add", "2097152", "4194304");
+}
+
+TEST(Settings, BadValuesAreRefusedByName) {
+    for (const char* name :
+         {"CLMULTI_QUEUES", "CLMULTI_BATCHING", "CLMULTI_MEMORY_LIMIT", "CLMULTI_PROFILING",
+          "CLMULTI_REPEATABLE", "CLMULTI_CONTEXT_PER_DEVICE", "CLMULTI_CHECK"}) {
+        for (const char* value : {"plenty", "-3", "99999999999999999999G"}) {
+            const ScopedVariable bad(name, value);
+            EXPECT_ERROR(Runtime(), name, value);
+        }
+    }
+    EXPECT_ERROR(Runtime({.queues_per_device = 0}), "queues", "0");
+    EXPECT_ERROR(Runtime({.queues_per_device = 257}), "queues", "257");
+    EXPECT_ERROR(Runtime({.sub_devices = "half"}), "sub_devices", "half");
+    EXPECT_ERROR(Runtime({.trace_file = "/no/such/folder/trace.json"}), "/no/such/folder");
+}
+
+TEST(Settings, ACpuDividesIntoSubDevices) {
+    if (first_device().kind != DeviceKind::Cpu || first_device().compute_units < 2) {
+        GTEST_SKIP() << "the device cannot be divided";
+    }
+    const ScopedVariable halves("CLMULTI_SUB_DEVICES", "2");
+    const Rig rig(one_device());
+    ASSERT_EQ(rig.rt.device_count(), 2U);
+    const Words y = rig.zeros(n);
+    rig.rt.device(0).launch(rig.add, n, y, 1);
+    rig.rt.device(1).launch(rig.add, n, y, 2);
+    EXPECT_TRUE(all_are(y.read(), 3));
+}
+
+TEST(Settings, TheCacheGoesWhereItIsTold) {
+    const TemporaryFolder folder;
+    const ScopedVariable cache("CLMULTI_CACHE_DIR", folder.path().c_str());
+    const char* source = "kernel void one(global int* y) { *y = 1; }";
+    Runtime(one_device_with(&Options::cache_dir, "")).build(source);
+    EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+    Runtime(one_device()).build(source);
+    const Runtime warm(one_device());
+    warm.build(source);
+    EXPECT_GT(warm.stats().programs_from_cache, 0U);
+}
+
+using Timing = OneDevice;
+
+TEST_F(Timing, TimedCoversTheWorkThatTheCallsStart) {
+    constexpr std::chrono::milliseconds nap(30);
+    Event task;
+    const auto time = rt.timed(
+        [&] { task = rt.host([=](auto) { std::this_thread::sleep_for(nap); }, zeros(1)); });
+    EXPECT_TRUE(task.done());
+    EXPECT_GE(time, nap);
+}
+
+TEST_F(Timing, DeviceTimeNeedsProfiling) {
+    EXPECT_ERROR(rt.launch(add, n, zeros(n), 1).device_time(), "profiling");
+    const ScopedVariable profiling("CLMULTI_PROFILING", "1");
+    const Rig rig(one_device());
+    Event slow;
+    const auto whole = rig.rt.timed([&] {
+        slow = rig.rt.launch(rig.slow_copy, n, rig.zeros(n), rig.zeros(n), scaled(20'000, 5));
+    });
+    EXPECT_GT(slow.device_time().count(), 0);
+    EXPECT_LT(slow.device_time(), 2 * whole);
+}
+
+TEST(Tracing, WritesATimelineWithKernelsAndArrows) {
+    const TemporaryFolder folder;
+    const auto file = folder.path() / "trace.json";
+    {
+        const ScopedVariable trace("CLMULTI_TRACE", file.c_str());
+        const Rig rig(one_device());
+        const Words x = rig.rt.buffer(ramp(n));
+        const Words y = rig.zeros(n);
+        rig.rt.launch(rig.add, n, x, 1);
+        rig.rt.launch(rig.offset_copy, n, in(rig.zeros(n)), y, 1);
+        rig.rt.launch(rig.fold, n, x, y, 1);
+    }
+    const auto trace = nlohmann::json::parse(text_of(file));
+    std::string spans;
+    std::string phases;
+    for (const auto& event : trace.at("traceEvents")) {
+        phases += event.at("ph").get<std::string>();
+        if (phases.back() == 'X') {
+            spans += event.at("name").get<std::string>() + " ";
+            EXPECT_GE(event.at("dur").get<double>(), 0);
+        }
+    }
+    EXPECT_TRUE(mentions(spans, {"add", "offset_copy", "fold"}));
+    EXPECT_TRUE(mentions(phases, {"s", "f"}));
+}
+
+TEST(Checking, PassesHonestKernelsAndReportsUndeclaredWrites) {
+    const ScopedVariable check("CLMULTI_CHECK", "1");
+    const Rig rig(one_device());
+    const auto add_to = [&](const auto& buffer) { rig.rt.launch(rig.add, n, buffer, 1).wait(); };
+    const Words y = rig.zeros(2 * n);
+    add_to(y.only(0, n));
+    add_to(y.slice(n, n));
+    EXPECT_TRUE(all_are(y.read(), 1));
+    EXPECT_ERROR(add_to(in(rig.zeros(n))), "add", "y", "in(");
+    EXPECT_ERROR(add_to(rig.zeros(n).only(0, n - 1)), "add", "y", "only");
+    // The simulator would report the write itself.
+    if (first_device().kind != DeviceKind::Simulator) {
+        EXPECT_ERROR(add_to(rig.zeros(2 * n).slice(0, n - 1)), "add", "y", "outside");
+        EXPECT_ERROR(add_to(rig.zeros(n - 1)), "add", "y", "outside");
+    }
+}
+
+} // namespace

@@ -1,0 +1,40 @@
+#include "random/mirror.hpp"
+
+namespace random_program {
+
+Mirror Chooser::slice(std::size_t count) {
+    const Mirror* from = &among(buffers);
+    while (from->size() < count) {
+        from = &among(buffers);
+    }
+    // Slices that start near each other overlap often, and aligned ones take other paths.
+    const std::size_t last = from->size() - count;
+    const std::size_t first = between(0, one_in(2) ? last : std::min<std::size_t>(last, 64));
+    return from->slice(one_in(3) ? first / 32 * 32 : first, count);
+}
+
+Mirror Chooser::slice() {
+    const Mirror& from = among(buffers);
+    if (one_in(5)) {
+        return from;
+    }
+    return slice(one_in(2) ? between(1, 40) : from.size() - between(0, from.size()) / 2);
+}
+
+Mirror Chooser::slice_apart_from(const Mirror& other) {
+    Mirror found = slice(other.size());
+    while (found.overlaps(other)) {
+        found = slice(other.size());
+    }
+    return found;
+}
+
+std::pair<clmulti::Launcher, std::string> Chooser::launcher() {
+    if (one_in(2)) {
+        return {rig.rt, ""};
+    }
+    const std::size_t device = between(0, rig.rt.device_count() - 1);
+    return {rig.rt.device(device), " on device " + std::to_string(device)};
+}
+
+} // namespace random_program

@@ -1,0 +1,85 @@
+// Buffers with a copy on the host, and calls that can be made on either.
+#pragma once
+
+#include "support/rig.hpp"
+
+#include <functional>
+#include <memory>
+#include <random>
+#include <string>
+
+namespace random_program {
+
+using support::Values;
+using support::Words;
+
+/// A buffer or a slice of one, with what it must hold.
+struct Mirror {
+    std::string name;
+    Words buffer;
+    std::shared_ptr<Values> whole;
+    std::size_t first = 0;
+
+    std::size_t size() const { return buffer.size(); }
+    std::span<std::uint32_t> model() const { return std::span(*whole).subspan(first, size()); }
+
+    Mirror slice(std::size_t from, std::size_t count) const {
+        return {name, buffer.slice(from, count), whole, first + from};
+    }
+
+    bool overlaps(const Mirror& other) const {
+        return whole == other.whole && first < other.first + other.size() &&
+               other.first < first + size();
+    }
+
+    std::string text() const {
+        return name + "[" + std::to_string(first) + "+" + std::to_string(size()) + "]";
+    }
+};
+
+/// One call, or a few, that could be recorded.
+struct Step {
+    std::string text;
+    std::function<clmulti::Event()> submit;
+    std::function<void()> simulate;
+};
+
+/// The random choices of one program, and what it has to choose from.
+class Chooser {
+public:
+    Chooser(const support::Rig& on, std::uint64_t seed) : rig(on), random_(seed) {}
+
+    /// From `low` to `high`, both included.
+    std::size_t between(std::size_t low, std::size_t high) {
+        return low + random_() % (high - low + 1);
+    }
+    bool one_in(std::size_t n) { return between(1, n) == 1; }
+    std::uint32_t value() { return static_cast<std::uint32_t>(random_()); }
+    Values values(std::size_t count) {
+        const std::uint32_t start = value();
+        return support::ramp(count, start, value());
+    }
+    template <class List> auto& among(List& list) { return list[between(0, list.size() - 1)]; }
+
+    /// A slice of some buffer that is large enough. Every buffer has `least_size` elements.
+    Mirror slice(std::size_t count);
+    /// Of any size: tiny, or up to a whole buffer.
+    Mirror slice();
+    /// Of the size of `other`, which is at most `least_size`, and disjoint from it.
+    Mirror slice_apart_from(const Mirror& other);
+    /// The runtime, or one of its devices.
+    std::pair<clmulti::Launcher, std::string> launcher();
+
+    static constexpr std::size_t least_size = 256;
+
+    const support::Rig& rig;
+    std::vector<Mirror> buffers;
+    std::array<clmulti::Param<std::uint32_t>, 2> params;
+
+private:
+    std::mt19937_64 random_;
+};
+
+Step random_step(Chooser& choose);
+
+} // namespace random_program

@@ -1,0 +1,199 @@
+#include "random/player.hpp"
+
+#include "support/checks.hpp"
+
+#include <algorithm>
+#include <thread>
+
+namespace random_program {
+namespace {
+
+using namespace clmulti;
+
+class Player {
+public:
+    Player(const support::Rig& rig, std::uint64_t seed, const Sizes& sizes)
+        : rt_(rig.rt), choose_(rig, seed), sizes_(sizes),
+          large_(choose_.one_in(20) && sizes.large) {}
+
+    void play(const Words& lent) {
+        choose_.buffers.push_back({"lent", lent, std::make_shared<Values>(lent.size())});
+        for (std::size_t count = choose_.between(2, 8); count > 0; --count) {
+            choose_.buffers.push_back(new_buffer());
+        }
+        static constexpr std::array others{
+            &Player::write,     &Player::write,     &Player::read,   &Player::read_later,
+            &Player::drop,      &Player::wait,      &Player::record, &Player::run_graph,
+            &Player::run_graph, &Player::read_later};
+        for (std::size_t count = choose_.between(10, 60); count > 0; --count) {
+            (this->*(choose_.one_in(3) ? choose_.among(others) : &Player::step))();
+        }
+        for (const Mirror& mirror : choose_.buffers) {
+            compare(mirror.text() + " at the end", mirror.buffer.read(), mirror.model());
+        }
+        for (const Promised& promised : readbacks_) {
+            compare(promised.text, promised.readback.get(), promised.expected);
+        }
+        rt_.wait();
+    }
+
+    const std::string& log() const { return log_; }
+
+private:
+    struct Promised {
+        std::string text;
+        Readback<std::uint32_t> readback;
+        Values expected;
+    };
+
+    struct Recording {
+        Graph graph;
+        std::vector<Step> steps;
+    };
+
+    static void compare(const std::string& what, std::span<const std::uint32_t> actual,
+                        std::span<const std::uint32_t> expected) {
+        if (const auto result = support::same(actual, expected); !result) {
+            throw std::runtime_error(what + ": " + result.message());
+        }
+    }
+
+    std::string note(const std::string& text) {
+        std::string line = std::to_string(++lines_) + ": " + text;
+        log_ += "\n  " + line;
+        return line;
+    }
+
+    Pinned<std::uint32_t> pinned_copy(const Values& values) const {
+        const auto pinned = rt_.pinned<std::uint32_t>(values.size());
+        std::ranges::copy(values, pinned.begin());
+        return pinned;
+    }
+
+    Mirror new_buffer() {
+        const std::size_t size = large_ && choose_.one_in(2)
+                                     ? choose_.between(270'000, 600'000)
+                                     : choose_.between(sizes_.least, sizes_.most);
+        const bool zeroed = choose_.one_in(3);
+        const bool wrapped = !zeroed && choose_.one_in(10);
+        Mirror mirror{"b" + std::to_string(lines_ + 1),
+                      {},
+                      std::make_shared<Values>(zeroed ? Values(size) : choose_.values(size))};
+        if (wrapped) {
+            mirror.buffer = rt_.wrap(pinned_copy(*mirror.whole));
+        } else {
+            mirror.buffer = zeroed ? choose_.rig.zeros(size) : rt_.buffer(*mirror.whole);
+        }
+        note("make " + mirror.text() + (zeroed ? " of zeros" : "") + (wrapped ? " pinned" : ""));
+        return mirror;
+    }
+
+    void step() {
+        const Step chosen = random_step(choose_);
+        note(chosen.text);
+        events_.push_back(chosen.submit());
+        chosen.simulate();
+    }
+
+    void write() {
+        const Mirror to = choose_.slice();
+        const Values values = choose_.values(to.size());
+        const bool pinned = choose_.one_in(10);
+        note("write " + to.text() + (pinned ? " from pinned memory" : ""));
+        events_.push_back(pinned ? to.buffer.write(pinned_copy(values)) : to.buffer.write(values));
+        std::ranges::copy(values, to.model().begin());
+    }
+
+    void read() {
+        const Mirror from = choose_.slice();
+        if (choose_.one_in(10)) {
+            const std::string text = note("read " + from.text() + " to pinned memory");
+            const auto pinned = rt_.pinned<std::uint32_t>(from.size());
+            from.buffer.read_into(pinned);
+            compare(text, pinned, from.model());
+        } else {
+            const std::string text = note("read " + from.text());
+            compare(text, from.buffer.read(), from.model());
+        }
+    }
+
+    void read_later() {
+        const Mirror from = choose_.slice();
+        readbacks_.push_back({note("read_async " + from.text()), from.buffer.read_async(),
+                              Values(from.model().begin(), from.model().end())});
+    }
+
+    void drop() {
+        Mirror& mirror = choose_.among(choose_.buffers);
+        note("drop " + mirror.name);
+        mirror = {};
+        mirror = new_buffer();
+    }
+
+    void wait() {
+        const Event event = choose_.among(events_);
+        if (choose_.one_in(2)) {
+            note("wait for an event");
+            event.wait();
+            return;
+        }
+        note("poll an event");
+        while (!event.done()) {
+            std::this_thread::yield();
+        }
+    }
+
+    void record() {
+        Recording& recording = choose_.among(recordings_);
+        recording = {};
+        for (std::size_t count = choose_.between(1, 6); count > 0; --count) {
+            note("record in graph " + std::to_string(&recording - recordings_.data()) + ": " +
+                 recording.steps.emplace_back(random_step(choose_)).text);
+        }
+        recording.graph = rt_.record([&] {
+            for (const Step& recorded : recording.steps) {
+                recorded.submit();
+            }
+        });
+        run(recording);
+    }
+
+    void run_graph() { run(choose_.among(recordings_)); }
+
+    void run(const Recording& recording) {
+        for (std::size_t count = choose_.between(0, 2); count > 0; --count) {
+            note("run graph " + std::to_string(&recording - recordings_.data()));
+            events_.push_back(recording.graph.run());
+            for (const Step& recorded : recording.steps) {
+                recorded.simulate();
+            }
+            const auto& param = choose_.among(choose_.params);
+            param.set(choose_.value());
+        }
+    }
+
+    Runtime rt_;
+    Chooser choose_;
+    Sizes sizes_;
+    bool large_;
+    std::vector<Event> events_{Event()};
+    std::vector<Promised> readbacks_;
+    std::array<Recording, 2> recordings_;
+    std::string log_;
+    std::size_t lines_ = 0;
+};
+
+} // namespace
+
+testing::AssertionResult play(const support::Rig& rig, std::uint64_t seed, const Sizes& sizes,
+                              const Words& lent) {
+    Player player(rig, seed, sizes);
+    try {
+        player.play(lent);
+    } catch (const std::exception& error) {
+        return testing::AssertionFailure() << player.log() << "\n" << error.what();
+    }
+    return testing::AssertionSuccess();
+}
+
+} // namespace random_program

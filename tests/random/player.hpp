@@ -1,0 +1,22 @@
+// Plays one random program on a runtime and on the host, and compares the two.
+#pragma once
+
+#include "random/mirror.hpp"
+
+#include <gtest/gtest.h>
+
+namespace random_program {
+
+struct Sizes {
+    std::size_t least = Chooser::least_size;
+    std::size_t most = 1500;
+    /// Whether some programs have buffers above 1 MiB.
+    bool large = true;
+};
+
+/// `lent` is a slice for this program alone, of a buffer whose other slices other threads use.
+/// A failure lists the calls that were made.
+testing::AssertionResult play(const support::Rig& rig, std::uint64_t seed, const Sizes& sizes,
+                              const Words& lent);
+
+} // namespace random_program

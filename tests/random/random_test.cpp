@@ -1,0 +1,113 @@
+// Random programs give exactly the results of a sequential model, in every configuration.
+#include "random/player.hpp"
+#include "strict_driver/driver.hpp"
+#include "support/scoped.hpp"
+
+#include <cstdlib>
+
+namespace {
+
+using namespace clmulti;
+using namespace random_program;
+
+/// A configuration is named by its features, joined by underscores.
+class RandomPrograms : public testing::TestWithParam<std::string_view> {
+protected:
+    static bool has(std::string_view feature) {
+        return GetParam().find(feature) != std::string_view::npos;
+    }
+
+    static std::uint64_t setting(const char* variable, std::uint64_t otherwise) {
+        const char* text = std::getenv(variable);
+        return text != nullptr ? std::stoull(text) : otherwise;
+    }
+
+    static std::optional<Options> options() {
+        std::optional<Options> chosen = support::one_device();
+        if (has("two")) {
+            chosen = has("vendors") ? support::two_vendors() : support::several_devices();
+        }
+        if (chosen) {
+            chosen->batching = !has("unbatched");
+            chosen->context_per_device = has("contexts");
+            chosen->repeatable = has("repeatable");
+            chosen->profiling = has("profiled");
+            chosen->queues_per_device = has("narrow") ? std::optional(2U) : std::nullopt;
+            chosen->memory_limit = has("evicting") ? std::optional(64U << 10U) : std::nullopt;
+        }
+        return chosen;
+    }
+
+    strict::Settings driver_settings() const {
+        strict::Settings settings{.seed = first_seed};
+        settings.hide_svm = has("no_svm");
+        settings.refuse_pinned = has("no_pinning");
+        if (has("gpu") || has("nvidia")) {
+            settings.pose = has("gpu") ? strict::Pose::UnknownGpu : strict::Pose::Nvidia;
+        }
+        return settings;
+    }
+
+    static Sizes sizes_for(const Runtime& rt) {
+        if (has("evicting")) {
+            return {.least = 2500, .most = 3500, .large = false};
+        }
+        return {.large = rt.device(rt.device_count() - 1).info().kind != DeviceKind::Simulator};
+    }
+
+    /// The programs took the paths that the configuration is there for.
+    static void expect_coverage(const Stats& stats, bool batches) {
+        EXPECT_EQ(stats.batches > 0, batches);
+        EXPECT_GT(stats.queues_used, 1U);
+        EXPECT_EQ(stats.bytes_between_devices > 0, has("two"));
+        EXPECT_EQ(stats.bytes_evicted > 0, has("evicting"));
+    }
+
+    const std::uint64_t first_seed = setting("CLMULTI_TEST_SEED", 1);
+    const std::uint64_t programs = setting("CLMULTI_TEST_PROGRAMS", 24);
+    const std::size_t threads = has("threads") ? 4 : 1;
+};
+
+TEST_P(RandomPrograms, MatchTheSequentialModel) {
+    const std::optional<Options> chosen = options();
+    if (!chosen) {
+        GTEST_SKIP() << "this machine lacks the devices";
+    }
+    const auto driver =
+        has("strict") ? std::make_unique<strict::Driver>(driver_settings()) : nullptr;
+    const support::Rig rig(*chosen);
+    const bool batches = !has("unbatched") && rig.prepare();
+    const Sizes sizes = sizes_for(rig.rt);
+    constexpr std::size_t lent_size = Chooser::least_size + 3;
+
+    for (auto seed = first_seed; seed < first_seed + programs && !HasFailure(); seed += threads) {
+        const std::string where =
+            "CLMULTI_TEST_SEED=" + std::to_string(seed) + " in " + std::string(GetParam());
+        support::note_progress(where);
+        const Words shared = rig.zeros(threads * lent_size);
+        support::on_threads(threads, [&](std::size_t thread) {
+            const Words lent = shared.slice(thread * lent_size, lent_size);
+            EXPECT_TRUE(play(rig, seed + thread, sizes, lent)) << where;
+        });
+        if (driver) {
+            EXPECT_EQ(driver->take_violations(), std::vector<std::string>()) << where;
+        }
+    }
+    if (programs >= 20 && !HasFailure()) {
+        expect_coverage(rig.rt.stats(), batches);
+    }
+}
+
+const auto configurations = testing::Values(
+    "real", "real_unbatched", "real_threads", "real_evicting", "real_two", "real_two_contexts",
+    "real_two_evicting_threads", "real_two_vendors", "strict", "strict_unbatched",
+    "strict_narrow_profiled", "strict_threads", "strict_evicting", "strict_no_svm",
+    "strict_no_svm_evicting_threads", "strict_gpu", "strict_gpu_evicting", "strict_gpu_no_pinning",
+    "strict_nvidia", "strict_nvidia_unbatched_threads", "strict_two_repeatable",
+    "strict_two_no_svm", "strict_two_gpu_threads", "strict_two_contexts_nvidia",
+    "strict_two_contexts_evicting", "strict_two_contexts_no_svm_no_pinning", "strict_two_vendors");
+
+INSTANTIATE_TEST_SUITE_P(In, RandomPrograms, configurations,
+                         [](const auto& test) { return std::string(test.param); });
+
+} // namespace

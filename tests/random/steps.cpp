@@ -1,0 +1,305 @@
+// Each kind of call that a random program can make or record, beside its meaning on the host.
+#include "random/mirror.hpp"
+#include "support/opencl.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+namespace random_program {
+namespace {
+
+using namespace clmulti;
+
+/// Nearly all launches have this local size, since PoCL compiles again for each.
+constexpr std::size_t group = 8;
+
+std::size_t launch_size(Chooser& choose) {
+    return group * choose.between(1, choose.one_in(3) ? Chooser::least_size / group : 4);
+}
+
+Range range_of(std::size_t count) { return Range(count).local(group); }
+
+void add_on_host(const Mirror& y, std::uint32_t amount) {
+    for (std::uint32_t& value : y.model()) {
+        value += amount;
+    }
+}
+
+void fold_on_host(std::span<const std::uint32_t> x, std::span<std::uint32_t> y,
+                  std::uint32_t factor) {
+    for (std::size_t i = 0; i < y.size(); ++i) {
+        y[i] = y[i] * factor + x[i];
+    }
+}
+
+void copy_on_host(const Mirror& from, const Mirror& to) {
+    std::memmove(to.model().data(), from.model().data(), from.buffer.size_bytes());
+}
+
+Step in_sequence(std::vector<Step> steps) {
+    Step all;
+    for (const Step& step : steps) {
+        all.text += (all.text.empty() ? "" : "; ") + step.text;
+    }
+    const auto shared = std::make_shared<std::vector<Step>>(std::move(steps));
+    all.submit = [shared] {
+        Event last;
+        for (const Step& step : *shared) {
+            last = step.submit();
+        }
+        return last;
+    };
+    all.simulate = [shared] {
+        for (const Step& step : *shared) {
+            step.simulate();
+        }
+    };
+    return all;
+}
+
+Step add_to(Chooser& choose, const Mirror& y, const Range& range) {
+    const auto on = choose.launcher();
+    const Kernel add = choose.rig.add;
+    if (choose.one_in(4)) {
+        const Param<std::uint32_t> amount = choose.among(choose.params);
+        return {"add a Param to " + y.text() + on.second,
+                [=] { return on.first.launch(add, range, y.buffer, amount); },
+                [=] { add_on_host(y, amount.get()); }};
+    }
+    const std::uint32_t amount = choose.value();
+    return {"add to " + y.text() + on.second,
+            [=] { return on.first.launch(add, range, y.buffer, amount); },
+            [=] { add_on_host(y, amount); }};
+}
+
+Step add_step(Chooser& choose) {
+    if (choose.one_in(4)) {
+        return add_to(choose, choose.slice(group), Range(group));
+    }
+    const Mirror any = choose.slice();
+    const Mirror y = any.slice(0, any.size() / group * group);
+    return add_to(choose, y, range_of(y.size()));
+}
+
+/// Independent launches, now and then more than fit in a kernel's arguments.
+Step burst_step(Chooser& choose) {
+    const Mirror whole = choose.among(choose.buffers);
+    const std::size_t most = choose.one_in(10) ? 200 : 12;
+    std::vector<Step> steps;
+    for (std::size_t first = choose.between(0, 9);
+         first + 2 * group <= whole.size() && steps.size() < most;) {
+        const Mirror y = whole.slice(first, group * choose.between(1, 2));
+        steps.push_back(add_to(choose, y, range_of(y.size())));
+        first += y.size();
+    }
+    return in_sequence(std::move(steps));
+}
+
+Step only_step(Chooser& choose) {
+    constexpr std::size_t pitch = 24;
+    const Mirror plane = choose.slice(10 * pitch);
+    const Rectangle part{choose.between(0, 8), choose.between(0, 5), group * choose.between(1, 2),
+                         choose.between(1, 5), pitch};
+    const auto on = choose.launcher();
+    const std::uint32_t amount = choose.value();
+    const Range range = Range(part.width, part.height).local(group, 1).offset(part.x, part.y);
+    return {"add to a rectangle of " + plane.text() + on.second,
+            [=, kernel = choose.rig.add_in_plane] {
+                return on.first.launch(kernel, range, plane.buffer.only(part), pitch, amount);
+            },
+            [=] {
+                for (std::size_t row = part.y; row < part.y + part.height; ++row) {
+                    add_on_host(plane.slice(row * pitch + part.x, part.width), amount);
+                }
+            }};
+}
+
+Step fold_step(Chooser& choose) {
+    const Mirror x = choose.slice(launch_size(choose));
+    const Mirror y = choose.one_in(6) ? x : choose.slice_apart_from(x);
+    const auto on = choose.launcher();
+    const std::uint32_t factor = choose.value() | 1U;
+    return {"fold " + x.text() + " into " + y.text() + on.second,
+            [=, kernel = choose.rig.fold] {
+                return on.first.launch(kernel, range_of(x.size()), x.buffer, y.buffer, factor);
+            },
+            [=] { fold_on_host(x.model(), y.model(), factor); }};
+}
+
+Step intent_step(Chooser& choose) {
+    const Mirror x = choose.slice(launch_size(choose));
+    const Mirror y = choose.slice_apart_from(x);
+    const auto on = choose.launcher();
+    const AnyUse from = choose.one_in(4) ? AnyUse{x.buffer} : AnyUse(in(x.buffer));
+    const AnyUse to = choose.one_in(4) ? AnyUse{y.buffer} : AnyUse(discard(y.buffer));
+    return {"launch from " + x.text() + " to " + y.text() + on.second,
+            [=, kernel = choose.rig.offset_copy] {
+                return on.first.launch(kernel, range_of(x.size()), from, to, 1);
+            },
+            [=] {
+                copy_on_host(x, y);
+                add_on_host(y, 1);
+            }};
+}
+
+Step local_memory_step(Chooser& choose) {
+    const Mirror x = choose.slice(launch_size(choose));
+    const Mirror sums = choose.slice_apart_from(x).slice(0, x.size() / group);
+    const auto on = choose.launcher();
+    return {"sum groups of " + x.text() + " to " + sums.text() + on.second,
+            [=, kernel = choose.rig.group_sum] {
+                return on.first.launch(kernel, range_of(x.size()), x.buffer, sums.buffer,
+                                       Local<std::uint32_t>(group));
+            },
+            [=] {
+                for (std::size_t i = 0; i < sums.size(); ++i) {
+                    const auto part = x.model().subspan(i * group, group);
+                    sums.model()[i] = std::reduce(part.begin(), part.end());
+                }
+            }};
+}
+
+Step copy_step(Chooser& choose) {
+    const Mirror from = choose.slice();
+    const Mirror to = choose.slice(from.size());
+    return {"copy " + from.text() + " to " + to.text(),
+            [=, rt = choose.rig.rt] { return rt.copy(from.buffer, to.buffer); },
+            [=] { copy_on_host(from, to); }};
+}
+
+Step fill_step(Chooser& choose) {
+    const Mirror y = choose.slice();
+    const std::uint32_t value = choose.value();
+    return {"fill " + y.text(), [=] { return y.buffer.fill(value); },
+            [=] { std::ranges::fill(y.model(), value); }};
+}
+
+Step bytes_step(Chooser& choose) {
+    const Mirror y = choose.slice(32);
+    const std::size_t from = choose.between(0, 63);
+    const std::size_t to = choose.between(0, 63);
+    const std::size_t count = choose.between(1, 64);
+    const auto value = static_cast<std::byte>(choose.value());
+    return {"copy and fill bytes of " + y.text(),
+            [=, rt = choose.rig.rt] {
+                const auto bytes = y.buffer.as<std::byte>();
+                rt.copy(bytes.slice(from, count), bytes.slice(to, count));
+                return bytes.slice(from, count / 2).fill(value);
+            },
+            [=] {
+                std::byte* bytes = std::as_writable_bytes(y.model()).data();
+                std::memmove(bytes + to, bytes + from, count);
+                std::fill_n(bytes + from, count / 2, value);
+            }};
+}
+
+Step host_step(Chooser& choose) {
+    const Mirror x = choose.slice(choose.between(1, Chooser::least_size));
+    const Mirror y = choose.slice_apart_from(x);
+    const auto task = [](auto from, auto to) { fold_on_host(from, to, 5); };
+    return {"host task from " + x.text() + " to " + y.text(),
+            [=, rt = choose.rig.rt] { return rt.host(task, in(x.buffer), y.buffer); },
+            [=] { task(x.model(), y.model()); }};
+}
+
+Step native_step(Chooser& choose) {
+    const Mirror x = choose.slice(choose.between(1, Chooser::least_size));
+    const Mirror y = choose.slice_apart_from(x);
+    const auto on = choose.launcher();
+    const auto task = [](cl_command_queue queue, NativeBuffer from, NativeBuffer to) {
+        constexpr std::size_t word = sizeof(std::uint32_t);
+        support::check_status(clEnqueueCopyBuffer(queue, from.memory, to.memory, from.offset * word,
+                                                  to.offset * word, to.size * word, 0, nullptr,
+                                                  nullptr));
+    };
+    return {"native copy from " + x.text() + " to " + y.text() + on.second,
+            [=] { return on.first.native(task, in(x.buffer), y.buffer); },
+            [=] { copy_on_host(x, y); }};
+}
+
+Step halo_step(Chooser& choose) {
+    const Mirror x = choose.slice(launch_size(choose));
+    const Mirror y = choose.slice_apart_from(x);
+    const std::size_t height = x.size() / group;
+    return {"split stencil from " + x.text() + " to " + y.text(),
+            [=, rt = choose.rig.rt, kernel = choose.rig.stencil] {
+                return rt.split(kernel, Range(group, height).local(group, 1),
+                                cut(x.buffer, group).halo(1, 2), discard(cut(y.buffer, group)),
+                                group, height);
+            },
+            [=] { std::ranges::copy(support::stencil_of(x.model(), group), y.model().begin()); }};
+}
+
+Step combine_step(Chooser& choose) {
+    const Mirror x = choose.slice(launch_size(choose));
+    const Mirror results = choose.slice_apart_from(x);
+    return {"split summary of " + x.text() + " into " + results.text(),
+            [=, rt = choose.rig.rt, kernel = choose.rig.summarise] {
+                return rt.split(kernel, range_of(x.size()), cut(x.buffer),
+                                combine(results.buffer.slice(0, 4), Reduction::Sum),
+                                combine(results.buffer.slice(4, 1), Reduction::Min),
+                                combine(results.buffer.slice(5, 1), Reduction::Max));
+            },
+            [=] {
+                const auto out = results.model();
+                for (const std::uint32_t value : x.model()) {
+                    out[value % 4] += value;
+                    out[4] = std::min(out[4], value);
+                    out[5] = std::max(out[5], value);
+                }
+            }};
+}
+
+Step scatter_or_gather_step(Chooser& choose) {
+    const Mirror whole = choose.slice(choose.between(1, Chooser::least_size));
+    const Mirror pieces = choose.slice_apart_from(whole);
+    const std::size_t cut_at = choose.between(0, whole.size());
+    const std::vector parts{pieces.buffer.slice(0, cut_at),
+                            pieces.buffer.slice(cut_at, whole.size() - cut_at)};
+    const Runtime rt = choose.rig.rt;
+    if (choose.one_in(2)) {
+        return {"scatter " + whole.text() + " to " + pieces.text(),
+                [=] { return rt.scatter(whole.buffer, parts); },
+                [=] { copy_on_host(whole, pieces); }};
+    }
+    return {"gather " + pieces.text() + " to " + whole.text(),
+            [=] { return rt.gather(parts, whole.buffer); }, [=] { copy_on_host(pieces, whole); }};
+}
+
+Step all_reduce_step(Chooser& choose) {
+    const Mirror a = choose.slice(group);
+    const Mirror b = choose.slice_apart_from(a);
+    return {"all-reduce " + a.text() + " and " + b.text(),
+            [=, rt = choose.rig.rt] {
+                return rt.all_reduce(std::vector{a.buffer, b.buffer}, Reduction::Sum);
+            },
+            [=] {
+                fold_on_host(a.model(), b.model(), 1);
+                copy_on_host(b, a);
+            }};
+}
+
+Step move_step(Chooser& choose) {
+    const Mirror x = choose.slice();
+    const Runtime rt = choose.rig.rt;
+    const std::size_t device = choose.between(0, rt.device_count());
+    if (device == rt.device_count()) {
+        return {"broadcast " + x.text(), [=] { return rt.broadcast(x.buffer); }, [] {}};
+    }
+    return {"prefetch " + x.text() + " to device " + std::to_string(device),
+            [=] { return rt.device(device).prefetch(x.buffer); }, [] {}};
+}
+
+} // namespace
+
+Step random_step(Chooser& choose) {
+    static constexpr std::array common{add_step,   fold_step, intent_step,
+                                       burst_step, copy_step, fill_step};
+    static constexpr std::array rare{
+        only_step,    local_memory_step,      bytes_step,      host_step, native_step, halo_step,
+        combine_step, scatter_or_gather_step, all_reduce_step, move_step};
+    return choose.one_in(3) ? choose.among(rare)(choose) : choose.among(common)(choose);
+}
+
+} // namespace random_program

@@ -1,0 +1,12 @@
+# These link only once the runtime exists.
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/api)
+    return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(strict_tests ${sources})
+clmulti_compile_options(strict_tests)
+target_link_libraries(strict_tests PRIVATE strict_driver)
+
+add_test(NAME strict COMMAND strict_tests)
+set_tests_properties(strict PROPERTIES ENVIRONMENT "POCL_DEVICES=pthread pthread")

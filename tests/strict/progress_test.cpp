@@ -1,0 +1,105 @@
+// Promises 2 and 3 without timing: a command is held, and other work finishes or waits.
+#include "strict/fixture.hpp"
+
+#include <thread>
+
+namespace {
+
+class HeldWork : public testing::Test, public StrictRig {
+protected:
+    Event start_held(const Words& x, const Words& y) {
+        driver.hold("slow_copy");
+        Event held = rt.launch(slow_copy, n, x, y, 1);
+        EXPECT_TRUE(driver.await_held());
+        return held;
+    }
+};
+
+TEST_F(HeldWork, AChainOverSeveralQueuesRunsWithNoFurtherCall) {
+    const Words x = rt.buffer(ramp(n));
+    const Words total = zeros(n);
+    for (int branch = 0; branch < 3; ++branch) {
+        const Words y = zeros(n);
+        rt.launch(offset_copy, n, in(x), y, 0);
+        rt.launch(fold, n, y, total, 1);
+    }
+    EXPECT_TRUE(driver.await("fold", 3));
+    EXPECT_TRUE(same(total.read(), ramp(n, 0, 3)));
+}
+
+TEST_F(HeldWork, ReadersPassAHeldReaderAndTheWriterWaitsForIt) {
+    const Words x = resident(ramp(n));
+    const Words slow = resident(Values(n));
+    std::vector<Words> ys(7);
+    std::ranges::generate(ys, [&] { return resident(Values(n)); });
+    const Event held = start_held(x, slow);
+    for (const Words& y : ys) {
+        rt.launch(fold, n, x, y, 0);
+    }
+    const Event overwritten = rt.launch(add, n, x, 1000);
+    for (const Words& y : ys) {
+        EXPECT_TRUE(same(y.read(), ramp(n)));
+    }
+    EXPECT_FALSE(held.done() || overwritten.done());
+    driver.let_go();
+    EXPECT_TRUE(same(x.read(), ramp(n, 1000)));
+    EXPECT_TRUE(same(slow.read(), ramp(n)));
+}
+
+TEST_F(HeldWork, OtherWorkFinishesBesideIt) {
+    const Words x = resident(ramp(n));
+    const Event held = start_held(x, resident(Values(n)));
+    for (const std::size_t count : {n, std::size_t{1} << 20}) {
+        const Words y = rt.buffer(ramp(count));
+        rt.launch(add, count, y, 1);
+        EXPECT_TRUE(same(y.read(), ramp(count, 1)));
+    }
+    EXPECT_FALSE(held.done());
+}
+
+TEST_F(HeldWork, KeepsTheMemoryOfADroppedBuffer) {
+    const Words result = resident(Values(n));
+    start_held(resident(Values(n, 7)), result);
+    const Words fresh = zeros(n);
+    fresh.fill(9);
+    rt.launch(add, n, fresh, 0).wait();
+    driver.let_go();
+    EXPECT_TRUE(all_are(result.read(), 7));
+}
+
+TEST_F(HeldWork, DoesNotDelayTheValuesThatAWriteTakes) {
+    const Words x = resident(ramp(n));
+    const Words y = resident(Values(n));
+    start_held(x, y);
+    Values host(n, 1);
+    x.write(host);
+    std::ranges::fill(host, 2);
+    driver.let_go();
+    EXPECT_TRUE(all_are(x.read(), 1));
+    EXPECT_TRUE(same(y.read(), ramp(n)));
+}
+
+TEST(StrictResources, EventsStayFewAndAnIdleRuntimeCallsNothing) {
+    const StrictRig rig({}, one_device());
+    constexpr std::size_t outputs = 500;
+    const std::size_t rounds = rig.fold.prepare() ? 400 : 10;
+    const Words x = rig.rt.buffer(Values(8, 1));
+    const Words ys = rig.zeros(8 * outputs);
+    for (std::size_t i = 0; i < rounds * outputs; ++i) {
+        rig.rt.launch(rig.fold, 8, x, ys.slice(i % outputs * 8, 8), 1);
+    }
+    EXPECT_TRUE(all_are(ys.read(), rounds));
+    EXPECT_LT(rig.driver.most_live_events(), 5000U);
+
+    rig.rt.wait();
+    const auto activity = [&] { return rig.driver.calls() + rig.driver.polls(); };
+    bool idle = false;
+    for (int attempt = 0; attempt < 100 && !idle; ++attempt) {
+        const std::size_t before = activity();
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+        idle = activity() == before;
+    }
+    EXPECT_TRUE(idle);
+}
+
+} // namespace
