@@ -1,6 +1,6 @@
 // Goes before the source of a batched kernel: reads a row as src/common/batch_row.hpp lays it out,
 // and answers the work-item functions from it. Every name has a prefix, since the user's -D flags
-// apply here too. `clmulti_inline_words` is defined before this text.
+// apply here too. `clmulti_inline_words` and `clmulti_big_endian` are defined before this text.
 
 typedef unsigned long clmulti_Word;
 typedef unsigned int clmulti_Count;
@@ -20,11 +20,8 @@ typedef struct {
 
 #define clmulti_address(i) ((__global void*)(size_t)clmulti_word(i))
 
-#ifdef __ENDIAN_LITTLE__
-#define clmulti_field(i) ((clmulti_Count)(clmulti_word((i) / 2) >> ((i) % 2 * 32)))
-#else
-#define clmulti_field(i) ((clmulti_Count)(clmulti_word((i) / 2) >> (32 - (i) % 2 * 32)))
-#endif
+#define clmulti_field(i)                                                                           \
+    ((clmulti_Count)(clmulti_word((i) / 2) >> (((i) + clmulti_big_endian) % 2 * 32)))
 
 // The launch that a work-item belongs to. It has no arrays, so that it stays in registers.
 typedef struct {
@@ -34,9 +31,13 @@ typedef struct {
     clmulti_Count clmulti_dimensions;
 } clmulti_Item;
 
+#if __OPENCL_C_VERSION__ >= 120
 #define clmulti_function static inline __attribute__((always_inline))
+#else
+#define clmulti_function __attribute__((always_inline))
+#endif
 
-// The batch's own ids, under names that the macros at the end leave alone.
+// Functions above the macros at the end of this file see the batch's own ids.
 clmulti_function size_t clmulti_row_index(void) { return get_group_id(2); }
 
 // A dimension past the third gets the driver's own answer.

@@ -78,8 +78,8 @@ Compiled Compiler::compile(const Target& target, const Compilation& job) {
     if (target.leader->quirks.single_threaded) {
         alone.lock();
     }
-    std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", cache_format, target.identity,
-                                  driver_flags_, job.describe != nullptr, job.flags, job.text);
+    std::string key = fmt::format("{}\n{}\n{}\n{}\n{}", cache_format, target.identity,
+                                  driver_flags_, job.flags, job.text);
     if (std::optional<Compiled> cached = job.cacheable ? load(target, job, key) : std::nullopt) {
         return std::move(*cached);
     }

@@ -18,8 +18,12 @@ inline std::string environment(const char* name) {
     return value != nullptr ? value : "";
 }
 
+/// All tests share the contexts, since the first build in one is slow.
 inline Topology test_devices() {
-    return open_devices({.selection = environment("CLMULTI_DEVICES")});
+    static const Topology shared =
+        open_devices({.selection = environment("CLMULTI_DEVICES"),
+                      .sub_devices = environment("CLMULTI_SUB_DEVICES")});
+    return shared;
 }
 
 inline constexpr DeviceIndex first_device{0};

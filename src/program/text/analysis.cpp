@@ -118,9 +118,10 @@ void analyse(const Outline& outline, Signature& signature) {
         std::ranges::count(signature.parameters, Parameter::Kind::Local, &Parameter::kind) > 0 ||
         may([&](std::size_t i) { return outline.local_types.contains(outline[i].text); });
     signature.sees_extent = may([&](std::size_t i) { return reveals_extent(outline[i]); });
-    signature.has_program_state = may([&](std::size_t i) {
-        return outline.state.contains(outline[i].text) || declares_state(outline, i);
-    });
+    signature.has_program_state =
+        definitions.empty() || find_reached(outline, reached, [&](std::size_t i) {
+            return outline.state.contains(outline[i].text) || declares_state(outline, i);
+        });
 
     PointerFlow flow(outline, may([&](std::size_t i) { return involves_array_type(outline, i); }));
     for (Parameter& parameter : signature.parameters) {

@@ -115,8 +115,9 @@ void Editor::insert_in_body(std::size_t brace, std::string text) {
         }
         place = start + token.offset;
     }
-    // A directive may follow, and must still start its line.
-    change(place, place, place == start ? std::move(text) : text + '\n');
+    // A directive that follows must still start its line.
+    const bool before_directive = place != start && slice(place, place + 1) == "#";
+    change(place, place, before_directive ? text + '\n' : std::move(text));
 }
 
 std::string Editor::result() const {

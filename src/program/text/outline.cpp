@@ -173,6 +173,9 @@ void Outline::read_declarations() {
         if (at[i] == either_open && mentions({i, partner(i)}, {";", "{"})) {
             throw Unclear("a macro that makes declarations depends on the device");
         }
+        if (at[i] == "{" && has_record && at[i - 1] == ")" && !mentions({first, i}, {"="})) {
+            throw Unclear("the head of a function defines a type");
+        }
         if (at[i] == "{" && !has_record) {
             const std::size_t name = function_name({first, i});
             has_record = name == 0;
@@ -188,6 +191,9 @@ void Outline::read_declarations() {
             has_record = false;
         }
         i = partner(i);
+    }
+    if (first != source_.tokens.size()) {
+        throw Unclear("its last declaration has no end");
     }
 }
 
@@ -208,7 +214,8 @@ void Outline::read_statement(TokenRange statement) {
         fixed = at[i].among({"constant", "__constant", "const", "sampler_t"}) ||
                 (fixed && (in_value || at[i] != "*"));
         writable |= at[i].among({"=", ",", ";"}) && !fixed;
-        i = at[i] == "(" && at[i + 1] == "*" ? i : std::max(partner(i), i);
+        i = at[i] == either_open || (at[i] == "(" && at[i + 1] == "*") ? i
+                                                                       : std::max(partner(i), i);
     }
     if (writable) {
         for (const std::size_t name : declarators(statement)) {
@@ -236,13 +243,13 @@ std::size_t Outline::read_typedef(std::size_t keyword) {
     for (; at[end] != ";" && at[end].kind != Token::Kind::End && !closes(end);
          end = partner(end) + 1) {
         pointer |= at[end] == "*" || pointer_types.contains(at[end].text);
-        array |= at[end] == "[" || is_typeof(at[end]);
+        array |= at[end] == "[" || is_typeof(at[end]) || array_types.contains(at[end].text);
     }
     const TokenRange whole{keyword, end};
     const std::array<std::pair<Names*, bool>, 5> kinds{
         {{&types, true},
          {&pointer_types, pointer},
-         {&array_types, array || mentions(whole, array_types)},
+         {&array_types, array},
          {&local_types, mentions(whole, {"local", "__local"}) || mentions(whole, local_types)},
          {&sampler_types, mentions(whole, {"sampler_t"}) || mentions(whole, sampler_types)}}};
     for (const std::size_t name : declarators(whole)) {
@@ -257,24 +264,26 @@ std::size_t Outline::read_typedef(std::size_t keyword) {
 
 void Outline::read_members(std::size_t brace) {
     const Outline& at = *this;
-    std::size_t keyword = brace - 1;
-    std::size_t tag = Token::nowhere;
-    while (at[keyword] == ")" && is_attribute(at[partner(keyword) - 1])) {
-        keyword = partner(keyword) - 2;
+    std::size_t before = brace - 1;
+    while (at[before] == ")" && is_attribute(at[partner(before) - 1])) {
+        before = partner(before) - 2;
     }
-    if (at[keyword].is_name() && !at[keyword].among({"struct", "union", "do", "else"})) {
-        tag = keyword;
-    } else if (!at[keyword].among({"struct", "union"})) {
+    if (at[before] != either_close && (!at[before].is_name() || leads_expression(at[before]))) {
         return;
     }
+    // The dimensions that a typedef adds are not counted, so such a member is always an array.
+    constexpr std::size_t countless = 1000;
+    std::size_t hidden = 0;
     for (std::size_t i = brace + 1; i < partner(brace); ++i) {
-        if (at[tag].is_name() && (array_types.contains(at[i].text) || is_typeof(at[i]))) {
-            array_types.insert(at[tag].text);
-        }
-        std::size_t rank = 0;
+        hidden = at[i] == ";" ? 0 : hidden;
+        hidden = array_types.contains(at[i].text) || is_typeof(at[i]) ? countless : hidden;
+        std::size_t rank = hidden;
         for (std::size_t next = i + 1; at[i].is_name() && at[next] == "[";
              next = partner(next) + 1) {
-            member_ranks[at[i].text] = std::max(member_ranks[at[i].text], ++rank);
+            ++rank;
+        }
+        if (rank > 0) {
+            member_ranks[at[i].text] = std::max(member_ranks[at[i].text], rank);
         }
     }
 }

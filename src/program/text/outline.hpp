@@ -54,7 +54,7 @@ public:
     Names pointer_types;
     Names local_types;
     Names sampler_types;
-    /// Names of types that are arrays or hold an array whose declaration has no brackets.
+    /// Typedef names that may stand for an array.
     Names array_types;
     /// For a member of a struct or union, the most dimensions that one of its name has.
     std::unordered_map<std::string_view, std::size_t> member_ranks;

@@ -78,7 +78,8 @@ bool PointerFlow::is_grouping(std::size_t open) const {
 }
 
 bool PointerFlow::ends_cast(std::size_t close) const {
-    return at_[close] == ")" && is_grouping(at_.partner(close)) && is_type(at_.partner(close) + 1);
+    return at_[close] == ")" && is_grouping(at_.partner(close)) &&
+           (is_type(at_.partner(close) + 1) || at_[close - 1] == "*");
 }
 
 /// Whether an operator after this token is certainly binary.

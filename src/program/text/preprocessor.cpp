@@ -110,7 +110,10 @@ private:
                 directive(file, line, begin, lexer.last_line_start());
             }
         }
-        if (lexer.misread() || !file.open.empty()) {
+        if (!file.open.empty()) {
+            throw Unclear("an #if has no #endif");
+        }
+        if (lexer.misread()) {
             throw Unclear("it has a trigraph, a digraph or a word split over two lines");
         }
         advance(file, text.size(), true);

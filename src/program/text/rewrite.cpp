@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 namespace clmulti::detail {
 namespace {
@@ -89,10 +90,9 @@ void rewrite_heads(const Outline& at, Editor& editor, const Signature& signature
     }
 }
 
-void require_rewritable(const Outline& outline, const Signature& signature) {
-    if (const std::string reason = why_unclear(outline, signature.name); !reason.empty()) {
-        throw Unclear(reason);
-    }
+/// Another form is another program, with variables of its own. Unclear source counts as having
+/// some.
+void require_stateless(const Signature& signature) {
     if (signature.has_program_state) {
         throw Unclear("it uses a writable program-scope or static variable; making that "
                       "`constant`, or passing it as a buffer, would help");
@@ -203,7 +203,10 @@ NewHead offset_head(const std::vector<std::string>& declarations, const Signatur
 
 std::string batched_source(const Outline& outline, const Signature& signature,
                            std::size_t inline_row_bytes) {
-    require_rewritable(outline, signature);
+    if (const std::string reason = why_unclear(outline, signature.name); !reason.empty()) {
+        throw Unclear(reason);
+    }
+    require_stateless(signature);
     for (const Parameter& parameter : signature.parameters) {
         if (parameter.kind == Parameter::Kind::Image ||
             parameter.kind == Parameter::Kind::Sampler) {
@@ -217,12 +220,13 @@ std::string batched_source(const Outline& outline, const Signature& signature,
         return batched_head(declarations, signature, inline_row_bytes > 0);
     });
     pass_item(outline, editor, signature.name);
-    return fmt::format("#define clmulti_inline_words {}\n{}{}", inline_row_bytes / sizeof(Word),
+    return fmt::format("#define clmulti_inline_words {}\n#define clmulti_big_endian {:d}\n{}{}",
+                       inline_row_bytes / sizeof(Word), std::endian::native == std::endian::big,
                        kernels::batch_prelude, editor.result());
 }
 
 std::string offset_source(const Outline& outline, const Signature& signature) {
-    require_rewritable(outline, signature);
+    require_stateless(signature);
     Editor editor(outline, definitions_of(outline, signature.name));
     rewrite_heads(outline, editor, signature,
                   [&](const auto& declarations) { return offset_head(declarations, signature); });

@@ -21,7 +21,9 @@ std::optional<NumericType> numeric_type(std::string_view name) {
 }
 
 bool is_type_word(const Token& token) {
-    return numeric_type(token.text) || is_typeof(token) || token.text.starts_with("atomic_") ||
+    constexpr std::string_view atomic = "atomic_";
+    return numeric_type(token.text.substr(token.text.starts_with(atomic) ? atomic.size() : 0)) ||
+           is_typeof(token) ||
            token.among({"void",      "bool",     "signed",    "unsigned",   "size_t",
                         "ptrdiff_t", "intptr_t", "uintptr_t", "struct",     "union",
                         "enum",      "const",    "volatile",  "global",     "__global",

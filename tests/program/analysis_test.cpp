@@ -1,0 +1,191 @@
+#include "program/text/rewrite.hpp"
+#include "text.hpp"
+
+namespace clmulti::detail::test {
+namespace {
+
+const char* const shared_code = R"(
+    typedef global float* Loose;
+    typedef struct { float one; float many[4]; } Record;
+    typedef float Row[4];
+    typedef struct Table Table;
+    struct Table { Row rows; };
+    #define AT(p, i) ((p)[(i)])
+    #define LOOSEN(p) ((global float*)(p))
+    #define CLEAR_X() LOOSEN(x)[0] = 0
+    #ifdef cl_khr_fp64
+    #define REAL double
+    #define READ(p) p[0]
+    #define TOUCH(p) (void)p[0]
+    #else
+    #define REAL float
+    #define READ(p) p[1]
+    #define TOUCH(p) LOOSEN(p)[0] = 1
+    #endif
+    float sum(const global float* p, int n) { float s = 0; while (n--) s += *p++; return s; }
+    const global float* row(const global float* m, int r) { return m + 4 * r; }
+    void put(global float* to, const global float* from) { *to = *from; }
+    void keep(const global float* p, const global float** in) { *in = p; }
+    void atomic_add_float(volatile global float* p, float v) { atomic_xchg(p, v); }
+)";
+
+bool writes_x(const std::string& body, const std::string& flags = "") {
+    const Outline outline = outline_of(shared_code + k_with(body), flags);
+    EXPECT_EQ(outline.unclear(), "");
+    return analysed_k(outline).parameters[0].writes;
+}
+
+TEST(ConstPointer, StaysReadOnlyInOrdinaryCode) {
+    for (const char* body : {
+             "y[0] = x[0] + 2 * x[1] * *x;",
+             "y[(int)x[0]] = (float)x[1];",
+             "((global int*)y)[0] = as_int(x[0]) & (int)x[1];",
+             "y[0] = ((const global float4*)x)[0].x + ((global float4*)x)[1].y;",
+             "y[0] = vload4(0, x + 4).x + vload2(0, &x[2]).x; prefetch(x, 4);",
+             "const global float *a = x + 1, *b = &x[2]; y[0] = *a + b[0];",
+             "for (const global float* p = x; p < x + 4; ++p) *y += *p;",
+             "x += 4; if (x) y[0] = x != 0 ? x[0] : sizeof(x[0]);",
+             "y[0] = sum(x, 4) + row(x, 1)[2]; put(y, row(x + 4, 2));",
+             "AT(y, 0) = AT(x, 1) + READ(x); (void)x;",
+             "const global REAL* r = (const global REAL*)x; y[0] = (REAL)r[0];",
+             "const global Record* r = (const global Record*)x; y[0] = r->one + r[1].many[2];",
+             "local float t[4]; async_work_group_copy(t, x, 4, 0);",
+             "struct { float x; } s; s.x = 1; float4 v; v.x = x[0]; atomic_add_float(y, x[0]);",
+             "int i = 0; y[0] = (i + 1) & ((const global int*)x)[0];",
+         }) {
+        EXPECT_FALSE(writes_x(body)) << body;
+    }
+}
+
+TEST(ConstPointer, CountsAsWrittenWhenAnyPathCouldWriteIt) {
+    for (const char* body : {
+             "((global float*)x)[0] = 1;",
+             "*(global float*)(x + 1) += 1;",
+             "if (y) *(global float*)&x[1] = 1;",
+             "++*(Loose)x;",
+             "(*(Loose)x)--;",
+             "((global float4*)x)->x = 1;",
+             "global float* p = x; p[0] = 1;",
+             "global float *p, *q; p = q = x; y[0] = 0, *p = 1;",
+             "y = y[0] > 0 ? y : x; y[0] = 1;",
+             "AT(LOOSEN(x), 0) = 1;",
+             "CLEAR_X();",
+             "TOUCH(x);",
+             "put((Loose)x, y);",
+             "put(row(x, 1), y);",
+             "LOOSEN(row(x, 1))[0] = 1;",
+             "const global float* p; keep(x, &p); *(Loose)p = 1;",
+             "ulong a = (ulong)x; *(global float*)(2 * a / 2) = 1;",
+             "y[x - y] = 1;",
+             "union { const global float* c; Loose m; } u; u.c = x; *u.m = 1;",
+             "union { const global float* c; Loose m; } u = {x}; *u.m = 1;",
+             "Loose all[2] = {y, x}; all[1][0] = 1;",
+             "**(Loose*)&x = 1;",
+             "vstore4((float4)(1), 0, x);",
+             "atomic_inc((global int*)x);",
+             "atomic_add_float(x, 1);",
+             "sincos(1.0f, x);",
+             "async_work_group_copy(x, (local float*)0, 4, 0);",
+             "Loose p = ((const global Record*)x)->many; *p = 1;",
+             "Loose p = ((const global Row*)x)[0]; *p = 1;",
+             "Loose p = ((const global Table*)x)->rows; *p = 1;",
+             "Loose p = ({ x; }); *p = 1;",
+             "0[(Loose)x] = 1;",
+             "(put)(x, y);",
+             "asm(\"\" : \"=r\"(LOOSEN(x)[0]));",
+         }) {
+        EXPECT_TRUE(writes_x(body)) << body;
+    }
+}
+
+TEST(ConstPointer, IsFollowedThroughMacrosFromFlags) {
+    EXPECT_TRUE(writes_x("USE(x);", "-DUSE(p)=*(Loose)p=1"));
+    EXPECT_FALSE(writes_x("USE(x);", "-DUSE(p)=*y=*p"));
+}
+
+TEST(Visibility, FollowsHelpersAndMacrosOfThisKernelOnly) {
+    const std::string others = R"(
+        #define ID(what) get_##what##_id(0)
+        size_t whole(void) { return get_global_size(0); }
+        kernel void other(void) { barrier(0); get_num_groups(0); }
+        typedef local float Shared;)";
+    const std::initializer_list<std::tuple<const char*, bool, bool>> cases{
+        {"y[ID(global)] = 1; // get_local_id", false, false},
+        {"y[ID(local)] = 1;", true, false},
+        {"y[whole()] = 1;", false, true},
+        {"y[ID(group)] = 1;", true, true},
+        {"Shared t[4];", true, false},
+        {"y[0] = sub_group_reduce_add(1);", true, false},
+        {"other();", true, true},
+        {"y[__builtin_amdgcn_workitem_id_x()] = 1;", true, true}};
+    for (const auto& [body, groups, extent] : cases) {
+        const Signature signature = analysed_k(outline_of(others + k_with(body)));
+        EXPECT_EQ(signature.sees_groups, groups) << body;
+        EXPECT_EQ(signature.sees_extent, extent) << body;
+    }
+}
+
+TEST(Visibility, ProgramStateIsAWritableVariableThatTheKernelReaches) {
+    const std::string variables = R"(
+        constant float table[2] = {1, 2}, more = 3;
+        const sampler_t nearest = CLK_FILTER_NEAREST;
+        enum Colour { red };
+        global int counter;
+        global int* constant alias = &counter;
+        int next(void) { static global int n; return ++n; })";
+    const auto has_state = [&](const char* body) {
+        return analysed_k(outline_of(variables + k_with(body))).has_program_state;
+    };
+    EXPECT_FALSE(has_state("static constant int t[] = {1}; y[red] = table[0] + more; nearest;"));
+    EXPECT_TRUE(has_state("++counter;"));
+    EXPECT_TRUE(has_state("++*alias;"));
+    EXPECT_TRUE(has_state("y[0] = next();"));
+}
+
+TEST(Visibility, EverythingIsAssumedOfSourceThatCannotBeRead) {
+    const Signature signature = analysed_k(outline_of("#include <unknown.h>" + k_with("")));
+    EXPECT_TRUE(signature.sees_groups && signature.sees_extent && signature.has_program_state);
+    EXPECT_TRUE(signature.parameters[0].writes);
+}
+
+std::string batched_or_reason(const std::string& text, const std::string& flags = "") {
+    const Outline outline = outline_of(text, flags);
+    try {
+        return batched_source(outline, analysed_k(outline), 0);
+    } catch (const Unclear& reason) {
+        return reason.what();
+    }
+}
+
+TEST(Rewriter, SaysWhyItRefuses) {
+    const std::initializer_list<std::pair<std::string, const char*>> cases{
+        {"#define K(n) kernel void n(const global float* x, global float* y)\nK(k) {}", "macro"},
+        {"#define BOTH const global float* x, global float* y\nkernel void k(BOTH) {}", "macro"},
+        {"global int n;" + k_with("++n;"), "program-scope"},
+        {k_with("asm(\"mov.u32 %0, %ctaid.x;\");"), "`asm`"},
+        {"size_t hidden(void);" + k_with("y[hidden()] = 1;"), "`hidden`"},
+        {k_with("y[(get_global_id)(0)] = 1;"), "get_global_id"},
+        {"#undef get_global_id" + k_with(""), "#undef"},
+        {"kernel void k(const global float* x,\n#ifdef cl_khr_fp64\nglobal double* y\n#else\n"
+         "global float* y\n#endif\n) {}",
+         "#if"}};
+    for (const auto& [text, reason] : cases) {
+        const std::string result = batched_or_reason(text);
+        EXPECT_TRUE(contains(result, reason));
+        EXPECT_FALSE(contains(result, "clmulti_begin"));
+    }
+}
+
+TEST(Rewriter, GivesTheWorkItemOnlyToHelpersThatNeedIt) {
+    const std::string text = batched_or_reason(
+        "#define CALL id()\nsize_t id() { return get_global_id(0); }\nint one(int a) { return a; }"
+        "\nkernel void unused(global int* z) { *z = id(); }" +
+        k_with("y[CALL] = one(1);"));
+    EXPECT_TRUE(contains(text, "#define CALL id(clmulti_item)"));
+    EXPECT_TRUE(contains(text, "size_t id(clmulti_Item clmulti_item)"));
+    EXPECT_TRUE(contains(text, "one(1)"));
+    EXPECT_FALSE(contains(text, "unused"));
+}
+
+} // namespace
+} // namespace clmulti::detail::test

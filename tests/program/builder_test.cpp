@@ -1,0 +1,224 @@
+// Building and signatures, on a device.
+#include "support.hpp"
+
+#include <future>
+
+namespace clmulti::detail::test {
+namespace {
+
+class Building : public testing::Test {
+protected:
+    std::string build_error(const Source& source) {
+        return error_from([&] { builder.build(source); });
+    }
+
+    /// The value of a constant expression, by way of a kernel attribute.
+    static std::string reporting(const std::string& expression) {
+        return "kernel __attribute__((reqd_work_group_size(" + expression +
+               ", 1, 1))) void k(void) {}";
+    }
+
+    std::size_t reported(const Source& source) {
+        return builder.build(source)->kernel("k")->signature().required_local.value()[0];
+    }
+
+    Topology topology = test_devices();
+    Builder builder{topology, {}};
+    Folder folder;
+};
+
+TEST_F(Building, AnErrorHasTheUsersFileAndLine) {
+    folder.write("good.h", "#pragma once\n\n#if 0\n\n#endif\n");
+    folder.write("bad.h", "#pragma once\n#include \"good.h\"\nint f(void) { return first; }\n");
+    const auto file =
+        folder.write("k.cl", "#if 0\n#include \"good.h\"\n#endif\n#include \"bad.h\"\n"
+                             "\nkernel void k(void) { second; }");
+    const std::string log = build_error(read_source(file, ""));
+    EXPECT_TRUE(contains(log, "bad.h:3:"));
+    EXPECT_TRUE(contains(log, "k.cl:6:"));
+    EXPECT_TRUE(contains(log, topology[first_device].info.name));
+    EXPECT_TRUE(contains(build_error({"\n\nkernel void k(void) { oops; }", ""}), "<source>:3:"));
+    EXPECT_TRUE(contains(build_error({"\n#include \"absent.h\"", ""}), "absent.h"));
+}
+
+TEST_F(Building, AMisspeltKernelGetsTheNamesThatExist) {
+    const auto program = builder.build({"kernel void one(void) {} kernel void two(void) {}", ""});
+    const std::string error = error_from([&] { program->kernel("tow"); });
+    for (const char* name : {"'tow'", "one", "two"}) {
+        EXPECT_TRUE(contains(error, name));
+    }
+    EXPECT_EQ(program->kernel("one"), program->kernel("one"));
+}
+
+TEST_F(Building, FilesAsPeopleSaveThemBuildLikeCleanOnes) {
+    folder.write("with space/n.h", "\xEF\xBB\xBF#define N \\\r\n 3 // caf\xE9");
+    folder.write("old.h", "// old Mac\r#define M 2\r");
+    const auto file = folder.write("k.cl", "\xEF\xBB\xBF#include <n.h>\r\n#include \"old.h\"\r\n" +
+                                               reporting("N * M + __LINE__") + " // end\\");
+    EXPECT_EQ(reported(read_source(file, "-I\"" + (folder.path / "with space").string() + "\"")),
+              9);
+}
+
+TEST_F(Building, WhatIsNotSourceTextIsRefusedByName) {
+    using namespace std::string_literals;
+    const auto refusal = [&](const std::filesystem::path& path) {
+        return error_from([&] { builder.build(read_source(path, "")); });
+    };
+    const auto huge = folder.write("huge.cl", "");
+    std::filesystem::resize_file(huge, most_source_bytes + 1);
+    folder.write("wide.h", "\xFF\xFEk\0"s);
+    EXPECT_TRUE(
+        contains(refusal(folder.write("a.cl", "#include \"wide.h\"")), "wide.h: it is UTF-16"));
+    EXPECT_TRUE(contains(refusal(folder.write("b.cl", "\nk\0e\0r"s)), "b.cl: line 2 holds a NUL"));
+    EXPECT_TRUE(contains(refusal(folder.path), "folder"));
+    EXPECT_TRUE(contains(refusal(folder.path / "absent.cl"), "absent.cl: No such file"));
+    EXPECT_TRUE(contains(refusal(huge), "64 MiB"));
+    EXPECT_EQ(builder.programs_compiled(), 0);
+}
+
+TEST_F(Building, AWrongGuessAboutADriversMacroIsCorrected) {
+    // Drivers define SHRT_MAX, which looks like a name of the user's.
+    const Source source{
+        "#ifdef SHRT_MAX\n#define N 2\n#else\n#define N 3\n#endif\n" + reporting("N"), ""};
+    EXPECT_EQ(reported(source), 2);
+    EXPECT_FALSE(builder.build(source)->kernel("k")->signature().sees_extent);
+}
+
+TEST_F(Building, AHeaderMayBeMissingInABranchThatTheDeviceSkips) {
+    const auto kernel =
+        builder
+            .build({"#ifdef cl_no_such_extension\n#include \"absent.h\"\n#endif\n" + reporting("1"),
+                    ""})
+            ->kernel("k");
+    EXPECT_FALSE(kernel->signature().has_program_state);
+}
+
+struct Expected {
+    Parameter::Kind kind;
+    ElementType component;
+    std::uint32_t size;
+    std::uint32_t alignment;
+    bool writes;
+};
+
+void expect_parameters(const Signature& signature, const std::vector<Expected>& expected) {
+    ASSERT_EQ(signature.parameters.size(), expected.size());
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+        const Parameter& p = signature.parameters[i];
+        const Expected& e = expected[i];
+        EXPECT_EQ(
+            std::tie(p.kind, p.component.scalar, p.component.size, p.size, p.alignment, p.writes),
+            std::tie(e.kind, e.component.scalar, e.component.size, e.size, e.alignment, e.writes))
+            << p.type_name << " " << p.name;
+    }
+}
+
+TEST_F(Building, BuiltInTypesNeedNoSecondCompile) {
+    using enum Parameter::Kind;
+    const auto program = builder.build(
+        {"kernel void k(unsigned int a, float3 b, const global short2* c, global void* d, "
+         "constant char* e, local long* f, global float* const g, const global half* h) {}",
+         ""});
+    expect_parameters(program->kernel("k")->signature(),
+                      {{Value, {Scalar::Unsigned, 4}, 4, 4, false},
+                       {Value, {Scalar::Floating, 4}, 16, 16, false},
+                       {Global, {Scalar::Signed, 2}, 4, 4, false},
+                       {Global, {}, 0, 1, true},
+                       {Constant, {Scalar::Signed, 1}, 1, 1, false},
+                       {Local, {Scalar::Signed, 8}, 8, 8, false},
+                       {Global, {Scalar::Floating, 4}, 4, 4, true},
+                       {Global, {Scalar::Floating, 2}, 2, 2, false}});
+    EXPECT_LE(builder.programs_compiled(), topology.size());
+}
+
+TEST_F(Building, TheCompilerTellsWhatNamedTypesAre) {
+    using enum Parameter::Kind;
+    const auto program = builder.build({R"(
+        typedef REAL real;
+        typedef ushort4 Pixel;
+        typedef const global long* Input;
+        typedef half Small;
+        struct Big { char tag; float4 values[5000]; };
+        typedef struct __attribute__((packed)) { char a; int b; } Packed;
+        enum Sign { minus = -1 };
+        kernel void k(real a, global Pixel* b, Input c, const global struct Big* d, Packed e,
+                      enum Sign f, global Small* g) {})",
+                                        "-DREAL=float"});
+    expect_parameters(program->kernel("k")->signature(),
+                      {{Value, {Scalar::Floating, 4}, 4, 4, false},
+                       {Global, {Scalar::Unsigned, 2}, 8, 8, true},
+                       {Global, {Scalar::Signed, 8}, 8, 8, false},
+                       {Global, {Scalar::Other, 80016}, 80016, 16, false},
+                       {Value, {Scalar::Other, 5}, 5, 1, false},
+                       {Value, {Scalar::Signed, 4}, 4, 4, false},
+                       {Global, {Scalar::Floating, 2}, 2, 2, true}});
+    EXPECT_LE(builder.programs_compiled(), topology.size() + 1);
+}
+
+TEST_F(Building, APointerToATypeWithoutASizeIsLikeOneToVoid) {
+    using enum Parameter::Kind;
+    const auto program = builder.build(
+        {"struct Hidden; typedef int count; kernel void k(global struct Hidden* a, count b) {}",
+         ""});
+    expect_parameters(program->kernel("k")->signature(),
+                      {{Global, {}, 0, 1, true}, {Value, {Scalar::Signed, 4}, 4, 4, false}});
+}
+
+TEST_F(Building, ImagesAreWrittenAsTheirQualifierSaysAndRunUnbatched) {
+    using enum Parameter::Kind;
+    const auto kernel =
+        builder.build({"kernel void k(image2d_t a, write_only image2d_t b, sampler_t c) {}", ""})
+            ->kernel("k");
+    expect_parameters(
+        kernel->signature(),
+        {{Image, {}, 0, 1, false}, {Image, {}, 0, 1, true}, {Sampler, {}, 0, 1, false}});
+    EXPECT_FALSE(kernel->prepare_batched());
+    EXPECT_TRUE(contains(kernel->why_unbatched(), topology[first_device].info.has_svm
+                                                      ? "`a` is an image"
+                                                      : "virtual memory"));
+}
+
+TEST_F(Building, AKernelMadeByAMacroIsAnalysedButKeepsItsPlainForm) {
+    const auto kernel =
+        builder
+            .build({"#define K(n) kernel void n(const global int* a, constant int* b, "
+                    "const global int* c) { *(global int*)a = *b + *c; }\nK(k)",
+                    ""})
+            ->kernel("k");
+    EXPECT_TRUE(kernel->signature().parameters[0].writes);
+    EXPECT_FALSE(kernel->signature().parameters[1].writes);
+    EXPECT_FALSE(kernel->signature().parameters[2].writes);
+    EXPECT_FALSE(kernel->prepare_batched());
+    EXPECT_EQ(kernel->with_offsets(first_device), nullptr);
+}
+
+TEST_F(Building, ThreadsShareOneBatchedCompile) {
+    if (topology.size() > 1 || !topology[first_device].info.has_svm) {
+        GTEST_SKIP() << "counts the compiles for one device that batches";
+    }
+    const auto kernel =
+        builder.build({"kernel void k(void) {}", "-cl-std=CL1.1 -Werror"})->kernel("k");
+    EXPECT_EQ(kernel->batched(first_device), nullptr);
+    kernel->request_batched();
+    auto other = std::async(std::launch::async, [&] { return kernel->prepare_batched(); });
+    EXPECT_TRUE(kernel->prepare_batched()) << kernel->why_unbatched();
+    EXPECT_TRUE(other.get());
+    builder.stop_background();
+    EXPECT_NE(kernel->batched(first_device), nullptr);
+    EXPECT_EQ(builder.programs_compiled(), 2);
+}
+
+TEST(Batching, FallsBackWhenRowsAndSharedParametersPassTheLimit) {
+    Topology topology = test_devices();
+    topology.resize(1);
+    OpenDevice& open = topology[first_device];
+    open.info.has_svm = true;
+    open.quirks.inline_row_bytes = query<CL_DEVICE_MAX_PARAMETER_SIZE>(open.device) - 8;
+    Builder builder(topology, {});
+    const auto kernel = builder.build({"kernel void k(local int* t) {}", ""})->kernel("k");
+    EXPECT_FALSE(kernel->prepare_batched());
+    EXPECT_TRUE(contains(kernel->why_unbatched(), "more parameters"));
+}
+
+} // namespace
+} // namespace clmulti::detail::test

@@ -1,0 +1,150 @@
+// Damaged and oversized sources. CLMULTI_FUZZ_RUNS and CLMULTI_FUZZ_SEED give longer or other runs.
+#include "kinds.hpp"
+#include "program/text/rewrite.hpp"
+#include "text.hpp"
+
+#include <array>
+
+namespace clmulti::detail::test {
+namespace {
+
+unsigned long number_from(const char* variable, unsigned long otherwise) {
+    return environment(variable).empty() ? otherwise : std::stoul(environment(variable));
+}
+
+std::string mutate(std::string text, std::mt19937& random) {
+    static constexpr std::array pieces{"(",
+                                       ")",
+                                       "{",
+                                       "}",
+                                       "[",
+                                       "]",
+                                       ",",
+                                       ";",
+                                       "*",
+                                       "&",
+                                       "=",
+                                       "\"",
+                                       "'",
+                                       "/*",
+                                       "*/",
+                                       "//",
+                                       "\\\n",
+                                       "\n",
+                                       "#",
+                                       "##",
+                                       "...",
+                                       " in ",
+                                       " out ",
+                                       " k ",
+                                       " k(",
+                                       " void ",
+                                       " typedef ",
+                                       " struct ",
+                                       " return ",
+                                       "\n#if 0\n",
+                                       "\n#ifdef cl_x\n",
+                                       "\n#else\n",
+                                       "\n#elif N/0\n",
+                                       "\n#endif\n",
+                                       "\n#define ",
+                                       "\n#define in(a,...) a##a #a\n",
+                                       "\n#undef ",
+                                       "\n#include ",
+                                       "\n#line ",
+                                       "\n#ifdef cl_x\n#define out (in\n#endif\n",
+                                       "\n#ifdef cl_y\n#define n in,\n#endif\n",
+                                       "\n#pragma once\n",
+                                       " __attribute__((",
+                                       " get_global_id(",
+                                       " _Pragma(",
+                                       " defined "};
+    for (auto edits = 1 + random() % 4; edits > 0; --edits) {
+        const std::size_t at = random() % (text.size() + 1);
+        const std::string& other = kinds()[random() % kinds().size()].source;
+        switch (random() % 5) {
+        case 0:
+            text.erase(at, random() % 12);
+            break;
+        case 1:
+            text.insert(at, other.substr(random() % other.size(), random() % 80));
+            break;
+        case 2:
+            text.insert(at, 1, static_cast<char>(1 + random() % 255));
+            break;
+        default:
+            text.insert(at, pieces[random() % pieces.size()]);
+        }
+    }
+    return text;
+}
+
+/// The batched form, or nothing if it is refused.
+std::optional<std::string> try_everything(const std::string& text) {
+    const Outline outline = outline_of(text);
+    Signature signature = declared_k();
+    signature.parameters[0].name = "out";
+    signature.parameters[1] = signature.parameters[0];
+    signature.parameters[1].name = "in";
+    signature.parameters.push_back({.name = "n", .type_name = "uint", .component = {}, .size = 4});
+    analyse(outline, signature);
+    try {
+        declarations_source(outline);
+        offset_source(outline, signature);
+        return batched_source(outline, signature, 64);
+    } catch (const Unclear& reason) {
+        EXPECT_STRNE(reason.what(), "");
+        return std::nullopt;
+    }
+}
+
+TEST(Fuzz, DamagedSourceIsRewrittenWithBalancedBracketsOrRefused) {
+    const unsigned long runs = number_from("CLMULTI_FUZZ_RUNS", 2000);
+    std::mt19937 random(number_from("CLMULTI_FUZZ_SEED", 1));
+    unsigned long rewritten = 0;
+    for (unsigned long run = 0; run < runs; ++run) {
+        const std::string text = mutate(kinds()[run % kinds().size()].source, random);
+        SCOPED_TRACE(text);
+        if (const auto batched = try_everything(text)) {
+            ++rewritten;
+            const std::string own = batched->substr(batched->find("#line 1"));
+            ASSERT_TRUE(contains(own, "clmulti_begin("));
+            ASSERT_FALSE(contains(outline_of(own).unclear(), "brackets")) << own;
+        }
+    }
+    EXPECT_GT(rewritten, runs / 10);
+    EXPECT_LT(rewritten, runs);
+}
+
+std::string repeated(const std::string& piece, std::size_t count) {
+    std::string text;
+    for (std::size_t i = 0; i < count; ++i) {
+        const std::size_t mark = piece.find('@');
+        text += mark == std::string::npos ? piece
+                                          : std::string(piece).replace(mark, 1, std::to_string(i));
+    }
+    return text;
+}
+
+// Work that grew with the square of these sizes would not end within the test's time limit.
+TEST(Fuzz, LongAndDeepSourceEnds) {
+    const std::size_t count = number_from("CLMULTI_FUZZ_SIZE", 10'000);
+    const std::string head = "kernel void k(global uint* out, const global uint* in, uint n) {";
+    const auto many = [&](const std::string& piece) { return repeated(piece, count); };
+    for (const std::string& text :
+         {head + many("out[@] = in[0];") + "}",
+          many("size_t f@(void) { return get_global_id(0); }\n") + head + many("f@();") + "}",
+          many("#define M@ 1\n#if 1\n#endif\n") + head + "}", many("typedef int T@;") + head + "}",
+          head + many("/* */") + "}"}) {
+        EXPECT_TRUE(try_everything(text)) << text.substr(0, 100);
+    }
+    for (const std::string& text :
+         {head + many("(") + many(")") + "}", many("#ifdef cl_x\n") + many("#endif\n"),
+          "#define F(a) a\n" + many("F(") + many(")"), "#if " + many("!(") + "\n#endif",
+          "struct {} a" + many("(){}") + ";", many("typedef "), many("\\\n"), many("/*")}) {
+        EXPECT_FALSE(try_everything(text)) << text.substr(0, 100);
+    }
+}
+
+} // namespace
+} // namespace clmulti::detail::test
