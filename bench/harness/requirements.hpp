@@ -1,0 +1,42 @@
+// The speeds that the library is held to.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace clmulti::bench {
+
+enum class Devices : std::uint8_t { Gpu, Cpu, Any };
+
+struct Bound {
+    enum class Kind : std::uint8_t {
+        /// The library's figure is at most `factor` times the rival's, plus `slack` seconds.
+        AtMost,
+        /// The rival's figure is at least `factor` times the library's.
+        Faster,
+    };
+
+    Kind kind = Kind::AtMost;
+    double factor = 1;
+    double slack = 0;
+};
+
+/// Names are patterns: alternatives joined by `|`, of which each may end in `*`.
+struct Requirement {
+    Devices devices = Devices::Any;
+    /// It holds for each workload that matches.
+    std::string_view workloads;
+    std::string_view contender;
+    std::string_view rivals;
+    Bound bound;
+    /// Compares with the slowest rival instead of the best.
+    bool slowest_rival = false;
+    /// Compares these counters instead of times.
+    std::string_view counter{};
+    std::string_view rival_counter = counter;
+};
+
+const std::vector<Requirement>& requirements();
+
+} // namespace clmulti::bench

@@ -1,0 +1,62 @@
+// Timing runners against each other on one description, and checking what they compute.
+#pragma once
+
+#include "harness/suite.hpp"
+#include "launch/runner.hpp"
+
+namespace clmulti::bench {
+
+/// A description, with what its launches compute one at a time on the trial's device.
+struct Problem {
+    Description description;
+    std::vector<float> expected;
+};
+
+Problem solve(Trial& trial, Description description);
+
+/// Times the runner and checks its results. With `reload`, each round starts from the first data.
+Seconds time_runner(Trial& trial, Runner& runner, std::span<const float> expected,
+                    bool reload = false);
+
+inline Seconds time_runner(Trial& trial, Runner& runner, const Problem& problem) {
+    return time_runner(trial, runner, problem.expected, problem.description.in_place);
+}
+
+/// Times a team with a member for each part.
+Seconds time_team(Trial& trial, const std::vector<Problem>& parts,
+                  RunnerPtr (*make_team)(std::vector<RunnerPtr>),
+                  const std::function<RunnerPtr(std::size_t part)>& make_member);
+
+/// Adds contenders to one workload. The problem is made when the first of them runs.
+class Contest {
+public:
+    using MakeProblem = std::function<Problem(Trial&)>;
+    using MakeRunner = std::function<RunnerPtr(Trial&, const Description&)>;
+
+    Contest(Suite& suite, std::string workload, MakeProblem make_problem);
+
+    const Contest& add(const std::string& name, const MakeRunner& make_runner) const;
+    /// For a contender that does more than time one runner on the problem.
+    const Contest& add_custom(const std::string& name,
+                              const std::function<void(Trial&, const Problem&)>& contender) const;
+
+    const Contest& raw_queues(const std::vector<std::size_t>& counts) const;
+    const Contest& raw_out_of_order() const;
+    /// These two add nothing where the rival was not built in or cannot use the device.
+    const Contest& starpu() const;
+    const Contest& cuda(const std::vector<std::size_t>& stream_counts) const;
+    const Contest& clmulti() const;
+    const Contest& clmulti_recorded() const;
+    /// On a runtime of its own.
+    const Contest& clmulti_with(const std::string& name, const Options& options) const;
+
+private:
+    Suite& suite_;
+    std::string workload_;
+    MakeProblem make_problem_;
+};
+
+/// Live launches on the runtime and the kernels that the family shares.
+RunnerPtr run_on_shared_runtime(Trial& trial, const Description& description);
+
+} // namespace clmulti::bench
