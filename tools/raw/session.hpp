@@ -11,6 +11,7 @@
 
 namespace clmulti::raw {
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the bindings throw when releasing a handle fails
 struct Session {
     cl::Device device;
     cl::Context context;
