@@ -1,5 +1,6 @@
 #include "program/compiler.hpp"
 
+#include "program/text/build_log.hpp"
 #include "program/text/preprocessor.hpp"
 
 #include <fmt/format.h>
@@ -128,8 +129,9 @@ cl::Program Compiler::build(const Target& target, const Compilation& job) {
     const std::string cause = status == CL_INVALID_BUILD_OPTIONS
                                   ? fmt::format(", which refuses the flags '{}'", job.flags)
                                   : "";
+    const std::string log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device.device);
     throw Rejected(fmt::format("cannot build {} for {}{}:\n{}", job.name, device.info.name, cause,
-                               program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device.device).c_str()),
+                               with_user_lines(log.substr(0, log.find('\0')), job.text)),
                    status);
 }
 

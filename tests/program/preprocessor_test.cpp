@@ -1,3 +1,4 @@
+#include "program/text/build_log.hpp"
 #include "text.hpp"
 
 namespace clmulti::detail::test {
@@ -98,6 +99,16 @@ TEST(Preprocessor, StopsAMacroThatGrowsExponentially) {
         text.append("#define A").append(std::to_string(i)).append(before).append(before) += '\n';
     }
     EXPECT_EQ(expanded(text + "A59"), "unclear");
+}
+
+TEST(BuildLog, GetsUserLinesFromADriverThatIgnoresLineDirectives) {
+    const std::string text = "#line 1 \"k.cl\"\na\n#line 40 \"h.h\"\n\n\tb c\n";
+    EXPECT_EQ(with_user_lines("<kernel>:5:2: error: b?\n    b c\n    ^", text),
+              "h.h:41:2: error: b?\n    b c\n    ^");
+    for (const std::string right :
+         {"k.cl:2:1: error: a?\na", "driver.h:2:1: note: here\nint f();"}) {
+        EXPECT_EQ(with_user_lines(right, text), right);
+    }
 }
 
 } // namespace
