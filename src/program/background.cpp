@@ -1,6 +1,13 @@
 #include "program/background.hpp"
 
 namespace clmulti::detail {
+namespace {
+
+constexpr std::chrono::seconds quiet_period{3};
+/// Each waiting job keeps a program alive.
+constexpr std::size_t most_waiting_jobs = 64;
+
+} // namespace
 
 void Background::post(Need need, std::function<void()> job) {
     std::unique_lock lock(mutex_);
@@ -14,6 +21,7 @@ void Background::post(Need need, std::function<void()> job) {
     if (!thread_.joinable()) {
         thread_ = std::thread([this] { work(); });
     }
+    last_post_ = std::chrono::steady_clock::now();
     (need == Need::Required ? required_ : optional_).push_back(std::move(job));
     changed_.notify_one();
 }
@@ -38,6 +46,11 @@ void Background::work() {
         std::unique_lock lock(mutex_);
         changed_.wait(lock,
                       [this] { return stopped_ || !optional_.empty() || !required_.empty(); });
+        if (!stopped_ && optional_.empty() && required_.size() < most_waiting_jobs &&
+            std::chrono::steady_clock::now() < last_post_ + quiet_period) {
+            changed_.wait_until(lock, last_post_ + quiet_period);
+            continue;
+        }
         auto& jobs = optional_.empty() ? required_ : optional_;
         if (jobs.empty()) {
             return;
@@ -45,7 +58,11 @@ void Background::work() {
         const std::function<void()> job = std::move(jobs.front());
         jobs.pop_front();
         lock.unlock();
-        job();
+        try {
+            job();
+        } catch (const std::exception&) {
+            // Jobs only save time, and nobody is there to tell.
+        }
     }
 }
 

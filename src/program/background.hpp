@@ -1,6 +1,7 @@
 // One thread for work that no caller waits for.
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
@@ -10,12 +11,13 @@
 
 namespace clmulti::detail {
 
-/// The thread starts with the first job. Jobs must not throw.
+/// The thread starts with the first job. A job that throws is given up.
 class Background {
 public:
     enum class Need : std::uint8_t {
-        /// Runs before any Required job, since launches gain from it; stop() drops it.
+        /// Starts at once; stop() drops it.
         Optional,
+        /// Waits for stop(), or for a pause in new jobs, so as not to delay a program's start.
         Required
     };
 
@@ -36,6 +38,7 @@ private:
     std::condition_variable changed_;
     std::deque<std::function<void()>> optional_;
     std::deque<std::function<void()>> required_;
+    std::chrono::steady_clock::time_point last_post_;
     bool stopped_ = false;
     std::thread thread_;
     std::once_flag joined_;

@@ -3,6 +3,7 @@
 
 #include "platform/topology.hpp"
 #include "program/built_kernel.hpp"
+#include "program/exit_hook.hpp"
 #include "program/text/source.hpp"
 
 #include <filesystem>
@@ -42,14 +43,16 @@ public:
     /// Throws an Error with the device and its build log.
     std::shared_ptr<BuiltProgram> build(const Source& source);
 
-    /// Drops background compiles that have not begun, and waits for the rest. So does destruction.
+    /// Drops background compiles that have not begun, and waits for the rest and for the cache.
+    /// So do destruction and the end of the program.
     void stop_background();
 
     std::uint64_t programs_compiled() const;
     std::uint64_t programs_from_cache() const;
 
 private:
-    std::unique_ptr<Compiler> compiler_;
+    std::shared_ptr<Compiler> compiler_;
+    ExitHook exit_hook_;
 };
 
 } // namespace clmulti::detail

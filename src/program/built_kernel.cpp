@@ -31,6 +31,10 @@ std::string first_error_in(const std::string& log) {
     return "no reason given";
 }
 
+bool batches_in_background(const Target& target) {
+    return target.leader->info.has_svm && !target.leader->quirks.single_threaded;
+}
+
 void check_parameter_bytes(const Signature& signature, const OpenDevice& open) {
     const auto shared = std::ranges::count_if(signature.parameters, [](const Parameter& p) {
         return p.kind == Parameter::Kind::Constant || p.kind == Parameter::Kind::Local;
@@ -79,7 +83,10 @@ cl::Program BuiltKernel::compile_form(const Target& target, std::string text) co
 }
 
 void BuiltKernel::request_batched() {
-    if (!requested_.load(std::memory_order_relaxed) && !requested_.exchange(true)) {
+    if (requested_.load(std::memory_order_relaxed) || requested_.exchange(true)) {
+        return;
+    }
+    if (std::ranges::any_of(code_->compiler.targets(), batches_in_background)) {
         code_->compiler.background().post(Background::Need::Optional, [weak = weak_from_this()] {
             if (const auto kernel = weak.lock()) {
                 kernel->compile_batched(true);
@@ -97,8 +104,7 @@ bool BuiltKernel::prepare_batched() {
 void BuiltKernel::compile_batched(bool in_background) {
     const std::scoped_lock lock(batched_mutex_);
     for (const Target& target : code_->compiler.targets()) {
-        if (!target.leader->info.has_svm ||
-            (in_background && target.leader->quirks.single_threaded) ||
+        if (!target.leader->info.has_svm || (in_background && !batches_in_background(target)) ||
             std::exchange(forms_[target.devices.front()].tried_batched, true)) {
             continue;
         }

@@ -99,7 +99,7 @@ Compiled Compiler::compile(const Target& target, const Compilation& job) {
         result.description = job.describe(result.program);
     }
     if (job.cacheable && cache_.is_writable()) {
-        // Asking for binaries makes some drivers finish compiling every kernel.
+        // Asking for binaries makes some drivers compile every kernel, and holds up launches.
         auto keep = [this, &target, result, key = std::move(key)] { store(target, result, key); };
         if (alone) {
             keep();
