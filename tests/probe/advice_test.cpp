@@ -1,0 +1,77 @@
+// Findings and advice follow from what was measured, and from nothing else.
+#include "probe/judge/advice.hpp"
+#include "probe/judge/verdict.hpp"
+#include "probe/run/environment.hpp"
+#include "samples.hpp"
+
+namespace clmulti::probe {
+namespace {
+
+Factor factor_at(Variant variant, double at_once) {
+    const Spread spread{at_once, at_once, at_once};
+    return {variant, 16, spread, judge_effect(Verdict::Yes, {15.2, 15.2, 15.2}, spread)};
+}
+
+Report capped_gpu() {
+    Report report = sample_report("pocl-two-cores.json");
+    report.devices[0].platform = "NVIDIA CUDA";
+    report.devices[0].factors = {factor_at(Variant::Flushed, 15.2), factor_at(Variant::NoFlush, 15),
+                                 factor_at(Variant::Events, 7.8),
+                                 factor_at(Variant::OutOfOrder, 1)};
+    return report;
+}
+
+DeviceReport concluded(Report report) {
+    draw_conclusions(report);
+    return report.devices.front();
+}
+
+TEST(Advice, StatesEachLimitThatWasMeasured) {
+    const DeviceReport device = concluded(capped_gpu());
+    EXPECT_THAT(device.findings,
+                testing::ElementsAre("An event on every launch caps overlap at 8 kernels.",
+                                     HasSubstr("The out-of-order queue is serial")));
+    EXPECT_THAT(device.advice, Contains(HasSubstr("15.2 kernels at once instead of 7.8")));
+    EXPECT_THAT(device.advice, Not(Contains(HasSubstr("Flush"))));
+}
+
+TEST(Advice, RecommendsASettingOnlyWithTheGainThatItGave) {
+    Report report = capped_gpu();
+    std::optional<Trial>& trial = report.devices[0].trial = trial_for(report.devices[0], {});
+    ASSERT_TRUE(trial);
+    trial->factors = {factor_at(Variant::Events, 14.9)};
+    EXPECT_THAT(concluded(report).advice,
+                Contains(HasSubstr("CUDA_DEVICE_MAX_CONNECTIONS=32: 14.9 of 16 kernels")));
+    trial->factors = {factor_at(Variant::Events, 7.9)};
+    EXPECT_THAT(concluded(report).advice, Contains(HasSubstr("no clear gain")));
+}
+
+TEST(Advice, TriesASettingOnlyWhereOneMayBeInTheWay) {
+    const DeviceReport serial = sample_report("pocl-basic.json").devices.front();
+    EXPECT_FALSE(trial_for(serial, {}));
+    EXPECT_EQ(trial_for(serial, {{"POCL_MAX_PTHREAD_COUNT", "1"}}).value().variable,
+              "POCL_MAX_PTHREAD_COUNT");
+    EXPECT_FALSE(trial_for(sample_report("pocl-two-cores.json").devices.front(),
+                           {{"POCL_MAX_PTHREAD_COUNT", "2"}}));
+}
+
+TEST(Advice, SuggestsAContextEachWhenASharedOneTakesTurns) {
+    Report report;
+    const Overlap both{Verdict::Yes, {1.9, 2, 2}};
+    report.together.emplace().groups = {{{0, 1}, false, both}, {{0, 1}, true, both}};
+    draw_conclusions(report);
+    EXPECT_THAT(report.together->advice, IsEmpty());
+    report.together->groups[1].overlap = {Verdict::No, {1, 1, 1}};
+    draw_conclusions(report);
+    EXPECT_THAT(report.together->advice, Contains(HasSubstr("2.0 ran at once instead of 1.0")));
+}
+
+TEST(Environment, KeepsDriverSettingsAndNothingPrivate) {
+    const Variables drivers{{"POCL_DEVICES", "basic"}, {"CUDA_DEVICE_MAX_CONNECTIONS", "32"}};
+    Variables all{{"HOME", "/home/me"}, {"API_TOKEN", "secret"}};
+    all.insert(drivers.begin(), drivers.end());
+    EXPECT_EQ(variables_that_matter(all), drivers);
+}
+
+} // namespace
+} // namespace clmulti::probe
