@@ -12,9 +12,9 @@ using namespace clmulti;
 
 class Player {
 public:
-    Player(const support::Rig& rig, std::uint64_t seed, const Sizes& sizes)
-        : rt_(rig.rt), choose_(rig, seed), sizes_(sizes),
-          large_(choose_.one_in(20) && sizes.large) {}
+    Player(const support::Rig& rig, std::uint64_t seed, const Terms& terms)
+        : rt_(rig.rt), choose_(rig, seed), terms_(terms),
+          large_(choose_.one_in(20) && terms.large) {}
 
     void play(const Words& lent) {
         choose_.buffers.push_back({"lent", lent, std::make_shared<Values>(lent.size())});
@@ -26,15 +26,22 @@ public:
             &Player::drop,      &Player::wait,      &Player::record, &Player::run_graph,
             &Player::run_graph, &Player::read_later};
         for (std::size_t count = choose_.between(10, 60); count > 0; --count) {
-            (this->*(choose_.one_in(3) ? choose_.among(others) : &Player::step))();
+            if (choose_.one_in(3)) {
+                attempt([&] { (this->*choose_.among(others))(); });
+            } else {
+                step();
+            }
         }
         for (const Mirror& mirror : choose_.buffers) {
-            compare(mirror.text() + " at the end", mirror.buffer.read(), mirror.model());
+            attempt([&] {
+                compare(mirror.text() + " at the end", mirror.buffer.read(), mirror.model());
+            });
         }
         for (const Promised& promised : readbacks_) {
-            compare(promised.text, promised.readback.get(), promised.expected);
+            attempt([&] { compare(promised.text, promised.readback.get(), promised.expected); });
         }
-        rt_.wait();
+        while (!attempt([&] { rt_.wait(); })) {
+        }
     }
 
     const std::string& log() const { return log_; }
@@ -58,6 +65,19 @@ private:
         }
     }
 
+    bool attempt(const std::function<void()>& calls) {
+        try {
+            calls();
+        } catch (const Error& error) {
+            if (!terms_.errors_allowed) {
+                throw;
+            }
+            note(std::string("threw: ") + error.what());
+            return false;
+        }
+        return true;
+    }
+
     std::string note(const std::string& text) {
         std::string line = std::to_string(++lines_) + ": " + text;
         log_ += "\n  " + line;
@@ -73,16 +93,15 @@ private:
     Mirror new_buffer() {
         const std::size_t size = large_ && choose_.one_in(2)
                                      ? choose_.between(270'000, 600'000)
-                                     : choose_.between(sizes_.least, sizes_.most);
+                                     : choose_.between(terms_.least, terms_.most);
         const bool zeroed = choose_.one_in(3);
         const bool wrapped = !zeroed && choose_.one_in(10);
         Mirror mirror{"b" + std::to_string(lines_ + 1),
                       {},
                       std::make_shared<Values>(zeroed ? Values(size) : choose_.values(size))};
-        if (wrapped) {
-            mirror.buffer = rt_.wrap(pinned_copy(*mirror.whole));
-        } else {
-            mirror.buffer = zeroed ? choose_.rig.zeros(size) : rt_.buffer(*mirror.whole);
+        mirror.buffer = wrapped ? rt_.wrap(pinned_copy(*mirror.whole)) : choose_.rig.zeros(size);
+        if (!zeroed && !wrapped) {
+            attempt([&] { mirror.buffer.write(*mirror.whole); });
         }
         note("make " + mirror.text() + (zeroed ? " of zeros" : "") + (wrapped ? " pinned" : ""));
         return mirror;
@@ -100,8 +119,8 @@ private:
         const Values values = choose_.values(to.size());
         const bool pinned = choose_.one_in(10);
         note("write " + to.text() + (pinned ? " from pinned memory" : ""));
-        events_.push_back(pinned ? to.buffer.write(pinned_copy(values)) : to.buffer.write(values));
         std::ranges::copy(values, to.model().begin());
+        events_.push_back(pinned ? to.buffer.write(pinned_copy(values)) : to.buffer.write(values));
     }
 
     void read() {
@@ -174,7 +193,7 @@ private:
 
     Runtime rt_;
     Chooser choose_;
-    Sizes sizes_;
+    Terms terms_;
     bool large_;
     std::vector<Event> events_{Event()};
     std::vector<Promised> readbacks_;
@@ -185,9 +204,9 @@ private:
 
 } // namespace
 
-testing::AssertionResult play(const support::Rig& rig, std::uint64_t seed, const Sizes& sizes,
+testing::AssertionResult play(const support::Rig& rig, std::uint64_t seed, const Terms& terms,
                               const Words& lent) {
-    Player player(rig, seed, sizes);
+    Player player(rig, seed, terms);
     try {
         player.play(lent);
     } catch (const std::exception& error) {

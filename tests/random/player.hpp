@@ -7,16 +7,19 @@
 
 namespace random_program {
 
-struct Sizes {
+struct Terms {
+    /// Of buffers.
     std::size_t least = Chooser::least_size;
     std::size_t most = 1500;
     /// Whether some programs have buffers above 1 MiB.
     bool large = true;
+    /// The driver may fail, so an Error may take the place of a result.
+    bool errors_allowed = false;
 };
 
 /// `lent` is a slice for this program alone, of a buffer whose other slices other threads use.
 /// A failure lists the calls that were made.
-testing::AssertionResult play(const support::Rig& rig, std::uint64_t seed, const Sizes& sizes,
+testing::AssertionResult play(const support::Rig& rig, std::uint64_t seed, const Terms& terms,
                               const Words& lent);
 
 } // namespace random_program

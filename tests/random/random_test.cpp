@@ -42,17 +42,22 @@ protected:
         strict::Settings settings{.seed = first_seed};
         settings.hide_svm = has("no_svm");
         settings.refuse_pinned = has("no_pinning");
+        settings.dependants = has("heedless") ? strict::Dependants::Run : strict::Dependants::Fail;
         if (has("gpu") || has("nvidia")) {
             settings.pose = has("gpu") ? strict::Pose::UnknownGpu : strict::Pose::Nvidia;
         }
         return settings;
     }
 
-    static Sizes sizes_for(const Runtime& rt) {
+    static Terms terms_for(const Runtime& rt) {
+        const bool simulated =
+            rt.device(rt.device_count() - 1).info().kind == DeviceKind::Simulator;
+        Terms terms{.large = !simulated && !has("evicting"), .errors_allowed = has("failing")};
         if (has("evicting")) {
-            return {.least = 2500, .most = 3500, .large = false};
+            terms.least = 2500;
+            terms.most = 3500;
         }
-        return {.large = rt.device(rt.device_count() - 1).info().kind != DeviceKind::Simulator};
+        return terms;
     }
 
     /// The programs took the paths that the configuration is there for.
@@ -77,17 +82,22 @@ TEST_P(RandomPrograms, MatchTheSequentialModel) {
         has("strict") ? std::make_unique<strict::Driver>(driver_settings()) : nullptr;
     const support::Rig rig(*chosen);
     const bool batches = !has("unbatched") && rig.prepare();
-    const Sizes sizes = sizes_for(rig.rt);
+    const Terms terms = terms_for(rig.rt);
     constexpr std::size_t lent_size = Chooser::least_size + 3;
 
     for (auto seed = first_seed; seed < first_seed + programs && !HasFailure(); seed += threads) {
         const std::string where =
             "CLMULTI_TEST_SEED=" + std::to_string(seed) + " in " + std::string(GetParam());
         support::note_progress(where);
+        if (has("failing_commands")) {
+            driver->fail_command("", seed * 7 % 80);
+        } else if (has("failing_calls")) {
+            driver->fail_call(seed * 37 % 300);
+        }
         const Words shared = rig.zeros(threads * lent_size);
         support::on_threads(threads, [&](std::size_t thread) {
             const Words lent = shared.slice(thread * lent_size, lent_size);
-            EXPECT_TRUE(play(rig, seed + thread, sizes, lent)) << where;
+            EXPECT_TRUE(play(rig, seed + thread, terms, lent)) << where;
         });
         if (driver) {
             EXPECT_EQ(driver->take_violations(), std::vector<std::string>()) << where;
@@ -105,7 +115,9 @@ const auto configurations = testing::Values(
     "strict_no_svm_evicting_threads", "strict_gpu", "strict_gpu_evicting", "strict_gpu_no_pinning",
     "strict_nvidia", "strict_nvidia_unbatched_threads", "strict_two_repeatable",
     "strict_two_no_svm", "strict_two_gpu_threads", "strict_two_contexts_nvidia",
-    "strict_two_contexts_evicting", "strict_two_contexts_no_svm_no_pinning", "strict_two_vendors");
+    "strict_two_contexts_evicting", "strict_two_contexts_no_svm_no_pinning", "strict_two_vendors",
+    "strict_failing_commands", "strict_two_gpu_heedless_failing_commands",
+    "strict_two_contexts_evicting_failing_calls");
 
 INSTANTIATE_TEST_SUITE_P(In, RandomPrograms, configurations,
                          [](const auto& test) { return std::string(test.param); });

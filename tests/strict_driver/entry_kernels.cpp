@@ -89,14 +89,13 @@ cl_int restore_arguments(const KernelState& kernel) {
                                            kernel.declared.data());
 }
 
-/// A copy of an array that may be null.
-struct OptionalSizes {
-    OptionalSizes(const size_t* given, cl_uint count)
-        : values(given, given == nullptr ? given : given + count) {}
-    const size_t* get() const { return values.empty() ? nullptr : values.data(); }
+std::vector<size_t> sizes_at(const size_t* given, cl_uint count) {
+    return {given, given == nullptr ? given : given + count};
+}
 
-    std::vector<size_t> values;
-};
+const size_t* or_null(const std::vector<size_t>& sizes) {
+    return sizes.empty() ? nullptr : sizes.data();
+}
 
 } // namespace
 } // namespace strict
@@ -189,15 +188,16 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel handle, cl_uint 
           event);
     return with_kernel(call, handle, [&](KernelState& kernel) {
         kernel.setter = {};
-        auto launch = [=, &machine = call.machine, from = OptionalSizes(offset, dimensions),
-                       all = OptionalSizes(global, dimensions),
-                       group = OptionalSizes(local, dimensions)](const Command& command) {
-            machine.check_tables(command, kernel, all.values.back());
+        const LaunchShape shape{sizes_at(offset, dimensions), sizes_at(global, dimensions),
+                                sizes_at(local, dimensions)};
+        auto launch = [=, &machine = call.machine](const Command& command) {
+            machine.check_tables(command, kernel, shape);
             const cl_int status = restore_arguments(kernel);
             return status != CL_SUCCESS
                        ? status
-                       : REAL(clEnqueueNDRangeKernel)(queue, handle, dimensions, from.get(),
-                                                      all.get(), group.get(), 0, nullptr, nullptr);
+                       : REAL(clEnqueueNDRangeKernel)(queue, handle, dimensions,
+                                                      or_null(shape.offset), or_null(shape.global),
+                                                      or_null(shape.local), 0, nullptr, nullptr);
         };
         return submit(call, {queue, count, waits, event}, accesses_of(call.machine, kernel),
                       std::move(launch), kernel.name);

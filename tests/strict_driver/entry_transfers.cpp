@@ -41,7 +41,8 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem to, cl_bool blocking,
     ENTER(clEnqueueWriteBuffer, queue, to, blocking, offset, size, from, count, waits, event);
     return submit(call, {queue, count, waits, event, blocking},
                   {call.machine.access_to(from, size, false), call.machine.access_to(to, true)},
-                  [=](Command&) {
+                  [=](Command& command) {
+                      command.accesses[1].memory->last_upload_bytes = offset + size;
                       return REAL(clEnqueueWriteBuffer)(queue, to, CL_FALSE, offset, size, from, 0,
                                                         nullptr, nullptr);
                   });

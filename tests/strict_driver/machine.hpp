@@ -76,7 +76,7 @@ public:
     void check_no_user_event_is_awaited(const char* type);
 
     // tables.cpp
-    void check_tables(const Command& launch, const KernelState& kernel, std::size_t rows);
+    void check_tables(const Command& launch, const KernelState& kernel, const LaunchShape& shape);
 
     const Settings settings;
     std::mutex mutex;

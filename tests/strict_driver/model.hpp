@@ -51,6 +51,7 @@ struct Memory {
     cl_device_id owner = nullptr;
     /// A cl_mem: the host addresses that it is mapped to.
     std::optional<Extent> mapped;
+    std::size_t last_upload_bytes = 0;
     bool freed = false;
     std::shared_ptr<void> real;
 
@@ -90,6 +91,13 @@ struct KernelState {
     std::thread::id setter;
     std::thread::id interrupted;
     std::shared_ptr<_cl_kernel> real;
+};
+
+/// Sizes that were not given are empty.
+struct LaunchShape {
+    std::vector<std::size_t> offset;
+    std::vector<std::size_t> global;
+    std::vector<std::size_t> local;
 };
 
 /// For each queue, how many of its commands are known to come before some point.

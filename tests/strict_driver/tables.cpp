@@ -4,18 +4,43 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 
 namespace strict {
+namespace {
 
-void Machine::check_tables(const Command& launch, const KernelState& kernel, std::size_t /*rows*/) {
+using TableWords = std::vector<std::uintptr_t>;
+
+/// The rows in a `cl_mem` that the library has uploaded. A batch, which has three dimensions, has
+/// nothing else there. Packed moves have a row for each work-group, and then data.
+TableWords rows_in(const Memory& table, const Command& launch, const LaunchShape& shape) {
+    constexpr std::size_t move_row_bytes = 32;
+    const bool packed_moves = shape.global.size() == 1 && !shape.local.empty();
+    const std::size_t bytes =
+        packed_moves ? shape.global[0] / shape.local[0] * move_row_bytes : table.last_upload_bytes;
+    TableWords words(std::min(bytes, table.last_upload_bytes) / sizeof(std::uintptr_t));
+    if (!words.empty()) {
+        REAL(clEnqueueReadBuffer)
+        (launch.queue->real.get(), table.buffer, CL_TRUE, 0, std::span(words).size_bytes(),
+         words.data(), 0, nullptr, nullptr);
+    }
+    return words;
+}
+
+TableWords words_in(std::span<const std::byte> value) {
+    TableWords words(value.size() / sizeof(std::uintptr_t));
+    std::copy_n(value.begin(), std::span(words).size_bytes(),
+                reinterpret_cast<std::byte*>(words.data()));
+    return words;
+}
+
+} // namespace
+
+void Machine::check_tables(const Command& launch, const KernelState& kernel,
+                           const LaunchShape& shape) {
     for (const auto& [index, argument] : kernel.arguments) {
-        std::vector<std::uintptr_t> words(argument.value.size() / sizeof(std::uintptr_t));
-        if (argument.memory || words.empty()) {
-            continue;
-        }
-        std::memcpy(words.data(), argument.value.data(), words.size() * sizeof(std::uintptr_t));
-        for (const std::uintptr_t word : words) {
+        const bool is_table = argument.memory && kernel.parameters[index].name.ends_with("table");
+        for (const std::uintptr_t word :
+             is_table ? rows_in(*argument.memory, launch, shape) : words_in(argument.value)) {
             const auto memory = svm_at(word);
             if (memory && std::ranges::count(launch.accesses, memory, &Access::memory) == 0) {
                 violation(fmt::format("{} reaches SVM that was not declared", launch.name));
