@@ -92,11 +92,11 @@ clmulti_function int clmulti_group_is_outside(clmulti_Item clmulti_item) {
         clmulti_field(0), clmulti_field(1), clmulti_field(2), clmulti_field(3), clmulti_field(4),  \
         clmulti_field(5), clmulti_field(6), clmulti_field(7), clmulti_field(8), clmulti_field(9)};
 
-#define clmulti_skip_items()                                                                       \
-    if (clmulti_item_is_outside(clmulti_item))                                                     \
-        return;
-#define clmulti_skip_groups()                                                                      \
-    if (clmulti_group_is_outside(clmulti_item))                                                    \
+// The second test is never true. It makes the compiler load `words` before the branch: after it,
+// a CPU driver would load them again for each work-item and would not vectorise.
+#define clmulti_skip(is_outside, words)                                                            \
+    if (is_outside(clmulti_item) |                                                                 \
+        (clmulti_inline_words == 0 && clmulti_item.clmulti_dimensions > (3 | (words))))            \
         return;
 
 #undef get_global_id

@@ -44,7 +44,8 @@ std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source&
     const std::vector<Target>& targets = compiler.targets();
     const auto build_one = [&](const Target& target) {
         const auto describe = [&](const cl::Program& program) {
-            std::vector<Signature> declared = read_declarations(program, target.leader->device);
+            std::vector<Signature> declared =
+                read_declarations(program, target.leader->device, code->outline.source().text);
             if (&target == &targets.front()) {
                 resolve_named_types(declared, code->outline, code->flags, compiler, target);
             }

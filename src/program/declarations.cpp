@@ -12,6 +12,15 @@
 namespace clmulti::detail {
 namespace {
 
+/// PoCL's macros put this before the names of built-in functions, and so before a user's `step`.
+constexpr std::string_view renaming_prefix = "_cl_";
+
+std::string as_written(const std::string& name, std::string_view source) {
+    const bool renamed =
+        name.starts_with(renaming_prefix) && source.find(name) == std::string::npos;
+    return name.substr(renamed ? renaming_prefix.size() : 0);
+}
+
 template <cl_uint Name> auto argument_info(const cl::Kernel& kernel, cl_uint index) {
     cl_int status = CL_SUCCESS;
     auto value = kernel.getArgInfo<Name>(index, &status);
@@ -91,8 +100,14 @@ bool has_named_type(const Parameter& parameter) {
 }
 
 cl::Kernel create_kernel(const cl::Program& program, const std::string& name) {
-    return create<cl::Kernel>(fmt::format("creating the kernel {}", name), clCreateKernel,
-                              program(), name.c_str());
+    cl_int status = CL_SUCCESS;
+    cl::Kernel kernel(clCreateKernel(program(), name.c_str(), &status));
+    if (status == CL_INVALID_KERNEL_NAME) {
+        const std::string renamed = std::string(renaming_prefix) + name;
+        kernel = cl::Kernel(clCreateKernel(program(), renamed.c_str(), &status));
+    }
+    check(status, fmt::format("creating the kernel {}", name));
+    return kernel;
 }
 
 Range::Sizes required_group_size(const cl::Kernel& kernel, const cl::Device& device) {
@@ -103,7 +118,8 @@ Range::Sizes required_group_size(const cl::Kernel& kernel, const cl::Device& dev
     return sizes;
 }
 
-std::vector<Signature> read_declarations(const cl::Program& program, const cl::Device& device) {
+std::vector<Signature> read_declarations(const cl::Program& program, const cl::Device& device,
+                                         std::string_view source) {
     std::vector<Signature> signatures;
     if (query<CL_PROGRAM_NUM_KERNELS>(program) == 0) {
         return signatures;
@@ -111,10 +127,11 @@ std::vector<Signature> read_declarations(const cl::Program& program, const cl::D
     std::istringstream names(up_to_terminator(query<CL_PROGRAM_KERNEL_NAMES>(program)));
     for (std::string name; std::getline(names, name, ';');) {
         Signature& signature = signatures.emplace_back();
-        signature.name = name;
+        signature.name = as_written(name, source);
         const cl::Kernel kernel = create_kernel(program, name);
         for (cl_uint i = 0, count = query<CL_KERNEL_NUM_ARGS>(kernel); i < count; ++i) {
-            signature.parameters.push_back(read_parameter(kernel, i));
+            Parameter& parameter = signature.parameters.emplace_back(read_parameter(kernel, i));
+            parameter.name = as_written(parameter.name, source);
         }
         if (const Range::Sizes sizes = required_group_size(kernel, device); sizes[0] != 0) {
             signature.required_local = sizes;

@@ -8,9 +8,10 @@
 
 namespace clmulti::detail {
 
-/// Names, kinds and `const`, with sizes for the built-in types. The program was built from source
+/// Names, kinds and `const`, with sizes for the built-in types. The program was built from `source`
 /// with -cl-kernel-arg-info.
-std::vector<Signature> read_declarations(const cl::Program& program, const cl::Device& device);
+std::vector<Signature> read_declarations(const cl::Program& program, const cl::Device& device,
+                                         std::string_view source);
 
 /// Whether read_declarations() could not tell the type from its name.
 bool has_named_type(const Parameter& parameter);

@@ -50,6 +50,14 @@ TEST_F(Building, AMisspeltKernelGetsTheNamesThatExist) {
     EXPECT_EQ(program->kernel("one"), program->kernel("one"));
 }
 
+TEST_F(Building, NamesOfBuiltInFunctionsAreKeptForParameters) {
+    const auto kernel =
+        builder.build({"kernel void k(const global int* step, int length) {}", ""})->kernel("k");
+    EXPECT_EQ(kernel->signature().parameters[0].name, "step");
+    EXPECT_FALSE(kernel->signature().parameters[0].writes);
+    EXPECT_EQ(kernel->prepare_batched(), topology[first_device].info.has_svm);
+}
+
 TEST_F(Building, FilesAsPeopleSaveThemBuildLikeCleanOnes) {
     folder.write("with space/n.h", "\xEF\xBB\xBF#define N \\\r\n 3 // caf\xE9");
     folder.write("old.h", "// old Mac\r#define M 2\r");

@@ -155,7 +155,7 @@ NewHead batched_head(const std::vector<std::string>& declarations, const Signatu
     if (has_inline_rows) {
         head.parameters.emplace_back("clmulti_Rows clmulti_rows");
     }
-    head.parameters.emplace_back("clmulti_Table clmulti_table");
+    head.parameters.emplace_back("clmulti_Table __restrict clmulti_table");
     std::size_t word = row_header_words;
     for (std::size_t p = 0; p < declarations.size(); ++p) {
         const Parameter& parameter = signature.parameters[p];
@@ -178,8 +178,15 @@ NewHead batched_head(const std::vector<std::string>& declarations, const Signatu
         }
         word += words_for(parameter);
     }
-    head.prologue = fmt::format(" clmulti_begin({}) clmulti_skip_{}() {}", word,
-                                signature.sees_groups ? "groups" : "items", head.prologue);
+    // Kernels with large structs seldom use all of them.
+    constexpr std::size_t most_early_words = 24;
+    std::string early = "0";
+    for (std::size_t w = 0; w < std::min(word, most_early_words); ++w) {
+        early += fmt::format(" ^ clmulti_word({})", w);
+    }
+    head.prologue = fmt::format(
+        " clmulti_begin({}) {}clmulti_skip({}, {}) ", word, head.prologue,
+        signature.sees_groups ? "clmulti_group_is_outside" : "clmulti_item_is_outside", early);
     return head;
 }
 
