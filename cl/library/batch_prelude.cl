@@ -3,6 +3,7 @@
 // apply here too. `clmulti_inline_words` and `clmulti_big_endian` are defined before this text.
 
 typedef unsigned long clmulti_Word;
+typedef __typeof__(sizeof(0)) clmulti_Size;
 typedef unsigned int clmulti_Count;
 typedef __global const clmulti_Word* clmulti_Table;
 
@@ -18,7 +19,7 @@ typedef struct {
 #define clmulti_word(i) clmulti_table[clmulti_row + (i)]
 #endif
 
-#define clmulti_address(i) ((__global void*)(size_t)clmulti_word(i))
+#define clmulti_address(i) ((__global void*)(clmulti_Size)clmulti_word(i))
 
 #define clmulti_field(i)                                                                           \
     ((clmulti_Count)(clmulti_word((i) / 2) >> (((i) + clmulti_big_endian) % 2 * 32)))
@@ -38,14 +39,15 @@ typedef struct {
 #endif
 
 // Functions above the macros at the end of this file see the batch's own ids.
-clmulti_function size_t clmulti_row_index(void) { return get_group_id(2); }
+clmulti_function clmulti_Size clmulti_row_index(void) { return get_group_id(2); }
 
 // A dimension past the third gets the driver's own answer.
 #define clmulti_by_dimension(name, first, second, third)                                           \
-    clmulti_function size_t clmulti_##name(clmulti_Item clmulti_item, clmulti_Count clmulti_d) {   \
-        return clmulti_d == 0   ? (size_t)(first)                                                  \
-               : clmulti_d == 1 ? (size_t)(second)                                                 \
-               : clmulti_d == 2 ? (size_t)(third)                                                  \
+    clmulti_function clmulti_Size clmulti_##name(clmulti_Item clmulti_item,                        \
+                                                 clmulti_Count clmulti_d) {                        \
+        return clmulti_d == 0   ? (clmulti_Size)(first)                                            \
+               : clmulti_d == 1 ? (clmulti_Size)(second)                                           \
+               : clmulti_d == 2 ? (clmulti_Size)(third)                                            \
                                 : name(3);                                                         \
     }
 
@@ -53,7 +55,7 @@ clmulti_function size_t clmulti_row_index(void) { return get_group_id(2); }
 #define clmulti_offset(d) clmulti_item.clmulti_offset##d
 #define clmulti_group(d) clmulti_item.clmulti_group##d
 // The part of an id that a whole row shares. Adding the driver's id last lets CPUs vectorise.
-#define clmulti_start(d) ((size_t)clmulti_group(d) * get_local_size(d))
+#define clmulti_start(d) ((clmulti_Size)clmulti_group(d) * get_local_size(d))
 #define clmulti_base(d) (clmulti_start(d) + clmulti_offset(d))
 
 // clang-format off
@@ -67,7 +69,7 @@ clmulti_by_dimension(get_num_groups, clmulti_size(0) / (clmulti_Count)get_local_
                      clmulti_size(1) / (clmulti_Count)get_local_size(1),
                      clmulti_size(2) / (clmulti_Count)get_local_size(2))
 
-clmulti_function size_t clmulti_get_global_linear_id(clmulti_Item clmulti_item) {
+clmulti_function clmulti_Size clmulti_get_global_linear_id(clmulti_Item clmulti_item) {
     return ((clmulti_start(2) + get_local_id(2)) * clmulti_size(1) + clmulti_start(1) +
             get_global_id(1)) * clmulti_size(0) + clmulti_start(0) + get_global_id(0);
 }
@@ -87,7 +89,7 @@ clmulti_function int clmulti_group_is_outside(clmulti_Item clmulti_item) {
 // clang-format on
 
 #define clmulti_begin(row_words)                                                                   \
-    const size_t clmulti_row = clmulti_row_index() * (row_words);                                  \
+    const clmulti_Size clmulti_row = clmulti_row_index() * (row_words);                            \
     const clmulti_Item clmulti_item = {                                                            \
         clmulti_field(0), clmulti_field(1), clmulti_field(2), clmulti_field(3), clmulti_field(4),  \
         clmulti_field(5), clmulti_field(6), clmulti_field(7), clmulti_field(8), clmulti_field(9)};

@@ -86,7 +86,7 @@ template <class Enum> void read_enum(std::istream& in, Enum& value) {
 } // namespace
 
 std::string value_type_of(const Parameter& parameter) {
-    const std::string name = boost::trim_copy(parameter.type_name);
+    std::string name = boost::trim_copy(parameter.type_name);
     if (parameter.kind == Parameter::Kind::Value) {
         return name;
     }

@@ -165,6 +165,7 @@ TEST(Rewriter, SaysWhyItRefuses) {
         {k_with("asm(\"mov.u32 %0, %ctaid.x;\");"), "`asm`"},
         {"size_t hidden(void);" + k_with("y[hidden()] = 1;"), "`hidden`"},
         {k_with("y[(get_global_id)(0)] = 1;"), "get_global_id"},
+        {"#define get_group_id(d) (get_group_id(d) + 1)" + k_with(""), "#define"},
         {"#undef get_global_id" + k_with(""), "#undef"},
         {"kernel void k(const global float* x,\n#ifdef cl_khr_fp64\nglobal double* y\n#else\n"
          "global float* y\n#endif\n) {}",

@@ -64,8 +64,8 @@ template <class T> void append_words(std::vector<Word>& words, const T& value) {
 std::vector<Word> arguments_for(Rest rest, void* out, void* in, std::uint32_t n) {
     std::vector<Word> words{std::bit_cast<Word>(out), std::bit_cast<Word>(in)};
     if (rest == Rest::StructAndVector) {
-        append_words(words, Mixed{-3, std::int64_t{n} << 35, 2.5F, 0});
-        append_words(words, std::array<std::uint32_t, 4>{n, 1, 2, 7 * n});
+        append_words(words, mixed_for(n));
+        append_words(words, vector_for(n));
     } else {
         words.push_back(rest == Rest::Number ? n : std::bit_cast<Word>(in));
     }

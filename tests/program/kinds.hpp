@@ -22,6 +22,9 @@ struct Mixed {
     std::int32_t padding;
 };
 
+inline Mixed mixed_for(std::uint32_t n) { return {-3, std::int64_t{n} << 35, 2.5F, 0}; }
+inline std::array<std::uint32_t, 4> vector_for(std::uint32_t n) { return {n, 1, 2, 7 * n}; }
+
 struct Kind {
     std::string name;
     std::string source;

@@ -68,7 +68,7 @@ std::string Editor::text_between(std::size_t before, std::size_t after) const {
     return text;
 }
 
-void Editor::change(std::size_t begin, std::size_t end, std::string text) {
+void Editor::change(std::size_t begin, std::size_t end, const std::string& text) {
     if (std::max(begin, end) >= Token::nowhere || end < begin) {
         throw Unclear("a function that needs work-item ids is declared or called by a -D flag; "
                       "moving that macro into the source would help");
@@ -79,7 +79,7 @@ void Editor::change(std::size_t begin, std::size_t end, std::string text) {
     }
 }
 
-void Editor::replace_between(std::size_t before, std::size_t after, std::string text) {
+void Editor::replace_between(std::size_t before, std::size_t after, const std::string& text) {
     // Conditionals that start and end in between go with the rest. Other directives must stay.
     int depth = 0;
     const Tokens spelt =
@@ -94,14 +94,14 @@ void Editor::replace_between(std::size_t before, std::size_t after, std::string 
     if (depth != 0) {
         throw Unclear("a parameter list holds a directive; moving that out of it would help");
     }
-    change(at_[before].end(), at_[after].offset, std::move(text));
+    change(at_[before].end(), at_[after].offset, text);
 }
 
-void Editor::insert_after(std::size_t position, std::string text) {
-    change(at_[position].end(), at_[position].end(), std::move(text));
+void Editor::insert_after(std::size_t position, const std::string& text) {
+    change(at_[position].end(), at_[position].end(), text);
 }
 
-void Editor::insert_in_body(std::size_t brace, std::string text) {
+void Editor::insert_in_body(std::size_t brace, const std::string& text) {
     const std::size_t start = at_[brace].end();
     Lexer lexer(slice(start, at_.source().text.size()));
     std::size_t place = start;
@@ -117,7 +117,7 @@ void Editor::insert_in_body(std::size_t brace, std::string text) {
     }
     // A directive that follows must still start its line.
     const bool before_directive = place != start && slice(place, place + 1) == "#";
-    change(place, place, before_directive ? text + '\n' : std::move(text));
+    change(place, place, before_directive ? text + '\n' : text);
 }
 
 std::string Editor::result() const {

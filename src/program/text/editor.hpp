@@ -21,10 +21,10 @@ public:
 
     /// The tokens may be spelt in a macro, which then changes for all its uses. Throws Unclear if
     /// they are spelt nowhere, or if two changes conflict.
-    void replace_between(std::size_t before, std::size_t after, std::string text);
-    void insert_after(std::size_t position, std::string text);
+    void replace_between(std::size_t before, std::size_t after, const std::string& text);
+    void insert_after(std::size_t position, const std::string& text);
     /// After the opening brace of a function and the pragmas that must come first.
-    void insert_in_body(std::size_t brace, std::string text);
+    void insert_in_body(std::size_t brace, const std::string& text);
 
     std::string result() const;
 
@@ -38,7 +38,7 @@ private:
     bool is_plain(TokenRange range) const;
     bool stands_alone(const Function& function) const;
     Tokens spelt_between(std::size_t before, std::size_t after) const;
-    void change(std::size_t begin, std::size_t end, std::string text);
+    void change(std::size_t begin, std::size_t end, const std::string& text);
     std::string_view slice(std::size_t begin, std::size_t end) const;
 
     const Outline& at_;

@@ -9,6 +9,15 @@ namespace {
 
 constexpr std::size_t deepest_bracket = 256;
 
+bool is_unclosed_quote(const Token& token) {
+    if (token.kind != Token::Kind::Quoted || token.offset == Token::nowhere) {
+        return false;
+    }
+    const std::string_view start = token.text.substr(0, token.text.size() - 1);
+    const std::size_t escapes = start.size() - (start.find_last_not_of('\\') + 1);
+    return start.empty() || token.text.back() != start.front() || escapes % 2 != 0;
+}
+
 void drop_pragma_operators(Tokens& tokens) {
     std::size_t kept = 0;
     for (std::size_t i = 0; i < tokens.size(); ++i) {
@@ -67,6 +76,9 @@ void Outline::pair_brackets() {
     std::vector<std::uint32_t> open;
     bool paired = true;
     for (std::uint32_t i = 0; i < tokens.size() && paired; ++i) {
+        if (is_unclosed_quote(tokens[i])) {
+            throw Unclear("a quotation has no end");
+        }
         partners_.push_back(i);
         if (const auto* kind = std::ranges::find(closing, tokens[i].text); kind != closing.end()) {
             paired = !open.empty() && tokens[open.back()] ==

@@ -1,5 +1,7 @@
 #include "program/text/preprocessor.hpp"
 
+#include "program/text/vocabulary.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -163,12 +165,14 @@ private:
 
     void change_macro(std::span<const Token> line) {
         reject_has_include(line);
+        // The batched form has macros of these names.
+        if (line.size() > 1 && line[1].text.starts_with("get_") &&
+            (depends_on_launch(line[1]) || reveals_groups(line[1]))) {
+            result_.unclear = fmt::format("it has #{} {}", line[0].text, line[1].text);
+        }
         if (line.front() == "define") {
             macros_.define(line.subspan(1));
         } else if (line.size() > 1) {
-            if (line[1].text.starts_with("get_") && macros_.find(line[1].text)[0] == nullptr) {
-                result_.unclear = fmt::format("it has #undef {}", line[1].text);
-            }
             macros_.undefine(line[1].text);
         }
     }
