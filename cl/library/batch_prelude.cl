@@ -1,6 +1,7 @@
 // Goes before the source of a batched kernel: reads a row as src/common/batch_row.hpp lays it out,
 // and answers the work-item functions from it. Every name has a prefix, since the user's -D flags
-// apply here too. `clmulti_inline_words` and `clmulti_big_endian` are defined before this text.
+// apply here too. src/program/text/rewrite.cpp defines clmulti_inline_words, clmulti_row_words,
+// clmulti_each_word and clmulti_big_endian before this text.
 
 typedef unsigned long clmulti_Word;
 typedef __typeof__(sizeof(0)) clmulti_Size;
@@ -11,14 +12,19 @@ typedef __global const clmulti_Word* clmulti_Table;
 typedef struct {
     clmulti_Word clmulti_words[clmulti_inline_words];
 } clmulti_Rows;
-// Word by word: a copy of the struct, or its address, would cost each work-item all its bytes.
-#define clmulti_word(i)                                                                            \
-    (clmulti_table ? clmulti_table[clmulti_row + (i)]                                              \
-                   : clmulti_rows.clmulti_words[clmulti_row + (i)])
+#define clmulti_load_row(each_word)                                                                \
+    if (clmulti_table) {                                                                           \
+        each_word(clmulti_table)                                                                   \
+    } else {                                                                                       \
+        each_word(clmulti_rows.clmulti_words)                                                      \
+    }
 #else
-#define clmulti_word(i) clmulti_table[clmulti_row + (i)]
+#define clmulti_load_row(each_word) each_word(clmulti_table)
 #endif
 
+// Word by word: a copy of the struct, or its address, would cost each work-item all its bytes.
+#define clmulti_load(from, i) clmulti_word(i) = from[clmulti_row + (i)];
+#define clmulti_word(i) clmulti_own_row[i]
 #define clmulti_address(i) ((__global void*)(clmulti_Size)clmulti_word(i))
 
 #define clmulti_field(i)                                                                           \
@@ -88,8 +94,10 @@ clmulti_function int clmulti_group_is_outside(clmulti_Item clmulti_item) {
 }
 // clang-format on
 
-#define clmulti_begin(row_words)                                                                   \
-    const clmulti_Size clmulti_row = clmulti_row_index() * (row_words);                            \
+#define clmulti_begin()                                                                            \
+    const clmulti_Size clmulti_row = clmulti_row_index() * clmulti_row_words;                      \
+    clmulti_Word clmulti_own_row[clmulti_row_words];                                               \
+    clmulti_load_row(clmulti_each_word)                                                            \
     const clmulti_Item clmulti_item = {                                                            \
         clmulti_field(0), clmulti_field(1), clmulti_field(2), clmulti_field(3), clmulti_field(4),  \
         clmulti_field(5), clmulti_field(6), clmulti_field(7), clmulti_field(8), clmulti_field(9)};

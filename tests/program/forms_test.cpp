@@ -146,7 +146,7 @@ TEST_P(BatchedForm, EqualsLoneLaunchesWithRowsByValueAndFromATable) {
     }
     open.quirks.inline_row_bytes = std::max(open.quirks.inline_row_bytes, test_inline_bytes);
     Builder builder(topology, {});
-    const auto kernel = builder.build({kind.source, ""})->kernel("k");
+    const auto kernel = builder.build({kind.source, kind.flags(open.info)})->kernel("k");
     ASSERT_TRUE(kernel->prepare_batched()) << kernel->why_unbatched();
     EXPECT_FALSE(kernel->signature().parameters[1].writes);
 

@@ -52,6 +52,12 @@ std::vector<Kind> kinds_of_range() {
             }
             out[i] += h;)"),
          {Range(8, 4, 6).local(4, 2, 2), Range(12, 6, 2).local(4, 2, 2).offset(3, 2, 1)}},
+        {"LinearIds",
+         kernel_with(
+             "out[get_global_linear_id()] += get_global_id(1) + 9 * get_local_linear_id();"),
+         {Range(8, 6, 4).local(4, 2, 2).offset(1, 2, 3), Range(4, 2, 2).local(4, 2, 2)},
+         Rest::Number,
+         true},
         {"GridStrideLoop",
          kernel_with("for (size_t i = get_global_id(0); i < 900 + n; i += get_global_size(0))"
                      "out[i] += in[i] + get_global_id(0);"),

@@ -2,6 +2,7 @@
 // work-item, and reads `in` only at positions of `out`.
 #pragma once
 
+#include <clmulti/device_info.hpp>
 #include <clmulti/range.hpp>
 
 #include <array>
@@ -30,6 +31,13 @@ struct Kind {
     std::string source;
     std::vector<Range> ranges;
     Rest rest = Rest::Number;
+    bool needs_opencl_2 = false;
+
+    std::string flags(const DeviceInfo& device) const {
+        const char* standard =
+            device.version.starts_with("OpenCL 2") ? "-cl-std=CL2.0" : "-cl-std=CL3.0";
+        return needs_opencl_2 ? standard : "";
+    }
 
     friend std::ostream& operator<<(std::ostream& out, const Kind& kind) {
         return out << kind.name;

@@ -185,9 +185,26 @@ NewHead batched_head(const std::vector<std::string>& declarations, const Signatu
         early += fmt::format(" ^ clmulti_word({})", w);
     }
     head.prologue = fmt::format(
-        " clmulti_begin({}) {}clmulti_skip({}, {}) ", word, head.prologue,
+        " clmulti_begin() {}clmulti_skip({}, {}) ", head.prologue,
         signature.sees_groups ? "clmulti_group_is_outside" : "clmulti_item_is_outside", early);
     return head;
+}
+
+std::string prelude_for(const Signature& signature, std::size_t inline_row_bytes) {
+    std::size_t row_words = row_header_words;
+    for (const Parameter& parameter : signature.parameters) {
+        row_words += words_for(parameter);
+    }
+    std::string loads;
+    for (std::size_t w = 0; w < row_words; ++w) {
+        loads += fmt::format(" clmulti_load(from, {})", w);
+    }
+    return fmt::format("#define clmulti_inline_words {}\n"
+                       "#define clmulti_row_words {}\n"
+                       "#define clmulti_each_word(from){}\n"
+                       "#define clmulti_big_endian {:d}\n{}",
+                       inline_row_bytes / sizeof(Word), row_words, loads,
+                       std::endian::native == std::endian::big, kernels::batch_prelude);
 }
 
 NewHead offset_head(const std::vector<std::string>& declarations, const Signature& signature) {
@@ -227,9 +244,7 @@ std::string batched_source(const Outline& outline, const Signature& signature,
         return batched_head(declarations, signature, inline_row_bytes > 0);
     });
     pass_item(outline, editor, signature.name);
-    return fmt::format("#define clmulti_inline_words {}\n#define clmulti_big_endian {:d}\n{}{}",
-                       inline_row_bytes / sizeof(Word), std::endian::native == std::endian::big,
-                       kernels::batch_prelude, editor.result());
+    return prelude_for(signature, inline_row_bytes) + editor.result();
 }
 
 std::string offset_source(const Outline& outline, const Signature& signature) {
