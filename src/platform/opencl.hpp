@@ -48,4 +48,9 @@ Handle create(std::string_view call, Create function, Args... args) {
     return handle;
 }
 
+/// An in-order queue.
+cl::CommandQueue create_queue(const cl::Context& context, const cl::Device& device, bool profiling);
+
+cl::Buffer create_buffer(const cl::Context& context, std::size_t bytes, cl_mem_flags flags = 0);
+
 } // namespace clmulti::detail

@@ -6,16 +6,23 @@ namespace clmulti::detail {
 
 Quirks quirks_of(const DeviceInfo& device) {
     if (device.kind == DeviceKind::Simulator) {
-        return {.queues = 4, .waits_sleep = true, .single_threaded = true};
+        return {.queues = 4,
+                .lanes_per_unit = 1,
+                .prefers_pinned = false,
+                .waits_sleep = true,
+                .single_threaded = true};
     }
     if (device.kind == DeviceKind::Cpu) {
         // SVM is plain host memory here, and a table costs no upload.
         return {.queues = std::clamp<std::size_t>(2 * device.compute_units, 8, 64),
+                .items_per_unit = 32768,
+                .lanes_per_unit = 4,
+                .prefers_pinned = false,
                 .copies_beside_kernels = true,
                 .waits_sleep = true};
     }
     if (device.platform == "NVIDIA CUDA") {
-        return {.queues = 64, .inline_row_bytes = 3968, .copies_beside_kernels = true};
+        return {.queues = 64, .inline_row_bytes = 8064, .copies_beside_kernels = true};
     }
     return {};
 }

@@ -9,8 +9,13 @@ namespace clmulti::detail {
 struct Quirks {
     /// Kernel queues worth having.
     std::size_t queues = 8;
+    /// Work-items that a compute unit keeps in flight, and how many of them it runs in one cycle.
+    std::size_t items_per_unit = 2048;
+    std::size_t lanes_per_unit = 64;
     /// Bytes of batch rows passed as a kernel argument, which saves uploading a table.
     std::size_t inline_row_bytes = 0;
+    /// Copies to and from pageable memory are faster through pinned memory.
+    bool prefers_pinned = true;
     /// A copy may touch an SVM allocation while kernels use other bytes of it.
     bool copies_beside_kernels = false;
     /// clWaitForEvents puts the thread to sleep instead of spinning.

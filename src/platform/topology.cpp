@@ -88,6 +88,17 @@ void share_context(const std::vector<OpenDevice*>& members) {
 
 } // namespace
 
+DeviceIndex device_in(const Topology& topology, cl_context context, std::string_view call) {
+    const auto found =
+        std::ranges::find(topology, context, [](const OpenDevice& open) { return open.context(); });
+    if (found == topology.end()) {
+        throw Error(fmt::format("{}: expected a context of this Runtime, given another. Make the "
+                                "Runtime on your context, or use Device::native_context()",
+                                call));
+    }
+    return device_at(static_cast<std::size_t>(found - topology.begin()));
+}
+
 Topology open_devices(const TopologyRequest& request) {
     Topology topology;
     for (const DeviceInfo& whole : select_devices(request.selection)) {

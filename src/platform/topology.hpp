@@ -27,6 +27,14 @@ struct OpenDevice {
 
 using Topology = PerDevice<OpenDevice>;
 
+inline bool any_single_threaded(const Topology& topology) {
+    return std::ranges::any_of(topology,
+                               [](const auto& each) { return each.quirks.single_threaded; });
+}
+
+/// The first device of the context. Throws, naming `call`, when there is none.
+DeviceIndex device_in(const Topology& topology, cl_context context, std::string_view call);
+
 struct TopologyRequest {
     std::string_view selection{};
     /// As Options::sub_devices; empty leaves devices whole.
