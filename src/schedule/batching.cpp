@@ -1,0 +1,169 @@
+#include "schedule/batching.hpp"
+
+#include "common/batch_row.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace clmulti::detail {
+namespace {
+
+/// Each layer of work-groups takes a row, and some drivers allow 65,535 groups in a dimension.
+constexpr std::size_t deepest_member = 1024;
+constexpr std::size_t deepest_batch = 32768;
+constexpr std::size_t preferred_group_size = 256;
+
+void write_header(const Range& range, Word* row) {
+    const auto narrow = [](const Range::Sizes& sizes) {
+        return std::array{static_cast<std::uint32_t>(sizes[0]),
+                          static_cast<std::uint32_t>(sizes[1]),
+                          static_cast<std::uint32_t>(sizes[2])};
+    };
+    const RowHeader header{
+        narrow(range.global_size()), narrow(range.global_offset()), {}, range.dimensions()};
+    std::memcpy(row, &header, sizeof header);
+}
+
+void add_plain_argument(Launches& launches, const Access& access, const Replica& replica) {
+    const ByteRange touched{replica.at(access.range.begin).offset,
+                            replica.at(access.range.end).offset};
+    if (!launches.plain.empty() && launches.plain.back().parameter == access.parameter) {
+        PlainArgument& same = launches.plain.back();
+        same.touched = same.touched.hull(touched);
+        same.writes |= access.mode != Mode::Read;
+    } else {
+        launches.plain.push_back(
+            {access.parameter, replica.at(access.base), touched, access.mode != Mode::Read});
+    }
+}
+
+void note_memory(Launches& launches, const Access& access, const Replica& replica) {
+    launches.bytes_touched += access.range.size();
+    if (access.parameter == no_parameter) {
+        return;
+    }
+    void* allocation = replica.storage.place.allocation;
+    auto& known = launches.allocations;
+    if (replica.is_plain()) {
+        add_plain_argument(launches, access, replica);
+    } else if (std::find(known.rbegin(), known.rend(), allocation) == known.rend()) {
+        known.push_back(allocation);
+    }
+}
+
+} // namespace
+
+Range::Sizes batch_local_for(KernelState& kernel, const Range& range, DeviceIndex device) {
+    const std::size_t limit = kernel.batched_group_limit(device);
+    if (kernel.fixes_groups()) {
+        const Range::Sizes& local = range.local_size();
+        return local[0] * local[1] * local[2] <= limit ? local : Range::Sizes{};
+    }
+    if (limit == 0) {
+        return {};
+    }
+    const std::size_t size = std::bit_floor(std::min(limit, preferred_group_size));
+    const std::size_t width = range.dimensions() == 1 ? size : std::min<std::size_t>(size, 32);
+    return {width, size / width, 1};
+}
+
+bool fits_row_header(const Range& range) {
+    const Range::Sizes& size = range.global_size();
+    const Range::Sizes& offset = range.global_offset();
+    return ((size[0] | size[1] | size[2] | offset[0] | offset[1] | offset[2]) >> 31) == 0;
+}
+
+bool Batcher::can_share(const Launch& launch, const Launches& batch) const {
+    const KernelState& kernel = *launch.kernel;
+    const bool same_groups =
+        kernel.fixes_groups() ? launch.range.local_size() == batch.range.local_size()
+                              : (launch.range.dimensions() == 1) == (batch.range.dimensions() == 1);
+    return same_groups && std::ranges::all_of(kernel.shared_words, [&](std::size_t word) {
+               return row_[row_header_words + word] == batch.rows[row_header_words + word];
+           });
+}
+
+Step* Batcher::batch_for(const Launch& launch, DeviceIndex device) {
+    KernelState& kernel = *launch.kernel;
+    const std::span<Step* const> steps = window_.sharable();
+    bool met_other_groups = false;
+    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+        auto* batch = std::get_if<Launches>(&(*step)->work->what);
+        if (batch == nullptr || batch->kernel.get() != &kernel || (*step)->device != device) {
+            continue;
+        }
+        if (!can_share(launch, *batch)) {
+            met_other_groups = true;
+            continue;
+        }
+        if (batch->batch_local[0] == 0) {
+            batch->batch_local = batch_local_for(kernel, launch.range, device);
+        }
+        if (batch->batch_local[0] == 0) {
+            ++kernel.counts.no_batched_form;
+            return nullptr;
+        }
+        return batch->depth < deepest_batch ? *step : nullptr;
+    }
+    kernel.counts.other_groups += met_other_groups ? 1 : 0;
+    return nullptr;
+}
+
+Step& Batcher::add(const Command& command, DeviceIndex device, std::span<const Touch> touches) {
+    const auto& launch = std::get<Launch>(command.action);
+    KernelState& kernel = *launch.kernel;
+
+    row_.resize(row_header_words + launch.words.size());
+    write_header(launch.range, row_.data());
+    Word* const words = row_.data() + row_header_words;
+    std::copy(launch.words.begin(), launch.words.end(), words);
+    bool all_in_svm = true;
+    for (std::size_t i = 0; i < touches.size(); ++i) {
+        const Access& access = command.accesses[i];
+        if (touches[i].replica->is_plain()) {
+            all_in_svm = false;
+        } else if (access.parameter != no_parameter) {
+            const Place pointer = touches[i].replica->at(access.base);
+            words[kernel.first_word[access.parameter]] =
+                reinterpret_cast<std::uintptr_t>(pointer.allocation) + pointer.offset;
+        }
+    }
+
+    window_.gather(touches);
+    if (window_.waiting_parameter() != no_parameter) {
+        ++kernel.counts.waits[window_.waiting_parameter()];
+    }
+    const std::size_t items = launch.work_items();
+    const std::size_t depth = launch.range.global_size()[2];
+    const bool small = items < devices_[device].filling_items && depth <= deepest_member &&
+                       !launch.share && fits_row_header(launch.range);
+    kernel.counts.too_large += small ? 0 : 1;
+    kernel.counts.not_in_svm += all_in_svm ? 0 : 1;
+    const bool batchable = enabled_ && small && all_in_svm;
+
+    Step* step = batchable ? batch_for(launch, device) : nullptr;
+    if (step == nullptr) {
+        Launches fresh{kernel.shared_from_this(), launch.range, launch.share};
+        fresh.keep = launch.keep;
+        if (fresh.by_table()) {
+            fresh.batch_local = batch_local_for(kernel, launch.range, device);
+        }
+        step = &window_.open(Route::KernelLane, device, make_work(std::move(fresh)));
+        if (batchable) {
+            window_.share(*step);
+        }
+    }
+    auto& launches = std::get<Launches>(step->work->what);
+    launches.rows.insert(launches.rows.end(), row_.begin(), row_.end());
+    ++launches.count;
+    launches.work_items += items;
+    launches.depth += depth;
+    for (std::size_t i = 0; i < touches.size(); ++i) {
+        note_memory(launches, command.accesses[i], *touches[i].replica);
+    }
+    window_.commit(*step, touches);
+    return *step;
+}
+
+} // namespace clmulti::detail

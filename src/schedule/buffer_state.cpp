@@ -1,0 +1,18 @@
+#include "schedule/buffer_state.hpp"
+
+namespace clmulti::detail {
+
+Replica::Replica(BufferState& owner, ByteRange part, Storage memory)
+    : storage(std::move(memory)), extent(part), id(owner.id), hazards(part), buffer(owner) {}
+
+void BufferState::adopt(Storage storage) {
+    Replica& replica =
+        *replicas.emplace_back(std::make_unique<Replica>(*this, whole(), std::move(storage)));
+    replica.valid.add(interval_of(whole()));
+    if (replica.is_plain()) {
+        anchor = &replica;
+        needs_plain = true;
+    }
+}
+
+} // namespace clmulti::detail

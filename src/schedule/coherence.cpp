@@ -1,0 +1,112 @@
+#include "schedule/coherence.hpp"
+
+namespace clmulti::detail {
+namespace {
+
+enum class Distance : std::uint8_t { SameMemory, HostLink, OtherDevice };
+
+Distance distance_between(DeviceIndex a, DeviceIndex b) {
+    if (a == b) {
+        return Distance::SameMemory;
+    }
+    return a == the_host || b == the_host ? Distance::HostLink : Distance::OtherDevice;
+}
+
+} // namespace
+
+StepIds deliver(Transfers& transfers, BufferState& buffer, ByteRange range, const Endpoint& to) {
+    if (buffer.home != nullptr) {
+        return {transfers.copy({*buffer.home, range.begin}, to, range.size())};
+    }
+    StepIds steps;
+    ByteSet missing(interval_of(range));
+    for (const Distance distance :
+         {Distance::SameMemory, Distance::HostLink, Distance::OtherDevice}) {
+        for (const auto& source : buffer.replicas) {
+            if (missing.empty() ||
+                distance_between(source->device(), to.place.device) != distance) {
+                continue;
+            }
+            const ByteSet found = source->valid & missing;
+            for (const Interval& part : found) {
+                steps.push_back(transfers.copy({*source, part.lower()},
+                                               to + (part.lower() - range.begin),
+                                               range_of(part).size()));
+            }
+            missing -= found;
+        }
+    }
+    for (const Interval& part : missing) {
+        steps.push_back(transfers.zero(to + (part.lower() - range.begin), range_of(part).size()));
+    }
+    return steps;
+}
+
+void make_valid(Transfers& transfers, Replica& replica, ByteRange range) {
+    if (boost::icl::contains(replica.valid, interval_of(range))) {
+        return;
+    }
+    for (const Interval& part : ByteSet(interval_of(range)) - replica.valid) {
+        deliver(transfers, replica.buffer, range_of(part), {replica, part.lower()});
+        replica.valid.add(part);
+    }
+    update_home(replica.buffer);
+}
+
+void note_written(Replica& replica, ByteRange range) {
+    BufferState& buffer = replica.buffer;
+    for (const auto& other : buffer.replicas) {
+        if (other.get() != &replica) {
+            other->valid.subtract(interval_of(range));
+        }
+    }
+    if (!boost::icl::contains(replica.valid, interval_of(range))) {
+        replica.valid.add(interval_of(range));
+    }
+    buffer.lost.erase(interval_of(range));
+    update_home(buffer);
+}
+
+void update_home(BufferState& buffer) {
+    buffer.home = nullptr;
+    Replica* only = nullptr;
+    for (const auto& replica : buffer.replicas) {
+        if (!replica->valid.empty() && std::exchange(only, replica.get()) != nullptr) {
+            return;
+        }
+    }
+    if (only != nullptr && buffer.lost.empty() &&
+        (buffer.anchor == nullptr || buffer.anchor == only) &&
+        (only->is_plain() || !buffer.needs_plain) &&
+        boost::icl::contains(only->valid, interval_of(buffer.whole()))) {
+        buffer.home = only;
+    }
+}
+
+ByteSet held_only_by(const Replica& replica) {
+    ByteSet only = replica.valid;
+    for (const auto& other : replica.buffer.replicas) {
+        if (other.get() != &replica) {
+            only -= other->valid;
+        }
+    }
+    return only;
+}
+
+std::size_t bytes_missing(const BufferState& buffer, ByteRange range, DeviceIndex device) {
+    if (buffer.home != nullptr) {
+        return buffer.home->device() == device ? 0 : range.size();
+    }
+    ByteSet here;
+    ByteSet anywhere;
+    for (const auto& replica : buffer.replicas) {
+        const ByteSet part = replica->valid & interval_of(range);
+        anywhere += part;
+        if (replica->device() == device) {
+            here += part;
+        }
+    }
+    return boost::icl::length(anywhere) - boost::icl::length(here);
+}
+
+} // namespace clmulti::detail

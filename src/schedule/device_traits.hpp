@@ -1,0 +1,28 @@
+// What the scheduler knows of a device.
+#pragma once
+
+#include "common/device_index.hpp"
+
+#include <string>
+
+namespace clmulti::detail {
+
+struct DeviceTraits {
+    std::string name{};
+    /// Equal for devices that share a context, and so can wait for each other's events.
+    std::size_t context = 0;
+    bool has_svm = true;
+    /// Copies to and from pageable memory are faster through pinned memory.
+    bool prefers_pinned = false;
+    std::size_t kernel_lanes = 1;
+    /// Work-items that leave no room for another launch.
+    std::size_t filling_items = 1;
+    std::size_t capacity_bytes = 0;
+    std::size_t max_allocation_bytes = 0;
+    /// A guess at relative speed, used until kernels have been timed.
+    double nominal_speed = 1;
+};
+
+using Devices = PerDevice<DeviceTraits>;
+
+} // namespace clmulti::detail

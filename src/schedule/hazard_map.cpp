@@ -1,0 +1,102 @@
+#include "schedule/hazard_map.hpp"
+
+#include <bit>
+
+namespace clmulti::detail {
+namespace {
+
+/// Below this, finished segments are worth keeping: tiled programs use the same ones again.
+constexpr std::size_t fewest_segments_to_compact = 16384;
+
+void forget_history(Uses& uses, const Progress& progress) {
+    if (progress.is_history(uses.writer)) {
+        uses.writer = StepId::None;
+    }
+    progress.prune(uses.readers);
+}
+
+} // namespace
+
+void HazardMap::read_new(ByteRange range, StepId step, const Progress& progress) {
+    make_room(progress);
+    const auto first = cut_at(range.begin);
+    const auto last = cut_at(range.end);
+    if (std::next(first) != last) {
+        merge(first, last, progress);
+    }
+    for (auto at = first; at != last; ++at) {
+        at->second.uses.read(step, progress);
+    }
+    pieces_->slot(range.begin) = &*first;
+}
+
+Uses& HazardMap::replace(ByteRange range, const Progress& progress) {
+    if (range == extent_) {
+        pieces_.reset();
+        return whole_;
+    }
+    make_room(progress);
+    const auto first = cut_at(range.begin);
+    const auto last = cut_at(range.end);
+    for (auto at = std::next(first); at != last;) {
+        at = erase(at);
+    }
+    first->second.end = range.end;
+    pieces_->slot(range.begin) = &*first;
+    return first->second.uses;
+}
+
+void HazardMap::make_room(const Progress& progress) {
+    if (!pieces_) {
+        pieces_ = std::make_unique<Pieces>();
+        pieces_->segments.emplace(extent_.begin, Segment{extent_.end, std::move(whole_)});
+        whole_ = {};
+    }
+    Segments& segments = pieces_->segments;
+    if (segments.size() > std::max(pieces_->compact_at, fewest_segments_to_compact)) {
+        merge(segments.begin(), segments.end(), progress);
+        pieces_->compact_at = 2 * segments.size();
+    }
+    if (pieces_->recent.size() < 4 * segments.size()) {
+        pieces_->recent.assign(std::bit_ceil(8 * segments.size()), nullptr);
+    }
+}
+
+HazardMap::Segments::iterator HazardMap::cut_at(std::size_t byte) {
+    Segments& segments = pieces_->segments;
+    if (byte == extent_.end) {
+        return segments.end();
+    }
+    const auto after = segments.upper_bound(byte);
+    const auto holder = std::prev(after);
+    if (holder->first == byte) {
+        return holder;
+    }
+    const auto rest = segments.emplace_hint(after, byte, holder->second);
+    holder->second.end = byte;
+    return rest;
+}
+
+HazardMap::Segments::iterator HazardMap::erase(Segments::iterator segment) {
+    if (auto& cached = pieces_->slot(segment->first); cached == &*segment) {
+        cached = nullptr;
+    }
+    return pieces_->segments.erase(segment);
+}
+
+void HazardMap::merge(Segments::iterator first, Segments::iterator last, const Progress& progress) {
+    forget_history(first->second.uses, progress);
+    for (auto at = std::next(first); at != last;) {
+        Uses& uses = at->second.uses;
+        forget_history(uses, progress);
+        Segment& before = std::prev(at)->second;
+        if (uses.writer == before.uses.writer && uses.readers == before.uses.readers) {
+            before.end = at->second.end;
+            at = erase(at);
+        } else {
+            ++at;
+        }
+    }
+}
+
+} // namespace clmulti::detail

@@ -1,0 +1,135 @@
+// Which steps last wrote and have since read each byte of one copy of a buffer.
+#pragma once
+
+#include "schedule/byte_range.hpp"
+#include "schedule/ids.hpp"
+
+#include <boost/container/small_vector.hpp>
+
+#include <map>
+#include <memory>
+#include <vector>
+
+namespace clmulti::detail {
+
+using Readers = boost::container::small_vector<StepId, 2>;
+
+/// What hazard maps ask in order to stay small.
+class Progress {
+public:
+    virtual ~Progress() = default;
+
+    /// The step has ended well, so nothing needs to remember it.
+    virtual bool is_history(StepId step) const = 0;
+    /// Drops readers that have ended, or that another in the list is sure to follow.
+    virtual void prune(Readers& readers) const = 0;
+};
+
+struct Uses {
+    StepId writer = StepId::None;
+    bool written_by_launch = false;
+    std::uint32_t prune_at = 4;
+    Readers readers;
+
+    void write(StepId step, bool by_launch) {
+        writer = step;
+        written_by_launch = by_launch;
+        readers.clear();
+    }
+
+    void read(StepId step, const Progress& progress) {
+        if (step == writer || (!readers.empty() && readers.back() == step)) {
+            return;
+        }
+        if (readers.size() >= prune_at) {
+            progress.prune(readers);
+            prune_at = static_cast<std::uint32_t>(2 * readers.size() + 4);
+        }
+        readers.push_back(step);
+    }
+};
+
+/// A range that was used before costs constant time, and a new one a logarithm. A range that spans
+/// many earlier ones merges them where it can.
+class HazardMap {
+public:
+    explicit HazardMap(ByteRange extent) : extent_(extent) {}
+
+    /// Calls `visit(const Uses&)` for all that overlaps `range`.
+    template <class Visit> void for_each(ByteRange range, const Visit& visit) const {
+        if (!pieces_) {
+            visit(whole_);
+        } else if (const Uses* known = recall(range)) {
+            visit(*known);
+        } else {
+            const Segments& segments = pieces_->segments;
+            for (auto at = std::prev(segments.upper_bound(range.begin));
+                 at != segments.end() && at->first < range.end; ++at) {
+                visit(at->second.uses);
+            }
+        }
+    }
+
+    void read(ByteRange range, StepId step, const Progress& progress) {
+        if (Uses* known = exactly(range)) {
+            known->read(step, progress);
+        } else {
+            read_new(range, step, progress);
+        }
+    }
+
+    void write(ByteRange range, StepId step, bool by_launch, const Progress& progress) {
+        Uses* known = exactly(range);
+        (known != nullptr ? *known : replace(range, progress)).write(step, by_launch);
+    }
+
+    std::size_t segment_count() const { return pieces_ ? pieces_->segments.size() : 1; }
+
+private:
+    struct Segment {
+        std::size_t end = 0;
+        Uses uses;
+    };
+    /// By first byte; they cover the extent.
+    using Segments = std::map<std::size_t, Segment>;
+
+    struct Pieces {
+        Segments segments;
+        /// A direct-mapped cache of `segments`.
+        std::vector<Segments::value_type*> recent;
+        std::size_t compact_at = 0;
+
+        Segments::value_type*& slot(std::size_t begin) {
+            constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+            return recent[((begin * golden_ratio) >> 32) & (recent.size() - 1)];
+        }
+    };
+
+    Uses* recall(ByteRange range) const {
+        Segments::value_type* entry = pieces_->slot(range.begin);
+        const bool hit =
+            entry != nullptr && entry->first == range.begin && entry->second.end == range.end;
+        return hit ? &entry->second.uses : nullptr;
+    }
+
+    Uses* exactly(ByteRange range) {
+        if (pieces_) {
+            return recall(range);
+        }
+        return range == extent_ ? &whole_ : nullptr;
+    }
+
+    void read_new(ByteRange range, StepId step, const Progress& progress);
+    Uses& replace(ByteRange range, const Progress& progress);
+    void make_room(const Progress& progress);
+    Segments::iterator cut_at(std::size_t byte);
+    Segments::iterator erase(Segments::iterator segment);
+    void merge(Segments::iterator first, Segments::iterator last, const Progress& progress);
+
+    std::unique_ptr<Pieces> pieces_;
+    ByteRange extent_;
+    /// Stands for the extent while there are no pieces.
+    Uses whole_;
+};
+
+} // namespace clmulti::detail

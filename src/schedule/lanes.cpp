@@ -1,0 +1,89 @@
+#include "schedule/lanes.hpp"
+
+#include <algorithm>
+
+namespace clmulti::detail {
+namespace {
+
+/// Two, so that a copy which waits for a kernel does not hold up the next.
+constexpr std::size_t lanes_per_direction = 2;
+
+/// The first idle lane, else the least loaded, else the one that has had its load longest.
+Lane& least_loaded(std::span<Lane> lanes) {
+    Lane* best = &lanes.front();
+    for (Lane& lane : lanes) {
+        if (lane.load() == 0) {
+            return lane;
+        }
+        if (std::pair(lane.load(), lane.last_turn) < std::pair(best->load(), best->last_turn)) {
+            best = &lane;
+        }
+    }
+    return *best;
+}
+
+} // namespace
+
+Lanes::Lanes(const Devices& devices) : devices_(devices) {
+    for (std::size_t d = 0; d < devices.size(); ++d) {
+        first_lane_.push_back(lanes_.size());
+        const auto add = [&](Route route, std::size_t count) {
+            for (std::size_t rank = 0; rank < count; ++rank) {
+                lanes_.push_back({device_at(d), route, rank});
+            }
+        };
+        add(Route::UploadLane, lanes_per_direction);
+        add(Route::DownloadLane, lanes_per_direction);
+        add(Route::KernelLane, devices[device_at(d)].kernel_lanes);
+    }
+}
+
+std::span<Lane> Lanes::lanes_for(const Step& step) {
+    const std::span<Lane> own = std::span(lanes_).subspan(first_lane_[step.device]);
+    if (step.route == Route::KernelLane) {
+        return own.subspan(2 * lanes_per_direction, devices_[step.device].kernel_lanes);
+    }
+    return own.subspan(step.route == Route::UploadLane ? 0 : lanes_per_direction,
+                       lanes_per_direction);
+}
+
+bool Lanes::gains_nothing_from_forking(const Step& step, std::size_t lanes_waited_for) const {
+    const Launches* launches = step.launches();
+    // Batches that each wait for many others would spend more on events than overlap saves.
+    return launches != nullptr && (launches->work_items >= devices_[step.device].filling_items ||
+                                   (launches->count > 1 && lanes_waited_for > 2));
+}
+
+void Lanes::assign(Step& step, std::span<const Step* const> before) {
+    Lane* latest = nullptr;
+    Lane* chain = nullptr;
+    for (const Step* earlier : before) {
+        if (earlier->device != step.device || earlier->route != step.route) {
+            continue;
+        }
+        Lane& lane = lanes_[number(earlier->lane)];
+        if (latest == nullptr || lane.last_turn > latest->last_turn) {
+            latest = &lane;
+        }
+        if (earlier->position == lane.assigned &&
+            (chain == nullptr || lane.last_turn > chain->last_turn)) {
+            chain = &lane;
+        }
+    }
+    Lane* chosen = chain;
+    if (latest != nullptr && gains_nothing_from_forking(step, before.size())) {
+        chosen = latest;
+    } else if (chosen == nullptr) {
+        chosen = &least_loaded(lanes_for(step));
+        if (latest != nullptr && chosen->load() > 0 && latest->load() <= chosen->load() + 1) {
+            chosen = latest;
+        }
+    }
+    chosen->last_turn = ++turn_;
+    step.position = ++chosen->assigned;
+    step.lane = static_cast<LaneIndex>(chosen - lanes_.data());
+}
+
+void Lanes::note_ended(const Step& step) { lanes_[number(step.lane)].ended = step.position; }
+
+} // namespace clmulti::detail

@@ -1,0 +1,144 @@
+#include "schedule/placement.hpp"
+
+#include "schedule/residency.hpp"
+
+#include <cmath>
+#include <limits>
+
+namespace clmulti::detail {
+namespace {
+
+/// Estimates are noisy, so data moves only for a gain beyond this share of the launch's time.
+constexpr double doubt = 0.25;
+/// Native tasks are not timed.
+constexpr double assumed_task_seconds = 1e-3;
+
+bool has_room(const DeviceTraits& device, const Command& command) {
+    std::size_t bound = 0;
+    for (const Access& access : command.accesses) {
+        bound += access.buffer->bytes + storage_alignment;
+    }
+    if (bound <= std::min(device.capacity_bytes, device.max_allocation_bytes)) {
+        return true;
+    }
+    return fit_on(device, demands_of(command.access_span(), false));
+}
+
+} // namespace
+
+PerDevice<double> Placement::durations(const Command& command) const {
+    const auto* launch = std::get_if<Launch>(&command.action);
+    if (launch != nullptr) {
+        return costs_.seconds(*launch->kernel, launch->work_items());
+    }
+    const auto fastest = std::ranges::max_element(devices_, {}, &DeviceTraits::nominal_speed);
+    PerDevice<double> all;
+    for (const DeviceTraits& device : devices_) {
+        all.push_back(assumed_task_seconds * fastest->nominal_speed / device.nominal_speed);
+    }
+    return all;
+}
+
+double Placement::seconds_until_inputs_exist(const Command& command) const {
+    double seconds = 0;
+    for (const Access& access : command.accesses) {
+        for (const auto& replica : access.buffer->replicas) {
+            if (access.mode == Mode::Overwrite || !replica->extent.contains(access.range)) {
+                continue;
+            }
+            replica->hazards.for_each(access.range, [&](const Uses& uses) {
+                const Step* writer = window_.find(uses.writer);
+                if (writer != nullptr && writer->expected_seconds > 0) {
+                    seconds =
+                        std::max(seconds, writer->expected_total - loads_[writer->device].retired);
+                }
+            });
+        }
+    }
+    return seconds;
+}
+
+Residence* Placement::residence_to_follow(const Command& command) {
+    Residence* input = nullptr;
+    for (const Access& access : command.accesses) {
+        const auto found = access.buffer->residences.find(access.range.begin);
+        if (found == access.buffer->residences.end()) {
+            continue;
+        }
+        if (access.mode != Mode::Read) {
+            return &found->second;
+        }
+        if (input == nullptr && !found->second.followed) {
+            input = &found->second;
+        }
+    }
+    return input;
+}
+
+DeviceIndex Placement::choose(const Command& command) const {
+    for (const Access& access : command.accesses) {
+        if (access.buffer->anchor != nullptr) {
+            return access.buffer->anchor->device();
+        }
+    }
+    if (const Residence* residence = repeatable_ ? residence_to_follow(command) : nullptr;
+        residence != nullptr && has_room(devices_[residence->device], command)) {
+        return residence->device;
+    }
+    const PerDevice<double> seconds = durations(command);
+    const double ready = repeatable_ ? 0 : seconds_until_inputs_exist(command);
+    std::optional<std::pair<double, DeviceIndex>> best;
+    for (std::size_t d = 0; d < devices_.size(); ++d) {
+        const DeviceIndex device = device_at(d);
+        if (!has_room(devices_[device], command)) {
+            continue;
+        }
+        double finish = seconds[device];
+        if (repeatable_) {
+            finish += loads_[device].planned;
+        } else if (std::isfinite(finish)) {
+            std::size_t missing = 0;
+            for (const Access& access : command.accesses) {
+                if (access.mode != Mode::Overwrite) {
+                    missing += bytes_missing(*access.buffer, access.range, device);
+                }
+            }
+            finish *= missing > 0 ? 1 + doubt : 1;
+            finish += std::max(loads_[device].planned - loads_[device].retired, ready) +
+                      CostModel::seconds_to_move(missing);
+        }
+        if (!best || finish < best->first) {
+            best = {finish, device};
+        }
+    }
+    return best ? best->second : device_at(0);
+}
+
+void Placement::note_planned(const Command& command, Step& step) {
+    const auto* launch = std::get_if<Launch>(&command.action);
+    const double seconds =
+        launch != nullptr ? costs_.seconds_on(*launch->kernel, launch->work_items(), step.device)
+                          : durations(command)[step.device];
+    loads_[step.device].planned += seconds;
+    step.expected_seconds += seconds;
+    step.expected_total = loads_[step.device].planned;
+    if (!repeatable_) {
+        return;
+    }
+    if (Residence* residence = residence_to_follow(command)) {
+        residence->followed = true;
+    }
+    for (const Access& access : command.accesses) {
+        if (access.mode != Mode::Read) {
+            access.buffer->residences[access.range.begin] = {step.device};
+        }
+    }
+}
+
+void Placement::note_retired(const Step& step) {
+    if (step.expected_seconds > 0) {
+        loads_[step.device].retired += step.expected_seconds;
+    }
+}
+
+} // namespace clmulti::detail

@@ -1,0 +1,40 @@
+// Chooses the device for a launch that names none.
+#pragma once
+
+#include "schedule/cost_model.hpp"
+#include "schedule/window.hpp"
+
+namespace clmulti::detail {
+
+/// A launch goes where it would finish first, given the work queued there, the work it must wait
+/// for, and the data that would have to move. When `repeatable`, the order of calls alone decides.
+class Placement {
+public:
+    Placement(const Devices& devices, const Window& window, const CostModel& costs, bool repeatable)
+        : devices_(devices), window_(window), costs_(costs), repeatable_(repeatable),
+          loads_(devices.size()) {}
+
+    /// Changes nothing, so a stalled command may ask again.
+    DeviceIndex choose(const Command& command) const;
+    void note_planned(const Command& command, Step& step);
+    void note_retired(const Step& step);
+
+private:
+    /// Running totals of expected seconds.
+    struct Load {
+        double planned = 0;
+        double retired = 0;
+    };
+
+    PerDevice<double> durations(const Command& command) const;
+    double seconds_until_inputs_exist(const Command& command) const;
+    static Residence* residence_to_follow(const Command& command);
+
+    const Devices& devices_;
+    const Window& window_;
+    const CostModel& costs_;
+    bool repeatable_;
+    PerDevice<Load> loads_;
+};
+
+} // namespace clmulti::detail

@@ -1,0 +1,48 @@
+// Turns one simple command into steps of the open window.
+#pragma once
+
+#include "schedule/batching.hpp"
+#include "schedule/placement.hpp"
+#include "schedule/residency.hpp"
+
+namespace clmulti::detail {
+
+/// The step with which a command is done, or nothing when it must wait for memory.
+using Planned = std::optional<StepId>;
+
+class Planner {
+public:
+    Planner(const Devices& devices, Window& window, Transfers& transfers, Residency& residency,
+            Placement& placement, bool batching)
+        : devices_(devices), window_(window), transfers_(transfers), residency_(residency),
+          placement_(placement), batcher_(devices, window, batching) {}
+
+    /// Takes any command but a gate, a group or a graph run. One that cannot be planned gets a
+    /// failed step. `device` overrides the command's own.
+    Planned plan(const Command& command, std::optional<DeviceIndex> device);
+
+private:
+    Planned plan_or_throw(const Command& command, std::optional<DeviceIndex> device);
+    Planned plan_launch(const Command& command, DeviceIndex device);
+    Planned plan_store(const Command& command, std::optional<DeviceIndex> device);
+    Planned plan_read(const Command& command);
+    Planned plan_prefetch(std::span<const Access> accesses, DeviceIndex device);
+    Planned plan_host_call(const Command& command);
+    Planned plan_native_call(const Command& command, DeviceIndex device);
+    StepId plan_failure(const Command& command, const FailurePtr& failure);
+
+    DeviceIndex device_for(const Command& command, std::optional<DeviceIndex> given) const;
+    Step& add_step(Route route, DeviceIndex device, decltype(Work::what) what);
+    /// Ends a bound command whose work is in `steps`.
+    StepId finish(StepIds steps);
+
+    const Devices& devices_;
+    Window& window_;
+    Transfers& transfers_;
+    Residency& residency_;
+    Placement& placement_;
+    Batcher batcher_;
+    std::vector<Touch> touches_;
+};
+
+} // namespace clmulti::detail

@@ -1,0 +1,115 @@
+// Finds room on a device for what a command touches, evicting cold data when it must.
+#pragma once
+
+#include "schedule/coherence.hpp"
+
+namespace clmulti::detail {
+
+/// What one command needs of one buffer: a single replica that holds `range`.
+struct Demand {
+    BufferState* buffer = nullptr;
+    ByteRange range;
+};
+
+/// One demand for each buffer. Unless `loose_pointers`, it includes the byte that pointers name.
+std::vector<Demand> demands_of(std::span<const Access> accesses, bool loose_pointers);
+
+/// The device memory that the demands take at the least.
+std::size_t bytes_needed(std::span<const Demand> demands);
+
+bool fit_on(const DeviceTraits& device, std::span<const Demand> demands);
+
+/// Thrown while planning a command that would read what a failed one should have written.
+struct LostData {
+    FailurePtr failure;
+};
+
+class Residency {
+public:
+    Residency(const Devices& devices, Allocator& allocator, Window& window, Transfers& transfers,
+              Stats& stats);
+
+    /// Fills `touches` with a replica on `device` for each access, and plans the transfers that
+    /// make them current. False means that memory is on its way back: try again when steps have
+    /// retired. Throws an Error when there will be no room.
+    bool bind(std::span<const Access> accesses, DeviceIndex device, bool loose_pointers,
+              std::vector<Touch>& touches) {
+        ++clock_;
+        touches.resize(accesses.size());
+        for (std::size_t i = 0; i < accesses.size(); ++i) {
+            const Access& access = accesses[i];
+            Replica* home = access.buffer->home;
+            if (home == nullptr || home->device() != device) {
+                return bind_slowly(accesses, device, loose_pointers, touches);
+            }
+            home->last_use = clock_;
+            touches[i] = {home, access.range, access.mode, access.parameter};
+        }
+        all_at_home_ = true;
+        return true;
+    }
+
+    /// The command that could not be bound will not be tried again.
+    void abandon() { tight_ = false; }
+
+    /// Whether finish() has nothing to do for the last bound command.
+    bool changes_nothing() const { return all_at_home_; }
+
+    /// Marks as current what the last bound command writes. Returns the steps, if any, that bring
+    /// it back to users' `cl_mem`s.
+    StepIds finish(std::span<const Touch> touches) {
+        return all_at_home_ ? StepIds() : finish_slowly(touches);
+    }
+
+    /// Where data that is written to `range` from outside any kernel is best put.
+    DeviceIndex resting_place(const BufferState& buffer, ByteRange range,
+                              std::optional<DeviceIndex> otherwise) const;
+
+    /// Frees the buffer's memory once the steps that use it have retired.
+    void release(BufferState& buffer);
+
+    /// Changes whenever a living buffer gains or loses a replica that it had used before.
+    std::uint64_t epoch() const { return epoch_; }
+
+    static void throw_if_lost(const Access& access);
+
+private:
+    using AgeList = boost::intrusive::list<Replica, boost::intrusive::constant_time_size<false>>;
+
+    struct Memory {
+        /// Evictable replicas, roughly from least to most recently used.
+        AgeList by_age;
+        /// Dropped or evicted, but still in use by steps in flight.
+        std::shared_ptr<std::size_t> returning_bytes = std::make_shared<std::size_t>(0);
+    };
+
+    bool bind_slowly(std::span<const Access> accesses, DeviceIndex device, bool loose_pointers,
+                     std::vector<Touch>& touches);
+    StepIds finish_slowly(std::span<const Touch> touches);
+    bool provide_all(std::span<const Demand> demands, DeviceIndex device);
+    bool provide_tightly(std::span<const Demand> demands, DeviceIndex device);
+    Replica* existing(const Demand& demand, DeviceIndex device) const;
+    ByteRange generous_extent(const Demand& demand, DeviceIndex device, bool wholes_fit) const;
+    Replica* create(BufferState& buffer, ByteRange extent, DeviceIndex device, bool last_resort);
+    Replica& host_replica(BufferState& buffer);
+    /// Takes over the data of the replicas on its device that it covers, and drops them.
+    void absorb_others(Replica& replica);
+    bool evict_cold(DeviceIndex device, std::size_t bytes);
+    void evict(Replica& replica);
+    void drop(Replica& replica);
+
+    const Devices& devices_;
+    Allocator& allocator_;
+    Window& window_;
+    Transfers& transfers_;
+    Stats& stats_;
+    PerDevice<Memory> memory_;
+    /// Counts calls of bind().
+    std::uint64_t clock_ = 0;
+    std::uint64_t epoch_ = 0;
+    bool all_at_home_ = false;
+    /// The stalled command is making room for the smallest replicas that will do.
+    bool tight_ = false;
+};
+
+} // namespace clmulti::detail

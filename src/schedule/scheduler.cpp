@@ -1,0 +1,137 @@
+#include "schedule/scheduler.hpp"
+
+namespace clmulti::detail {
+
+Scheduler::Scheduler(Devices devices, Allocator& allocator, const SchedulerSettings& settings)
+    : devices_(std::move(devices)), learns_(devices_.size() > 1 && !settings.repeatable),
+      ledger_(devices_), window_(ledger_), transfers_(devices_, allocator, window_, stats_),
+      residency_(devices_, allocator, window_, transfers_, stats_), costs_(devices_),
+      placement_(devices_, window_, costs_, settings.repeatable),
+      planner_(devices_, window_, transfers_, residency_, placement_, settings.batching),
+      graphs_(window_, residency_, placement_, planner_),
+      lane_ran_kernels_(ledger_.lanes().size()) {
+    stats_.launches_by_device.resize(devices_.size());
+    ledger_.on_retire = [this](const Step& step) {
+        placement_.note_retired(step);
+        if (on_retire) {
+            on_retire(step);
+        }
+    };
+}
+
+bool Scheduler::plan(const Command& command) {
+    Planned step;
+    if (std::holds_alternative<Launch>(command.action)) {
+        graphs_.settle();
+        step = planner_.plan(command, command.device);
+    } else {
+        step = plan_compound(command);
+    }
+    if (!step) {
+        return false;
+    }
+    if (on_ticket) {
+        on_ticket(advanced(window_.first_ticket(), window_.tickets()), *step);
+    }
+    window_.end_ticket(*step);
+    // A gate takes effect on admission, and so does all that a repeated run relies on.
+    if (std::holds_alternative<Gate>(command.action) ||
+        std::holds_alternative<GraphRun>(command.action)) {
+        close();
+    }
+    return true;
+}
+
+Planned Scheduler::plan_compound(const Command& command) {
+    if (const auto* run = std::get_if<GraphRun>(&command.action)) {
+        return plan_graph_run(*run);
+    }
+    graphs_.settle();
+    if (const auto* group = std::get_if<Group>(&command.action)) {
+        return plan_each(*group->commands);
+    }
+    if (const auto* gate = std::get_if<Gate>(&command.action)) {
+        window_.gather({});
+        const StepId step = window_.open(Route::Outside, the_host, make_work(*gate)).id;
+        window_.exchange_gate(step);
+        return step;
+    }
+    return planner_.plan(command, command.device);
+}
+
+Planned Scheduler::plan_each(std::span<const Command> commands) {
+    std::vector<StepId>& steps = group_steps_ ? *group_steps_ : group_steps_.emplace();
+    for (const Command& command : commands.subspan(steps.size())) {
+        const Planned step = planner_.plan(command, command.device);
+        if (!step) {
+            return std::nullopt;
+        }
+        steps.push_back(*step);
+    }
+    const StepId all = window_.join(steps).id;
+    group_steps_.reset();
+    return all;
+}
+
+Planned Scheduler::plan_graph_run(const GraphRun& run) {
+    set_params(*run.graph, run.param_values);
+    if (group_steps_ || !graphs_.bind(run.graph, ledger_)) {
+        return plan_each(run.graph->commands);
+    }
+    close();
+    return graphs_.add_run(*run.graph);
+}
+
+void Scheduler::release(BufferState& buffer) {
+    graphs_.settle();
+    residency_.release(buffer);
+}
+
+void Scheduler::close() {
+    if (window_.empty()) {
+        return;
+    }
+    for (Step* step : ledger_.admit(window_.close())) {
+        count(*step);
+        admitted_.push_back(step);
+    }
+}
+
+void Scheduler::count(const Step& step) {
+    const Launches* launches = step.launches();
+    if (launches != nullptr ? !launches->kernel->is_users
+                            : !std::holds_alternative<NativeWork>(step.work->what)) {
+        return;
+    }
+    if (!lane_ran_kernels_[number(step.lane)]) {
+        lane_ran_kernels_[number(step.lane)] = true;
+        ++stats_.queues_used;
+    }
+    if (launches == nullptr) {
+        return;
+    }
+    stats_.launches += launches->count;
+    stats_.launches_by_device[to_size(step.device)] += launches->count;
+    launches->kernel->counts.launches += launches->count;
+    ++stats_.driver_launches;
+    if (launches->count > 1) {
+        ++stats_.batches;
+        stats_.batched_launches += launches->count;
+        launches->kernel->counts.batched += launches->count;
+    }
+}
+
+void Scheduler::note_started(const Step& step, double now) {
+    if (is_timed(step)) {
+        costs_.note_started(step, now);
+    }
+}
+
+void Scheduler::end(Step& step, const Sighting& sighting, FailurePtr failure) {
+    if (is_timed(step)) {
+        costs_.note_ended(step, sighting);
+    }
+    ledger_.end(step, std::move(failure));
+}
+
+} // namespace clmulti::detail

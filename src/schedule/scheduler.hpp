@@ -1,0 +1,68 @@
+// The scheduler: commands go in, in program order, and steps come out, with lanes and waits.
+#pragma once
+
+#include "schedule/graph_planner.hpp"
+
+namespace clmulti::detail {
+
+struct SchedulerSettings {
+    bool batching = true;
+    bool repeatable = false;
+};
+
+/// It calls no driver and reads no clock. One thread at a time may use it.
+class Scheduler {
+public:
+    Scheduler(Devices devices, Allocator& allocator, const SchedulerSettings& settings);
+
+    /// Adds the next command in program order to the open window. False means that it must be
+    /// offered again after a close() and once steps have retired.
+    bool plan(const Command& command);
+    /// Called in program order, when no command names the buffer any more.
+    void release(BufferState& buffer);
+
+    /// Admits the open window. Its steps join take_steps().
+    void close();
+    /// Admitted steps that have work, each after those it needs.
+    bool has_steps() const { return !admitted_.empty(); }
+    std::vector<Step*> take_steps() { return std::exchange(admitted_, {}); }
+
+    /// The executor reports here when it hands a step over and when it finds it ended.
+    void note_started(const Step& step, double now);
+    void end(Step& step, const Sighting& sighting, FailurePtr failure = {});
+    /// Observers: of each step as it retires, and of the step that each ticket ends with.
+    std::function<void(const Step&)> on_retire;
+    std::function<void(Ticket, StepId)> on_ticket;
+
+    const PerDevice<double>& shares(KernelState& kernel) const { return costs_.shares(kernel); }
+
+    const Devices& devices() const { return devices_; }
+    const Window& window() const { return window_; }
+    Ledger& ledger() { return ledger_; }
+    const Stats& stats() const { return stats_; }
+
+private:
+    Planned plan_compound(const Command& command);
+    Planned plan_each(std::span<const Command> commands);
+    Planned plan_graph_run(const GraphRun& run);
+    void count(const Step& step);
+    bool is_timed(const Step& step) const { return learns_ && step.lane != LaneIndex::None; }
+
+    Devices devices_;
+    bool learns_;
+    Stats stats_;
+    Ledger ledger_;
+    Window window_;
+    Transfers transfers_;
+    Residency residency_;
+    CostModel costs_;
+    Placement placement_;
+    Planner planner_;
+    GraphPlanner graphs_;
+    std::vector<Step*> admitted_;
+    std::vector<bool> lane_ran_kernels_;
+    /// Of a group or graph that is being planned command by command: one step for each so far.
+    std::optional<std::vector<StepId>> group_steps_;
+};
+
+} // namespace clmulti::detail

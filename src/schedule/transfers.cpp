@@ -1,0 +1,110 @@
+#include "schedule/transfers.hpp"
+
+namespace clmulti::detail {
+namespace {
+
+constexpr std::size_t most_packed_bytes = 4 * mib;
+
+bool is_packable(const Move& move) {
+    return move.bytes <= largest_packed_move && move.from.kind != MemoryKind::Plain &&
+           move.to.kind != MemoryKind::Plain &&
+           (move.from.is_host() || move.to.is_host() || move.from.device == move.to.device);
+}
+
+Step* pack_with_room(std::span<Step* const> steps, DeviceIndex device) {
+    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+        const auto* pack = std::get_if<Moves>(&(*step)->work->what);
+        if (pack != nullptr && (*step)->device == device) {
+            return pack->bytes < most_packed_bytes ? *step : nullptr;
+        }
+    }
+    return nullptr;
+}
+
+} // namespace
+
+StepId Transfers::copy(const Endpoint& from, const Endpoint& to, std::size_t bytes) {
+    const DeviceIndex source = from.place.device;
+    const DeviceIndex target = to.place.device;
+    if (source != target) {
+        (source == the_host   ? stats_.bytes_to_devices
+         : target == the_host ? stats_.bytes_from_devices
+                              : stats_.bytes_between_devices) += bytes;
+    }
+    if (source == target || source == the_host || target == the_host ||
+        devices_[source].context != devices_[target].context) {
+        return add(from, to, {from.place, to.place, bytes});
+    }
+    // Only a device's own queues name its memory, so the driver moves a buffer that both may use.
+    const Storage storage = allocator_.allocate_transit(source, bytes);
+    Endpoint transit(HostBytes{storage.place, storage.owner});
+    const StepId sent = add(from, transit, {from.place, transit.place, bytes});
+    transit.place.device = target;
+    return add(transit, to, {transit.place, to.place, bytes}, sent);
+}
+
+StepId Transfers::fill(const Fill& fill, const Endpoint& to, std::size_t bytes) {
+    return add(Endpoint(fill.pattern), to,
+               {fill.pattern.place, to.place, bytes, fill.pattern_bytes});
+}
+
+StepId Transfers::zero(const Endpoint& to, std::size_t bytes) {
+    static constexpr std::byte zero_byte{};
+    return fill({{Place::on_host(&zero_byte)}, 1}, to, bytes);
+}
+
+Route Transfers::route_of(const Move& move, DeviceIndex device) const {
+    if (device == the_host) {
+        return Route::HostThread;
+    }
+    if (move.period != 0 || move.from.device == move.to.device) {
+        return Route::KernelLane;
+    }
+    if (!move.from.is_host() && !move.to.is_host()) {
+        return Route::HostThread;
+    }
+    // A small transfer follows its chain: an event between queues would take longer than it does.
+    if (move.bytes <= largest_small_transfer) {
+        return Route::KernelLane;
+    }
+    const Place& host = move.from.is_host() ? move.from : move.to;
+    if (host.kind == MemoryKind::Pageable && devices_[device].prefers_pinned) {
+        return Route::HostThread;
+    }
+    return move.from.is_host() ? Route::UploadLane : Route::DownloadLane;
+}
+
+StepId Transfers::add(const Endpoint& from, const Endpoint& to, const Move& move, StepId after) {
+    boost::container::small_vector<Touch, 2> touches;
+    for (const auto& [end, mode] : {std::pair(&from, Mode::Read), {&to, Mode::Overwrite}}) {
+        if (end->replica != nullptr) {
+            touches.push_back({end->replica, {end->byte, end->byte + move.bytes}, mode});
+        }
+    }
+    window_.gather({touches.data(), touches.size()});
+    if (after != StepId::None) {
+        window_.need({.step = after, .buffer = to.replica->id, .data = true});
+    }
+
+    const DeviceIndex device = move.to.is_host() ? move.from.device : move.to.device;
+    const bool packable = is_packable(move);
+    Step* step = packable ? pack_with_room(window_.sharable(), device) : nullptr;
+    if (step == nullptr) {
+        step = &window_.open(route_of(move, device), device, make_work(Moves{}));
+        if (packable) {
+            window_.share(*step);
+        }
+    }
+    auto& pack = std::get<Moves>(step->work->what);
+    pack.moves.push_back(move);
+    pack.bytes += move.bytes;
+    for (const Endpoint* end : {&from, &to}) {
+        if (end->keep) {
+            pack.keep.push_back(end->keep);
+        }
+    }
+    window_.commit(*step, {touches.data(), touches.size()});
+    return step->id;
+}
+
+} // namespace clmulti::detail

@@ -1,0 +1,139 @@
+#include "schedule/window.hpp"
+
+#include <algorithm>
+
+namespace clmulti::detail {
+
+Step* Window::find(StepId id) const {
+    return id >= ledger_.next_id() ? steps_[number(id) - number(ledger_.next_id())].get()
+                                   : ledger_.find(id);
+}
+
+inline void Window::gather(const Uses& uses, const Touch& touch, bool carries_data) {
+    const bool on_host = touch.replica->storage.place.is_host();
+    const StepId horizon = ledger_.horizon();
+    if (uses.writer >= horizon || ledger_.has_failures()) {
+        need({uses.writer, touch.replica->id, touch.parameter, carries_data, on_host});
+        if (uses.written_by_launch && uses.writer >= horizon) {
+            waiting_parameter_ = touch.parameter;
+        }
+    }
+    if (touch.mode == Mode::Read) {
+        return;
+    }
+    for (const StepId reader : uses.readers) {
+        if (reader >= horizon) {
+            need({reader, touch.replica->id, touch.parameter, false, on_host});
+            waiting_parameter_ = touch.parameter;
+        }
+    }
+}
+
+void Window::gather(std::span<const Touch> touches) {
+    needs_.clear();
+    level_ = 0;
+    waiting_parameter_ = no_parameter;
+    spoiled_by_.reset();
+    for (const Touch& touch : touches) {
+        touch.replica->hazards.for_each(touch.range, [&](const Uses& uses) {
+            gather(uses, touch, touch.mode != Mode::Overwrite);
+        });
+        if (touch.replica->is_plain()) {
+            gather(touch.replica->exclusive, touch, false);
+        }
+    }
+}
+
+void Window::need(const Need& need) {
+    if (need.step >= ledger_.next_id()) {
+        const Step& earlier = *steps_[number(need.step) - number(ledger_.next_id())];
+        level_ = std::max(level_, earlier.level + 1);
+        if (need.data && earlier.failure) {
+            spoiled_by_ = earlier.failure;
+        }
+    } else if (need.data && ledger_.has_failures() && !spoiled_by_) {
+        spoiled_by_ = ledger_.failure_of(need.step);
+    }
+    if (need.step >= ledger_.horizon()) {
+        needs_.push_back(need);
+    }
+}
+
+Step& Window::open(Route route, DeviceIndex device, std::shared_ptr<Work> work) {
+    Step& step = *steps_.emplace_back(std::make_unique<Step>());
+    step.id = advanced(ledger_.next_id(), steps_.size() - 1);
+    step.route = route;
+    step.device = device;
+    step.work = std::move(work);
+    step.level = level_;
+    step.failure = spoiled_by_;
+    if (ledger_.find(gate_) != nullptr) {
+        step.needs.push_back({.step = gate_, .data = true});
+    }
+    working_steps_ += route != Route::Nowhere ? 1 : 0;
+    return step;
+}
+
+void Window::share(Step& step) {
+    if (step.failure) {
+        return;
+    }
+    if (sharable_.size() <= step.level) {
+        sharable_.resize(step.level + 1);
+    }
+    sharable_[step.level].push_back(&step);
+}
+
+void Window::commit(Step& step, std::span<const Touch> touches) {
+    for (const Need& need : needs_) {
+        // The members of a batch repeat each other's needs. This filter stops most repeats, and
+        // the ledger merges the rest.
+        auto& recent = need.data ? step.recent_data_needs : step.recent_order_needs;
+        StepId& slot = recent[number(need.step) % recent.size()];
+        if (slot != need.step || need.on_host) {
+            slot = need.step;
+            step.needs.push_back(need);
+        }
+    }
+    record(step.id, step.launches() != nullptr, touches);
+}
+
+void Window::record(StepId step, bool is_launch, std::span<const Touch> touches) {
+    for (const Touch& touch : touches) {
+        Replica& replica = *touch.replica;
+        if (touch.mode == Mode::Read) {
+            replica.hazards.read(touch.range, step, ledger_);
+            if (replica.is_plain()) {
+                replica.exclusive.read(step, ledger_);
+            }
+        } else {
+            replica.hazards.write(touch.range, step, is_launch, ledger_);
+            if (replica.is_plain()) {
+                replica.exclusive.write(step, is_launch);
+            }
+        }
+    }
+}
+
+Step& Window::join(std::span<const StepId> steps) {
+    gather({});
+    for (const StepId step : steps) {
+        need({.step = step, .data = true});
+    }
+    Step& joined = open(Route::Nowhere, the_host, make_work(Join{.spans_needs = true}));
+    commit(joined, {});
+    return joined;
+}
+
+ClosedWindow Window::close() {
+    ClosedWindow closed{std::exchange(steps_, {}), first_ticket_,
+                        std::exchange(step_of_ticket_, {})};
+    std::ranges::sort(closed.steps, {},
+                      [](const auto& step) { return std::pair(step->level, step->id); });
+    first_ticket_ = advanced(first_ticket_, closed.step_of_ticket.size());
+    sharable_.clear();
+    working_steps_ = 0;
+    return closed;
+}
+
+} // namespace clmulti::detail

@@ -1,0 +1,89 @@
+// The steps being planned, sorted into levels so that independent commands can share one.
+#pragma once
+
+#include "schedule/buffer_state.hpp"
+#include "schedule/ledger.hpp"
+
+namespace clmulti::detail {
+
+/// An access, once it is known which replica serves it.
+struct Touch {
+    Replica* replica = nullptr;
+    ByteRange range;
+    Mode mode = Mode::Read;
+    std::uint16_t parameter = no_parameter;
+};
+
+/// A command's level is one above that of the deepest open step it needs. Steps of one level are
+/// independent, so the command may join any of them.
+///
+/// To add a command: gather(), then open() a step or pick one from sharable(), then commit().
+class Window {
+public:
+    explicit Window(Ledger& ledger) : ledger_(ledger) {}
+
+    /// Finds what conflicts with the touches.
+    void gather(std::span<const Touch> touches);
+    /// Adds to what was gathered.
+    void need(const Need& need);
+
+    bool has_needs() const { return !needs_.empty(); }
+    /// The failure of data that the gathered command would read. It must then have its own step.
+    const FailurePtr& spoiled_by() const { return spoiled_by_; }
+    /// The parameter that orders it after an unfinished launch, or no_parameter.
+    std::uint16_t waiting_parameter() const { return waiting_parameter_; }
+
+    /// The open steps of the gathered level that take further members, oldest first.
+    std::span<Step* const> sharable() const {
+        return level_ < sharable_.size() && !spoiled_by_ ? std::span(sharable_[level_])
+                                                         : std::span<Step* const>();
+    }
+    Step& open(Route route, DeviceIndex device, std::shared_ptr<Work> work);
+    void share(Step& step);
+    /// Gives the step the gathered needs, and makes later commands see its touches.
+    void commit(Step& step, std::span<const Touch> touches);
+    void record(StepId step, bool is_launch, std::span<const Touch> touches);
+
+    /// A step that ends with all of `steps` and fails with any.
+    Step& join(std::span<const StepId> steps);
+    /// Every step opened from now on needs this one.
+    StepId exchange_gate(StepId gate) { return std::exchange(gate_, gate); }
+
+    /// An open or live step.
+    Step* find(StepId id) const;
+
+    /// The next ticket in order ends with `step`, which is open or None.
+    void end_ticket(StepId step) { step_of_ticket_.push_back(step); }
+    std::size_t tickets() const { return step_of_ticket_.size(); }
+    /// Not counting joins.
+    std::size_t working_steps() const { return working_steps_; }
+    bool empty() const { return steps_.empty() && step_of_ticket_.empty(); }
+    /// The ticket after all that have been closed.
+    Ticket first_ticket() const { return first_ticket_; }
+
+    /// Leaves the window empty. Unless the result is admitted, its step ids are used again.
+    ClosedWindow close();
+
+private:
+    void gather(const Uses& uses, const Touch& touch, bool carries_data);
+
+    Ledger& ledger_;
+    /// By id, from the ledger's next one.
+    std::vector<std::unique_ptr<Step>> steps_;
+    std::vector<std::vector<Step*>> sharable_;
+    std::vector<StepId> step_of_ticket_;
+    Ticket first_ticket_{};
+    std::size_t working_steps_ = 0;
+    StepId gate_ = StepId::None;
+
+    std::vector<Need> needs_;
+    std::uint32_t level_ = 0;
+    std::uint16_t waiting_parameter_ = no_parameter;
+    FailurePtr spoiled_by_;
+};
+
+inline std::shared_ptr<Work> make_work(decltype(Work::what) what) {
+    return std::make_shared<Work>(Work{std::move(what)});
+}
+
+} // namespace clmulti::detail
