@@ -1,0 +1,53 @@
+// All the memory of one runtime, by device.
+#pragma once
+
+#include "common/place.hpp"
+#include "memory/host_memory.hpp"
+#include "memory/scratch_pool.hpp"
+
+#include <atomic>
+
+namespace clmulti::detail {
+
+/// Bytes of buffers that a device may hold: the limit, or by default most of its memory.
+std::size_t capacity_of(const OpenDevice& device, std::optional<std::size_t> limit);
+
+/// Buffers' storage is taken and given back by one thread at a time; the pools are thread-safe.
+/// It outlives the storage it hands out.
+class Memory final : public Allocator {
+public:
+    Memory(const Topology& topology, std::optional<std::size_t> limit);
+
+    std::optional<Storage> allocate(const StorageRequest& request) override;
+    Storage allocate_transit(DeviceIndex device, std::size_t bytes) override;
+
+    PinnedPool& staging(DeviceIndex device) const { return *devices_[device]->staging; }
+    ScratchPool& scratch(DeviceIndex device) const { return devices_[device]->scratch; }
+    /// Users' pinned arrays.
+    PinnedPool& pinned() const { return *pinned_; }
+    std::size_t peak_bytes(DeviceIndex device) const { return devices_[device]->peak_bytes; }
+
+private:
+    struct OnDevice {
+        OnDevice(const OpenDevice& device, std::size_t capacity);
+
+        cl::Context context;
+        std::size_t capacity_bytes;
+        SlabAllocator svm;
+        std::size_t plain_bytes = 0;
+        std::atomic<std::size_t> peak_bytes = 0;
+        std::shared_ptr<PinnedPool> staging;
+        ScratchPool scratch;
+    };
+
+    static std::optional<Storage> allocate_svm(OnDevice& device, const StorageRequest& request);
+    static std::optional<Storage> allocate_plain(OnDevice& device, const StorageRequest& request);
+
+    PerDevice<std::unique_ptr<OnDevice>> devices_;
+    std::shared_ptr<PinnedPool> pinned_;
+};
+
+/// Storage that holds a reference to `buffer`.
+Storage storage_of(const cl::Memory& buffer, DeviceIndex device);
+
+} // namespace clmulti::detail

@@ -1,0 +1,106 @@
+#include "memory/slab_allocator.hpp"
+
+#include "common/arithmetic.hpp"
+#include "common/place.hpp"
+
+#include <algorithm>
+
+namespace clmulti::detail {
+
+std::optional<Block> SlabAllocator::allocate(std::size_t bytes, std::size_t most_reserved) {
+    bytes = round_up(bytes, storage_alignment);
+    auto gap = gaps_by_size_.lower_bound({bytes, nullptr});
+    if (gap == gaps_by_size_.end()) {
+        if (!grow(bytes, most_reserved)) {
+            return std::nullopt;
+        }
+        gap = gaps_by_size_.lower_bound({bytes, nullptr});
+    }
+    const auto [gap_bytes, address] = *gap;
+    remove_gap(address, gap_bytes);
+    if (gap_bytes > bytes) {
+        add_gap(address + bytes, gap_bytes - bytes);
+    }
+    auto& [start, slab] = *std::prev(slabs_.upper_bound(address));
+    idle_ -= slab.used == 0 ? slab.bytes : 0;
+    slab.used += bytes;
+    used_ += bytes;
+    return Block{start, static_cast<std::size_t>(address - start), bytes};
+}
+
+bool SlabAllocator::grow(std::size_t bytes, std::size_t most_reserved) {
+    const std::size_t shared = round_up(
+        std::clamp(reserved_ / 2, sizes_.smallest_slab, sizes_.largest_slab), storage_alignment);
+    // First the size that is best, then the least that will do, with the empty slabs given up.
+    for (const std::size_t size : {bytes <= shared / 2 ? shared : bytes, bytes}) {
+        if (std::shared_ptr<void> memory =
+                reserved_ + size <= most_reserved ? source_(size) : nullptr) {
+            auto* start = static_cast<std::byte*>(memory.get());
+            slabs_[start] = {std::move(memory), size};
+            add_gap(start, size);
+            reserved_ += size;
+            idle_ += size;
+            return true;
+        }
+        trim(0);
+    }
+    return false;
+}
+
+void SlabAllocator::free(const Block& block) {
+    Slab& slab = slabs_.at(block.slab);
+    std::byte* begin = block.slab + block.offset;
+    std::byte* end = begin + block.bytes;
+    if (const auto after = gaps_.find(end);
+        after != gaps_.end() && end != block.slab + slab.bytes) {
+        end += after->second;
+        remove_gap(after->first, after->second);
+    }
+    if (const auto after = gaps_.lower_bound(begin);
+        after != gaps_.begin() && begin != block.slab) {
+        if (const auto [address, bytes] = *std::prev(after); address + bytes == begin) {
+            begin = address;
+            remove_gap(address, bytes);
+        }
+    }
+    add_gap(begin, static_cast<std::size_t>(end - begin));
+    slab.used -= block.bytes;
+    used_ -= block.bytes;
+    idle_ += slab.used == 0 ? slab.bytes : 0;
+    trim(sizes_.most_idle);
+}
+
+void SlabAllocator::trim(std::size_t most_idle) {
+    for (auto at = slabs_.begin(); idle_ > most_idle && at != slabs_.end();) {
+        if (at->second.used > 0) {
+            ++at;
+            continue;
+        }
+        remove_gap(at->first, at->second.bytes);
+        idle_ -= at->second.bytes;
+        reserved_ -= at->second.bytes;
+        at = slabs_.erase(at);
+    }
+}
+
+bool SlabAllocator::contains(const void* address, std::size_t bytes) const {
+    auto* first = static_cast<std::byte*>(const_cast<void*>(address));
+    const auto after = slabs_.upper_bound(first);
+    if (after == slabs_.begin()) {
+        return false;
+    }
+    const auto& [start, slab] = *std::prev(after);
+    return std::less_equal()(first + bytes, start + slab.bytes);
+}
+
+void SlabAllocator::add_gap(std::byte* address, std::size_t bytes) {
+    gaps_[address] = bytes;
+    gaps_by_size_.emplace(bytes, address);
+}
+
+void SlabAllocator::remove_gap(std::byte* address, std::size_t bytes) {
+    gaps_.erase(address);
+    gaps_by_size_.erase({bytes, address});
+}
+
+} // namespace clmulti::detail
