@@ -1,0 +1,27 @@
+// The executor's clock, and how threads wait without burning a core for long.
+#pragma once
+
+#include "platform/host.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+namespace clmulti::detail {
+
+using Seconds = std::chrono::duration<double>;
+
+/// Seconds on a steady clock; always above 0.
+inline double now() { return Seconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+
+inline void spin_for(double seconds) {
+    const double end = now() + seconds;
+    do {
+        relax();
+    } while (now() < end);
+}
+
+/// How long to sleep after waiting for `waited`: a small share, so that the wait ends at most about
+/// 1% late.
+inline Seconds nap_after(double waited) { return Seconds(std::clamp(waited / 128, 10e-6, 10e-3)); }
+
+} // namespace clmulti::detail

@@ -1,0 +1,189 @@
+// Moving work from the pending list to the driver, and the thread that does it unasked.
+#include "execute/engine.hpp"
+
+namespace clmulti::detail {
+namespace {
+
+// A window closes at these sizes, or once planning it has taken much longer than issuing it will.
+constexpr std::size_t most_window_tickets = 16384;
+constexpr std::size_t most_window_steps = 256;
+constexpr double youngest_ripe_window = 400e-6;
+constexpr double ripening_per_step = 25e-6;
+
+// Past these, planning waits for steps to retire, and then calls wait for room.
+constexpr std::size_t most_live_tickets = 65536;
+constexpr std::size_t most_live_steps = 16384;
+
+/// The dispatcher gives the caller this long to make its next call, or to wait.
+constexpr double linger = 3e-6;
+/// After a call it looks for more, at first by spinning and then between naps, so that callers need
+/// not wake it.
+constexpr double longest_dispatcher_spin = 1e-3;
+constexpr double longest_watch = 5e-3;
+constexpr Seconds watch_nap{40e-6};
+/// Work that nobody waits for is looked at this often, and gets markers once calls have stopped.
+constexpr double idle_poll_interval = 1e-3;
+constexpr double quiet_before_marking = 10e-3;
+
+} // namespace
+
+bool Engine::is_window_ripe() const {
+    const Window& window = scheduler_.window();
+    if (window.tickets() >= most_window_tickets || window.working_steps() >= most_window_steps ||
+        scheduler_.has_steps()) {
+        return true;
+    }
+    constexpr std::size_t tickets_between_clock_reads = 128;
+    return window.tickets() % tickets_between_clock_reads == 0 &&
+           now() - window_opened_at_ >
+               std::max(youngest_ripe_window,
+                        ripening_per_step * static_cast<double>(window.working_steps()));
+}
+
+/// Stops after one window, so that the lock changes hands.
+void Engine::plan_some(Ticket limit) {
+    const Ledger& ledger = scheduler_.ledger();
+    const auto release = [this](const Release& due) {
+        if (due.buffer) {
+            scheduler_.release(*due.buffer);
+        }
+    };
+    if (scheduler_.window().empty()) {
+        window_opened_at_ = now();
+    }
+    state_.window_open.store(true, std::memory_order_release);
+    const Ticket first = pending_.head();
+    bool stalled = false;
+    bool ripe = false;
+    while (true) {
+        releases_.take_due(pending_.head(), release);
+        const bool allowed =
+            pending_.head() < std::min(limit, horizon_.load(std::memory_order_relaxed));
+        const Command* command = allowed && !ripe ? pending_.front() : nullptr;
+        if (command == nullptr) {
+            break;
+        }
+        stalled = ledger.live_tickets() >= most_live_tickets ||
+                  ledger.live_steps() >= most_live_steps || !scheduler_.plan(*command);
+        if (stalled) {
+            break;
+        }
+        pending_.pop();
+        ripe = is_window_ripe();
+    }
+    if (stalled || pending_.head() != first) {
+        state_.stalled.store(stalled, std::memory_order_relaxed);
+        pending_.announce();
+    }
+    if (stalled || (ripe && pending_.head() < limit)) {
+        move_along();
+    }
+}
+
+/// Retires what has ended, closes the window and starts what can start.
+void Engine::move_along(Goal* goal) {
+    const Ledger& ledger = scheduler_.ledger();
+    // Lanes are chosen better when it is known which have become idle.
+    bool ended = executor_.poll();
+    scheduler_.close();
+    const bool arming = goal != nullptr && !goal->steps_end && is_closed(goal->planned_by);
+    if (arming) {
+        goal->steps_end = ledger.next_id();
+        if (Step* step = goal->ticket ? outstanding(*goal) : nullptr) {
+            executor_.want(*step);
+        }
+    }
+    const std::size_t live_steps = ledger.live_steps();
+    executor_.issue();
+    ended |= live_steps != ledger.live_steps();
+    const bool stalled = state_.stalled.load(std::memory_order_relaxed);
+    if (stalled || (arming && !goal->ticket)) {
+        executor_.want_all();
+    }
+    state_.in_flight.store(ledger.live_steps() > 0, std::memory_order_relaxed);
+    state_.needs_polling.store(stalled || executor_.needs_polling(), std::memory_order_relaxed);
+    state_.window_open.store(false, std::memory_order_release);
+    if (ended) {
+        ++state_.news;
+        steps_ended_.notify();
+    }
+}
+
+bool Engine::has_work_to_plan(Ticket seen) const {
+    return (pending_.announced_head() < seen && !state_.stalled) || state_.window_open ||
+           releases_.has_arrivals();
+}
+
+/// While calls keep coming the window stays open, and that is how batches form.
+void Engine::take_turn(Ticket seen, double quiet) {
+    {
+        const Lock lock(*this);
+        if (state_.stalled) {
+            move_along();
+        }
+        plan_some(no_ticket);
+        if (pending_.tail() == seen && horizon_.load() == no_ticket) {
+            move_along();
+        }
+        if (quiet > quiet_before_marking) {
+            executor_.want_all();
+        }
+    }
+    if (contenders_ > 0 || pending_.announced_head() < seen) {
+        std::this_thread::yield();
+    }
+}
+
+void Engine::rest(Ticket seen, double quiet, double unchanged) {
+    const bool in_flight = state_.in_flight;
+    const bool urgent = state_.needs_polling && (state_.pollers == 0 || state_.stalled);
+    if ((urgent ? unchanged : quiet) < std::min(spin_seconds_, longest_dispatcher_spin)) {
+        spin_for(linger / 2);
+    } else if (quiet < longest_watch) {
+        std::this_thread::sleep_for(watch_nap);
+    } else {
+        const Seconds nap = state_.needs_polling
+                                ? nap_after(unchanged)
+                                : Seconds(std::clamp(unchanged / 8, idle_poll_interval, 0.1));
+        work_arrived_.sleep(in_flight || state_.stalled ? std::optional(nap) : std::nullopt, [&] {
+            return stopping_ || pending_.tail() != seen || has_work_to_plan(seen);
+        });
+    }
+}
+
+void Engine::dispatch() {
+    Ticket seen{};
+    std::uint64_t news_seen = 0;
+    double called_at = 0;
+    double changed_at = 0;
+    double polled_at = 0;
+    while (!stopping_) {
+        const double time = now();
+        if (const Ticket tail = pending_.tail(); std::exchange(seen, tail) != tail) {
+            called_at = changed_at = polled_at = time;
+        }
+        if (const std::uint64_t news = state_.news; std::exchange(news_seen, news) != news) {
+            changed_at = time;
+        }
+        if (is_abandoned()) {
+            work_arrived_.sleep(std::nullopt, [&] { return stopping_ || !is_abandoned(); });
+        } else if (has_work_to_plan(seen)) {
+            spin_for(linger);
+            if (horizon_.load() != no_ticket) {
+                rest(seen, time - called_at, time - changed_at);
+            } else if (has_work_to_plan(seen)) {
+                take_turn(seen, 0);
+            }
+        } else {
+            const bool due =
+                state_.needs_polling || (state_.in_flight && time - polled_at > idle_poll_interval);
+            if (due && (state_.pollers == 0 || state_.stalled)) {
+                take_turn(seen, time - called_at);
+                polled_at = time;
+            }
+            rest(seen, time - called_at, state_.news == news_seen ? time - changed_at : 0);
+        }
+    }
+}
+
+} // namespace clmulti::detail

@@ -1,0 +1,184 @@
+// What callers block on: their work, room in the pending list, and a look at the scheduler.
+#include "execute/engine.hpp"
+
+#include <cmath>
+
+namespace clmulti::detail {
+namespace {
+
+/// Counts the thread for as long as it lives.
+class Counted {
+public:
+    explicit Counted(std::atomic<int>& count, int step = 1) : count_(count), step_(step) {
+        count_ += step_;
+    }
+    Counted(const Counted&) = delete;
+    Counted& operator=(const Counted&) = delete;
+    ~Counted() { count_ -= step_; }
+
+private:
+    std::atomic<int>& count_;
+    int step_;
+};
+
+} // namespace
+
+Step* Engine::outstanding(const Goal& goal) {
+    const Ledger& ledger = scheduler_.ledger();
+    if (goal.ticket) {
+        return ledger.find(*goal.ticket);
+    }
+    Step* oldest = ledger.oldest();
+    return oldest != nullptr && oldest->id < goal.steps_end ? oldest : nullptr;
+}
+
+bool Engine::begin_wait(Goal& goal) {
+    refuse_if_unusable();
+    const std::scoped_lock arriving(arrival_mutex_);
+    const Ticket tail = pending_.tail();
+    horizon_ = tail;
+    goal.planned_by = goal.ticket ? advanced(*goal.ticket, 1) : tail;
+    while (true) {
+        {
+            const Lock lock(*this);
+            // A call that is already under way is not held up by later ones.
+            const bool under_way = goal.ticket && is_closed(goal.planned_by);
+            if (!under_way) {
+                plan_some(tail);
+            }
+            if (under_way || pending_.head() >= tail || state_.stalled) {
+                move_along(&goal);
+                horizon_ = no_ticket;
+                return is_reached(goal);
+            }
+        }
+        relax();
+    }
+}
+
+void Engine::pause(double waited, std::uint64_t news_seen) {
+    if (waited < spin_seconds_) {
+        spin_for(std::min(waited / 64, 2e-6));
+    } else {
+        steps_ended_.sleep(nap_after(waited), [&] { return state_.news != news_seen; });
+    }
+}
+
+bool Engine::await(Goal goal, double longest) {
+    const Counted polling(state_.pollers);
+    if (begin_wait(goal)) {
+        return true;
+    }
+    const bool blocks = waits_in_driver_ && std::isinf(longest);
+    const double start = now();
+    double progress_at = start;
+    std::uint64_t news_seen = state_.news;
+    while (true) {
+        cl::Event obstacle;
+        {
+            const Lock lock(*this);
+            if (!goal.steps_end) {
+                plan_some(goal.planned_by);
+            }
+            move_along(&goal);
+            if (is_reached(goal)) {
+                return true;
+            }
+            if (Step* step = blocks && goal.steps_end ? outstanding(goal) : nullptr) {
+                obstacle = executor_.first_obstacle(*step);
+            }
+            // Steps that wait on the host start no sooner than this thread looks again.
+            if (std::exchange(news_seen, state_.news) != state_.news && state_.needs_polling) {
+                progress_at = now();
+            }
+        }
+        if (obstacle() != nullptr) {
+            const Counted not_polling(state_.pollers, -1);
+            // Its failure is found, like any other, by the next poll.
+            clWaitForEvents(1, &obstacle());
+        } else if (const double time = now(); time - start < longest) {
+            pause(time - progress_at, news_seen);
+        } else {
+            return false;
+        }
+    }
+}
+
+bool Engine::is_done(Ticket ticket) {
+    Goal goal{ticket};
+    return begin_wait(goal);
+}
+
+void Engine::wait(Ticket ticket) {
+    await({ticket});
+    const Lock lock(*this);
+    if (const FailurePtr failure = scheduler_.ledger().failure_of(ticket)) {
+        failure->seen = true;
+        std::rethrow_exception(failure->error);
+    }
+}
+
+void Engine::wait_for_all() { await({}); }
+
+void Engine::throw_unseen_failure() {
+    const Lock lock(*this);
+    if (const FailurePtr failure = scheduler_.ledger().take_unseen_failure()) {
+        std::rethrow_exception(failure->error);
+    }
+}
+
+void Engine::wait_for_room(Ticket ticket) {
+    work_arrived_.notify();
+    const double start = now();
+    while (!pending_.has_room(ticket)) {
+        pause(now() - start, state_.news);
+    }
+}
+
+double Engine::device_seconds(Ticket ticket) {
+    if (!timeline_) {
+        throw Error("Event::device_time needs Options::profiling, or CLMULTI_PROFILING=1");
+    }
+    const Lock lock(*this);
+    if (const std::optional<double> seconds = timeline_->seconds_of(ticket)) {
+        return *seconds;
+    }
+    throw Error("Event::device_time: times are kept for the latest 262,144 calls only");
+}
+
+cl::Event Engine::event_after(Ticket ticket, DeviceIndex device) {
+    Goal goal{ticket};
+    begin_wait(goal);
+    for (const double start = now();; pause(now() - start, state_.news)) {
+        const Lock lock(*this);
+        plan_some(goal.planned_by);
+        move_along(&goal);
+        if (!goal.steps_end) {
+            continue;
+        }
+        if (const FailurePtr failure = scheduler_.ledger().failure_of(ticket)) {
+            failure->seen = true;
+            std::rethrow_exception(failure->error);
+        }
+        if (std::optional<cl::Event> event = executor_.event_after(outstanding(goal), device)) {
+            return *event;
+        }
+    }
+}
+
+void Engine::inspect(bool current, const std::function<void(const Scheduler&)>& look) {
+    refuse_if_unusable();
+    for (const Ticket tail = pending_.tail();; relax()) {
+        const Lock lock(*this);
+        if (current) {
+            plan_some(tail);
+            move_along();
+        }
+        if (!current || pending_.head() >= tail || state_.stalled) {
+            look(scheduler_);
+            return;
+        }
+    }
+}
+
+} // namespace clmulti::detail

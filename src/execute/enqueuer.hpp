@@ -1,0 +1,63 @@
+// A queue, with a place for all that its commands need until they end.
+#pragma once
+
+#include "memory/memory.hpp"
+#include "schedule/step.hpp"
+
+namespace clmulti::detail {
+
+struct Held {
+    std::vector<std::shared_ptr<void>> memory;
+    /// Host-to-host copies out of staging, to be made once the commands have ended well.
+    std::vector<Move> deliveries;
+    /// One for each command, when profiling.
+    std::vector<cl::Event> timed;
+};
+
+class Enqueuer {
+public:
+    Enqueuer(const OpenDevice& device, DeviceIndex index, const Memory& memory,
+             cl_command_queue queue, Held& held, bool profiling)
+        : device_(device), index_(index), memory_(memory), queue_(queue), held_(held),
+          profiling_(profiling) {}
+
+    const OpenDevice& device() const { return device_; }
+    DeviceIndex index() const { return index_; }
+    cl_command_queue queue() const { return queue_; }
+    Held& held() const { return held_; }
+
+    /// The `event` argument for the next command. Events limit overlap, so as a rule it is null.
+    cl_event* event() const { return profiling_ ? &held_.timed.emplace_back()() : nullptr; }
+
+    /// Pinned host memory and device memory that last until the commands have ended.
+    Place staging(std::size_t bytes) const {
+        return Place::on_host(hold(memory_.staging(index_).allocate(bytes)), MemoryKind::Pinned);
+    }
+    Place scratch(std::size_t bytes) const {
+        return {MemoryKind::Plain, index_, hold(memory_.scratch(index_).take(bytes)), 0};
+    }
+
+private:
+    void* hold(std::shared_ptr<void> memory) const {
+        return held_.memory.emplace_back(std::move(memory)).get();
+    }
+
+    const OpenDevice& device_;
+    DeviceIndex index_;
+    const Memory& memory_;
+    cl_command_queue queue_;
+    Held& held_;
+    bool profiling_;
+};
+
+inline cl_mem handle_of(const Place& place) { return static_cast<cl_mem>(place.allocation); }
+
+/// A flushed event for all that is in the queue.
+inline cl::Event flushed_marker(cl_command_queue queue) {
+    cl::Event marker;
+    check(clEnqueueMarkerWithWaitList(queue, 0, nullptr, &marker()), "clEnqueueMarkerWithWaitList");
+    check(clFlush(queue), "clFlush");
+    return marker;
+}
+
+} // namespace clmulti::detail

@@ -1,0 +1,277 @@
+// Starting steps. Their ends are in executor_polling.cpp.
+#include "execute/executor.hpp"
+
+#include <clmulti/error.hpp>
+
+#include "execute/clock.hpp"
+#include "execute/copies.hpp"
+#include "execute/launches.hpp"
+
+namespace clmulti::detail {
+namespace {
+
+/// A marker at least this often retires steps as a long run goes on, and narrows down a failure.
+constexpr std::size_t most_unmarked_steps = 128;
+/// Past about twice this, NVIDIA's driver blocks in the enqueue call, which would stop every lane.
+constexpr std::size_t most_steps_in_a_queue = 384;
+
+} // namespace
+
+Executor::Executor(Parts parts)
+    : parts_(std::move(parts)), ledger_(parts_.scheduler.ledger()),
+      bulk_(parts_.topology, parts_.memory, parts_.kernels),
+      driver_is_single_threaded_(any_single_threaded(parts_.topology)),
+      lanes_(ledger_.lanes().size()) {}
+
+void Executor::want(Step& step) {
+    step.wanted = true;
+    if (step.route == Route::Nowhere) {
+        want_waits(step);
+    } else if (step.issued && !step.ended && step.lane != LaneIndex::None) {
+        lane_of(step).queue.marker_for(step.position);
+    }
+}
+
+void Executor::want_waits(const Step& step) {
+    for (const Need& wait : step.waits) {
+        if (Step* earlier = ledger_.find(wait.step)) {
+            want(*earlier);
+        }
+    }
+}
+
+void Executor::want_all() {
+    if (std::exchange(wants_all_, true)) {
+        return;
+    }
+    std::vector<bool> has_later(held_.empty() ? 0 : lanes_.size());
+    for (auto step = held_.rbegin(); step != held_.rend(); ++step) {
+        if ((*step)->lane != LaneIndex::None && !has_later[number((*step)->lane)]) {
+            has_later[number((*step)->lane)] = true;
+            (*step)->wanted = true;
+        }
+    }
+    for (LaneState* lane : active_) {
+        lane->queue.mark_end();
+    }
+}
+
+void Executor::issue() {
+    std::size_t first = std::exchange(retry_held_, false) ? 0 : held_.size();
+    for (Step* step : parts_.scheduler.take_steps()) {
+        held_.push_back(step);
+        wants_all_ = false;
+        // Known in time, a marker goes right behind the step instead of behind its whole lane.
+        for (const Need& wait : step->waits) {
+            Step* earlier = ledger_.find(wait.step);
+            if (earlier != nullptr && (earlier->lane != step->lane || wait.on_host)) {
+                want(*earlier);
+            }
+        }
+    }
+    while (first < held_.size()) {
+        pass_ += first == 0 ? 1 : 0;
+        const auto untried = held_.begin() + static_cast<std::ptrdiff_t>(first);
+        held_.erase(
+            std::remove_if(untried, held_.end(), [&](Step* step) { return try_start(*step); }),
+            held_.end());
+        first = std::exchange(retry_held_, false) ? 0 : held_.size();
+    }
+    for (LaneState* lane : active_) {
+        lane->queue.flush();
+    }
+}
+
+bool Executor::try_start(Step& step) {
+    if (step.lane != LaneIndex::None) {
+        LaneState& lane = lane_of(step);
+        if (lane.blocked_in_pass != pass_ && try_start_on_lane(step)) {
+            return true;
+        }
+        lane.blocked_in_pass = pass_;
+        return false;
+    }
+    if (step.unretired_needs > 0) {
+        return false;
+    }
+    step.issued = true;
+    if (step.failure) {
+        retry_held_ = true;
+        parts_.scheduler.end(step, {});
+    } else if (step.route == Route::Outside) {
+        outside_.push_back(&step);
+    } else {
+        start_on_host(step);
+    }
+    return true;
+}
+
+bool Executor::collect_events(const Step& step, std::vector<cl_event>& events) {
+    events.clear();
+    for (const Need& wait : step.waits) {
+        Step* earlier = ledger_.find(wait.step);
+        if (earlier == nullptr) {
+            continue;
+        }
+        if (wait.on_host || earlier->lane == LaneIndex::None || !earlier->issued ||
+            earlier->failure || earlier->own_failure ||
+            parts_.topology[earlier->device].context() != parts_.topology[step.device].context()) {
+            want(*earlier);
+            return false;
+        }
+        if (earlier->lane != step.lane && !earlier->ended) {
+            events.push_back(lane_of(*earlier).queue.marker_for(earlier->position));
+        }
+    }
+    return std::ranges::find(events, nullptr) == events.end();
+}
+
+bool Executor::try_start_on_lane(Step& step) {
+    LaneState& lane = lane_of(step);
+    LaneQueue& queue = lane.queue;
+    std::erase_if(lane.abandoned, [&](StepId id) { return ledger_.find(id) == nullptr; });
+    if (queue.is_broken() || queue.size() >= most_steps_in_a_queue || !lane.abandoned.empty()) {
+        return false;
+    }
+    if (!step.failure) {
+        if (!collect_events(step, events_)) {
+            return false;
+        }
+        try {
+            queue.open(parts_.topology[step.device], parts_.timeline != nullptr);
+            queue.wait_for(events_);
+        } catch (const Error& error) {
+            ledger_.fail(step, failure_of(describe(*step.work), step.device, error));
+        }
+    }
+    // A failed step enqueues nothing, so it passes on the order of its needs by waiting here.
+    if (step.failure && step.unretired_needs > 0) {
+        want_waits(step);
+        return false;
+    }
+    step.issued = true;
+    parts_.scheduler.note_started(step, now());
+    if (step.failure && queue.size() == 0) {
+        retry_held_ = true;
+        parts_.scheduler.end(step, {now()});
+        return true;
+    }
+    if (!std::exchange(lane.active, true)) {
+        active_.push_back(&lane);
+    }
+    enqueue(step, queue);
+    if (step.wanted || step.failure || queue.unmarked() >= most_unmarked_steps) {
+        queue.mark_end();
+    } else if (queue.size() == 1) {
+        queue.flush();
+    }
+    return true;
+}
+
+void Executor::enqueue(Step& step, LaneQueue& queue) {
+    IssuedStep& issued = queue.add(step);
+    if (step.failure) {
+        return;
+    }
+    const bool profiling = parts_.timeline != nullptr;
+    issued.enqueued_at = profiling ? now() : 0;
+    const Enqueuer to(parts_.topology[step.device], step.device, parts_.memory, queue.queue(),
+                      issued.held, profiling);
+    if (const auto* native = std::get_if<NativeWork>(&step.work->what)) {
+        try {
+            enqueue_native(to, *native);
+        } catch (...) {
+            ledger_.fail(step, make_failure(std::current_exception()));
+        }
+        return;
+    }
+    try {
+        if (const auto* moves = std::get_if<Moves>(&step.work->what)) {
+            enqueue_moves(to, parts_.kernels, *moves);
+        } else {
+            enqueue_launches(to, parts_.kernels, *step.work);
+        }
+    } catch (const Error& error) {
+        ledger_.fail(step, failure_of(describe(*step.work), step.device, error));
+    }
+}
+
+void Executor::run_host_work(const Work& work) {
+    if (const auto* task = std::get_if<HostWork>(&work.what)) {
+        task->call->task(task->arguments);
+        return;
+    }
+    for (const Move& move : std::get<Moves>(work.what).moves) {
+        if (move.from.is_host() && move.to.is_host()) {
+            move_on_host(move);
+            continue;
+        }
+        try {
+            bulk_.copy(move);
+        } catch (const Error& error) {
+            const DeviceIndex device = move.to.is_host() ? move.from.device : move.to.device;
+            std::rethrow_exception(failure_of(describe(work), device, error)->error);
+        }
+    }
+}
+
+void Executor::start_on_host(Step& step) {
+    const auto job = [this, &step, &work = *step.work] {
+        HostResult result{&step, nullptr, {now(), 0}};
+        try {
+            run_host_work(work);
+        } catch (...) {
+            result.error = std::current_exception();
+        }
+        result.span.end = now();
+        const std::scoped_lock lock(host_mutex_);
+        host_results_.push_back(std::move(result));
+    };
+    const auto* moves = std::get_if<Moves>(&step.work->what);
+    // Waking a thread would take longer than a small copy does.
+    const bool is_quick = moves != nullptr && step.device == the_host && moves->bytes <= 256 * kib;
+    if (is_quick || (moves != nullptr && driver_is_single_threaded_)) {
+        job();
+        poll_host(now());
+    } else {
+        parts_.run_on_host_thread(job);
+    }
+}
+
+cl::Event Executor::first_obstacle(const Step& step) {
+    if (step.issued && !step.ended) {
+        const bool on_lane = step.lane != LaneIndex::None;
+        return cl::Event(on_lane ? lane_of(step).queue.marker_for(step.position) : nullptr, true);
+    }
+    for (const Need& wait : step.waits) {
+        const Step* earlier = ledger_.find(wait.step);
+        if (earlier != nullptr && earlier->issued && !earlier->ended) {
+            return first_obstacle(*earlier);
+        }
+    }
+    return {};
+}
+
+std::optional<cl::Event> Executor::event_after(const Step* step, DeviceIndex device) {
+    Step follower;
+    follower.device = device;
+    if (step != nullptr && step->route == Route::Nowhere) {
+        follower.waits = step->waits;
+    } else if (step != nullptr) {
+        follower.waits.push_back({step->id});
+    }
+    if (!collect_events(follower, events_)) {
+        return std::nullopt;
+    }
+    const OpenDevice& open = parts_.topology[device];
+    LaneQueue queue;
+    queue.open(open, false);
+    queue.wait_for(events_);
+    // Releasing a queue may wait for it, so it is kept until its marker has completed.
+    std::erase_if(follower_queues_, [](const auto& each) { return status_of(each.second) <= 0; });
+    cl::Event marker = flushed_marker(queue.queue());
+    follower_queues_.emplace_back(std::move(queue), marker);
+    return marker;
+}
+
+} // namespace clmulti::detail

@@ -1,0 +1,120 @@
+#include "execute/lane_queue.hpp"
+
+#include <clmulti/error.hpp>
+
+#include "execute/clock.hpp"
+
+namespace clmulti::detail {
+namespace {
+
+/// A marker takes up to this long to complete even in an idle queue.
+constexpr double marker_latency = 200e-6;
+
+} // namespace
+
+cl_int status_of(const cl::Event& event) {
+    cl_int status = CL_COMPLETE;
+    const cl_int asked =
+        clGetEventInfo(event(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+    if (asked != CL_SUCCESS) {
+        return asked;
+    }
+    // Seeing CL_COMPLETE does not synchronise memory; the wait does.
+    return status == CL_COMPLETE ? clWaitForEvents(1, &event()) : status;
+}
+
+void LaneQueue::open(const OpenDevice& device, bool profiling) {
+    if (queue_() == nullptr) {
+        queue_ = create_queue(device.context, device.device, profiling);
+    }
+}
+
+void LaneQueue::wait_for(std::span<const cl_event> events) {
+    if (!events.empty()) {
+        check(clEnqueueBarrierWithWaitList(queue_(), static_cast<cl_uint>(events.size()),
+                                           events.data(), nullptr),
+              "clEnqueueBarrierWithWaitList");
+    }
+}
+
+IssuedStep& LaneQueue::add(Step& step) {
+    unflushed_ = true;
+    return issued_.emplace_back(IssuedStep{&step});
+}
+
+void LaneQueue::flush() {
+    if (std::exchange(unflushed_, false) && !is_broken()) {
+        broken_ = clFlush(queue_());
+        flushed_at_ = now();
+    }
+}
+
+cl_event LaneQueue::marker_for(std::uint64_t position) {
+    if (markers_.empty() || markers_.back().position < position) {
+        mark_end();
+    }
+    if (is_broken()) {
+        return nullptr;
+    }
+    return std::ranges::lower_bound(markers_, position, {}, &Marker::position)->event();
+}
+
+void LaneQueue::mark_end() {
+    if (unmarked() == 0 || is_broken()) {
+        return;
+    }
+    try {
+        const double time = now();
+        const bool prompt = unflushed_ || time - flushed_at_ < marker_latency;
+        markers_.push_back({flushed_marker(queue_()), issued_.back().step->position, unmarked(),
+                            prompt ? time : time + marker_latency});
+        marked_ = issued_.size();
+        unflushed_ = false;
+    } catch (const Error& error) {
+        broken_ = error.status();
+    }
+}
+
+void LaneQueue::take(std::size_t count, Progress& progress) {
+    const auto end = issued_.begin() + static_cast<std::ptrdiff_t>(count);
+    std::move(issued_.begin(), end, std::back_inserter(progress.steps));
+    issued_.erase(issued_.begin(), end);
+}
+
+LaneQueue::Progress LaneQueue::poll(double time) {
+    Progress progress;
+    progress.sighting.now = time;
+    std::size_t suspects = issued_.size();
+    while (!markers_.empty() && !is_broken()) {
+        Marker& marker = markers_.front();
+        const cl_int status = status_of(marker.event);
+        if (status > 0) {
+            marker.last_look = time >= marker.telling_from ? time : 0;
+            return progress;
+        }
+        if (status < 0) {
+            if (!progress.steps.empty()) {
+                // The steps before it ended well; the next poll finds the failure again.
+                return progress;
+            }
+            broken_ = status;
+            suspects = marker.steps;
+            break;
+        }
+        progress.sighting.last_look = marker.last_look;
+        take(marker.steps, progress);
+        marked_ -= marker.steps;
+        markers_.pop_front();
+    }
+    if (is_broken()) {
+        // Later commands may still run, and they use memory that is about to be freed.
+        clFinish(queue_());
+        progress.status = broken_;
+        progress.suspects = suspects;
+        take(issued_.size(), progress);
+        *this = {};
+    }
+    return progress;
+}
+
+} // namespace clmulti::detail
