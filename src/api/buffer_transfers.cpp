@@ -1,0 +1,159 @@
+// Writing, reading, filling, copying and prefetching buffers.
+#include "api/buffer.hpp"
+#include "api/submission.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+namespace clmulti {
+
+using namespace detail;
+
+namespace {
+
+/// Past this, a write waits for its turn instead of taking a copy of the caller's data.
+constexpr std::size_t most_snapshot_bytes = 256 * mib;
+
+void check_same_size(std::string_view call, const AnyBuffer& buffer, std::size_t host_bytes) {
+    if (host_bytes != buffer.size_bytes()) {
+        throw Error(fmt::format("{}: expected {} elements, as many as the buffer has, given {}",
+                                call, buffer.size(), host_bytes / buffer.element_type().size));
+    }
+}
+
+Place place_of_host(const Core& core, std::span<const std::byte> bytes) {
+    const bool pinned = bytes.size() > largest_packed_move &&
+                        core.engine().memory().pinned().contains(bytes.data(), bytes.size());
+    return Place::on_host(bytes.data(), pinned ? MemoryKind::Pinned : MemoryKind::Pageable);
+}
+
+/// A copy that lasts as long as commands need it.
+HostBytes snapshot(Core& core, std::span<const std::byte> bytes) {
+    Engine& engine = core.engine();
+    const DeviceIndex first = device_at(0);
+    // What is too large to be packed would be copied again, into staging.
+    const bool pin = bytes.size() > largest_packed_move && engine.devices()[first].prefers_pinned;
+    std::shared_ptr<void> memory = pin ? engine.memory().staging(first).allocate(bytes.size())
+                                       : std::make_shared_for_overwrite<std::byte[]>(bytes.size());
+    void* address = std::memcpy(memory.get(), bytes.data(), bytes.size());
+    std::atomic<std::size_t>& outstanding = engine.snapshot_bytes();
+    outstanding += bytes.size();
+    return {Place::on_host(address, pin ? MemoryKind::Pinned : MemoryKind::Pageable),
+            {address, [held = std::move(memory), &outstanding, size = bytes.size()](void*) {
+                 outstanding -= size;
+             }}};
+}
+
+/// Drivers fill fastest with short patterns, and only with those whose size is a power of two.
+std::span<const std::byte> shortest_period(std::span<const std::byte> pattern) {
+    for (const std::size_t period :
+         {std::size_t{4}, std::size_t{8}, std::size_t{16}, std::size_t{1}}) {
+        if (period < pattern.size() && pattern.size() % period == 0 &&
+            std::ranges::equal(pattern.subspan(period), pattern.first(pattern.size() - period))) {
+            return pattern.first(period);
+        }
+    }
+    return pattern;
+}
+
+template <class Action>
+Event submit_transfer(const AnyBuffer& buffer, Mode mode, Action action,
+                      std::optional<DeviceIndex> device = {}) {
+    Submission submission(*Handles::inside(buffer)->core, device);
+    submission.command().action = std::move(action);
+    submission.touch(buffer, mode);
+    if (device) {
+        submission.check_room("a transfer", {});
+    }
+    return submission.commit();
+}
+
+} // namespace
+
+Event AnyBuffer::write_bytes(std::span<const std::byte> from) const {
+    check_same_size("write", *this, from.size());
+    if (empty()) {
+        return {};
+    }
+    Core& core = *handle_->core;
+    Recording::refuse(core.engine(), "write()");
+    core.engine().refuse_if_unusable();
+    if (from.size() <= largest_small_transfer &&
+        core.engine().snapshot_bytes() < most_snapshot_bytes) {
+        return submit_transfer(*this, Mode::Overwrite, Write{snapshot(core, from)});
+    }
+    Event event = submit_transfer(*this, Mode::Overwrite, Write{{place_of_host(core, from)}});
+    event.wait();
+    return event;
+}
+
+Event AnyBuffer::read_bytes(std::span<std::byte> to, std::shared_ptr<void> owner) const {
+    check_same_size("read_into", *this, to.size());
+    if (empty()) {
+        return {};
+    }
+    Core& core = *handle_->core;
+    Recording::refuse(core.engine(), "a read");
+    core.engine().refuse_if_unusable();
+    const bool waits = owner == nullptr;
+    Event event =
+        submit_transfer(*this, Mode::Read, Read{{place_of_host(core, to), std::move(owner)}});
+    if (waits) {
+        event.wait();
+    }
+    return event;
+}
+
+Event AnyBuffer::fill_bytes(std::span<const std::byte> pattern) const {
+    return fill_buffer(*this, pattern);
+}
+
+Event detail::fill_buffer(const AnyBuffer& buffer, std::span<const std::byte> pattern,
+                          std::optional<DeviceIndex> device) {
+    if (buffer.empty()) {
+        return {};
+    }
+    const std::span<const std::byte> period = shortest_period(pattern);
+    const auto copy = std::make_shared<std::vector<std::byte>>(period.begin(), period.end());
+    return submit_transfer(buffer, Mode::Overwrite,
+                           Fill{{Place::on_host(copy->data()), copy}, copy->size()}, device);
+}
+
+Event detail::copy_buffer(Core& core, const AnyBuffer& from, const AnyBuffer& to,
+                          std::optional<DeviceIndex> device) {
+    check_owner(core, from, "copy");
+    check_owner(core, to, "copy");
+    if (from.size_bytes() != to.size_bytes()) {
+        throw Error(fmt::format("copy: expected buffers of equal size, given {} and {} elements",
+                                from.size(), to.size()));
+    }
+    if (to.empty()) {
+        return {};
+    }
+    const auto& handle = Handles::inside(from);
+    if (handle == Handles::inside(to) && Handles::bytes(from).overlaps(Handles::bytes(to))) {
+        return submit_together(core, [&] {
+            const AnyBuffer between = new_buffer(handle->core, from.element_type(), from.size());
+            copy_buffer(core, from, between, device);
+            copy_buffer(core, between, to, device);
+        });
+    }
+    Submission submission(core, device);
+    submission.command().action = Copy{};
+    submission.touch(from, Mode::Read);
+    submission.touch(to, Mode::Overwrite);
+    return submission.commit();
+}
+
+Event Runtime::copy_bytes(const AnyBuffer& from, const AnyBuffer& to) const {
+    return copy_buffer(Handles::core(*this), from, to);
+}
+
+Event Device::prefetch(const AnyBuffer& buffer) const {
+    check_owner(Handles::core(*this), buffer, "prefetch");
+    return buffer.empty() ? Event()
+                          : submit_transfer(buffer, Mode::Read, Prefetch{}, Handles::device(*this));
+}
+
+} // namespace clmulti

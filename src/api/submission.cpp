@@ -1,0 +1,99 @@
+#include "api/submission.hpp"
+
+#include <fmt/format.h>
+
+namespace clmulti::detail {
+
+void Recording::refuse(const Engine& engine, std::string_view call) {
+    if (of(engine) != nullptr) {
+        throw Error(
+            fmt::format("{} cannot be called inside record(), which takes launches, copies, "
+                        "fills and tasks",
+                        call));
+    }
+}
+
+void Submission::touch(const AnyBuffer& buffer, const AnyUse* use, Mode mode,
+                       std::uint16_t parameter) const {
+    const ByteRange all = Handles::bytes(buffer);
+    if (use == nullptr || !use->only) {
+        touch(buffer, all, mode, parameter);
+        return;
+    }
+    const std::size_t element_bytes = buffer.element_type().size;
+    const std::size_t accesses_before = command_->accesses.size();
+    for (const Elements& part : *use->only) {
+        const std::size_t begin = all.begin + part.first * element_bytes;
+        touch(buffer, {begin, begin + part.count * element_bytes}, mode, parameter);
+    }
+    // The pointer must still be a real one.
+    if (command_->accesses.size() == accesses_before && !buffer.empty()) {
+        touch(buffer, {all.begin, all.begin + element_bytes}, Mode::Read, parameter);
+    }
+}
+
+void Submission::withdraw() {
+    if (recording_ == nullptr) {
+        command_->action = std::monostate();
+        engine_.publish(ticket_);
+        return;
+    }
+    Recording::Content& content = recording_->content;
+    content.commands.pop_back();
+    while (!content.params.empty() &&
+           content.params.back().first.command == content.commands.size()) {
+        content.params.pop_back();
+    }
+}
+
+void Submission::check_room_exactly(std::string_view call, std::string_view name,
+                                    bool loose_pointers) const {
+    const std::vector<Demand> demands = demands_of(command_->access_span(), loose_pointers);
+    const Devices& devices = engine_.devices();
+    const auto fits = [&](const DeviceTraits& device) { return fit_on(device, demands); };
+    const DeviceTraits& roomiest =
+        command_->device ? devices[*command_->device]
+                         : *std::ranges::max_element(devices, {}, &DeviceTraits::capacity_bytes);
+    if (command_->device ? fits(roomiest) : std::ranges::any_of(devices, fits)) {
+        return;
+    }
+    throw Error(fmt::format("{}{} needs {} bytes at once, but {} holds {} (memory_limit, or its "
+                            "memory), and at most {} "
+                            "in one buffer. Pass slices, or let split() stream the data",
+                            call, name.empty() ? "" : fmt::format(" '{}'", name),
+                            bytes_needed(demands), roomiest.name, roomiest.capacity_bytes,
+                            roomiest.max_allocation_bytes));
+}
+
+Event submit_together(Core& core, const std::function<void()>& calls) {
+    Recording::Content parts;
+    {
+        Recording recording(core.engine());
+        calls();
+        parts = std::move(recording.content);
+    }
+    if (Recording* outer = Recording::of(core.engine())) {
+        Recording::Content& all = outer->content;
+        for (auto& param : parts.params) {
+            param.first.command += all.commands.size();
+        }
+        std::ranges::move(parts.params, std::back_inserter(all.params));
+        std::ranges::move(parts.commands, std::back_inserter(all.commands));
+        std::ranges::move(parts.handles, std::back_inserter(all.handles));
+        return Handles::event(core.engine_for_this_thread(), recorded_ticket);
+    }
+    Submission submission(core);
+    submission.command().action =
+        Group{std::make_shared<const std::vector<Command>>(std::move(parts.commands))};
+    return submission.commit();
+}
+
+void check_owner(const Core& core, const AnyBuffer& buffer, std::string_view call) {
+    const auto& handle = Handles::inside(buffer);
+    if (handle && handle->core.get() != &core) {
+        throw Error(
+            fmt::format("{}: expected a buffer of this Runtime, given one of another", call));
+    }
+}
+
+} // namespace clmulti::detail

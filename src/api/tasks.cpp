@@ -1,0 +1,63 @@
+// Host tasks and native tasks.
+#include "api/arguments.hpp"
+
+#include <fmt/format.h>
+
+namespace clmulti {
+
+using namespace detail;
+
+namespace {
+
+void touch_task_buffers(const Submission& submission, std::span<const Argument> buffers,
+                        std::string_view call) {
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+        const auto [buffer, use] = buffer_in(buffers[i]);
+        check_owner(submission.core(), *buffer, call);
+        if (use != nullptr && (use->cut || use->reduction)) {
+            throw Error(fmt::format("{}, buffer {}: cut() and combine() are for split()", call, i));
+        }
+        submission.touch(*buffer, use, mode_of(use, true), static_cast<std::uint16_t>(i));
+    }
+}
+
+} // namespace
+
+Event Runtime::host_with(HostTask task, std::span<const Argument> buffers) const {
+    auto call = std::make_shared<HostCall>(HostCall{std::move(task), {}});
+    for (const Argument& argument : buffers) {
+        call->argument_bytes.push_back(buffer_in(argument).first->size_bytes());
+    }
+    Submission submission(Handles::core(*this));
+    touch_task_buffers(submission, buffers, "host");
+    submission.command().action = std::move(call);
+    return submission.commit();
+}
+
+Event Launcher::native_with(NativeTask task, std::span<const Argument> buffers) const {
+    auto call = std::make_shared<NativeCall>(NativeCall{std::move(task), {}, {}});
+    for (const Argument& argument : buffers) {
+        const AnyBuffer& buffer = *buffer_in(argument).first;
+        const std::size_t element_bytes = buffer.element_type().size;
+        if (Handles::bytes(buffer).begin % element_bytes != 0) {
+            throw Error(fmt::format("native, buffer {}: expected a slice that starts at a whole "
+                                    "element of {} bytes, given one at byte {}",
+                                    call->arguments.size(), element_bytes,
+                                    Handles::bytes(buffer).begin));
+        }
+        call->arguments.push_back({nullptr, 0, buffer.size()});
+        call->element_bytes.push_back(element_bytes);
+    }
+    Submission submission(Handles::core(*this), Handles::device(*this));
+    touch_task_buffers(submission, buffers, "native");
+    submission.check_room("the native task", {});
+    for (const Argument& argument : buffers) {
+        if (const auto& handle = Handles::inside(*buffer_in(argument).first)) {
+            handle->is_plain = true;
+        }
+    }
+    submission.command().action = std::move(call);
+    return submission.commit();
+}
+
+} // namespace clmulti
