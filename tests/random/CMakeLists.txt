@@ -1,8 +1,3 @@
-# These link only once the runtime exists.
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/api)
-    return()
-endif()
-
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(random_tests ${sources})
 clmulti_compile_options(random_tests)
