@@ -1,7 +1,3 @@
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/api)
-    return()
-endif()
-
 find_package(CLI11 2.1 REQUIRED)
 include(GNUInstallDirs)
 
