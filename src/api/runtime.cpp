@@ -79,8 +79,10 @@ Event Runtime::after(Native<_cl_event> event) const {
     Core& core = Handles::core(*this);
     Recording::refuse(core.engine(), "Runtime::after()");
     core.engine().refuse_if_unusable();
-    check(event.get() == nullptr ? CL_INVALID_EVENT : clRetainEvent(event.get()),
-          "after: retaining the event");
+    if (event.get() == nullptr) {
+        throw Error("after: expected a cl_event, given a null one");
+    }
+    check(clRetainEvent(event.get()), "after: retaining the event");
     Gate gate{{event.get(), clReleaseEvent}};
     Submission submission(core);
     submission.command().action = std::move(gate);

@@ -109,6 +109,13 @@ private:
         const std::size_t row_bytes =
             std::min(cut.pitch, buffer.size()) * buffer.element_type().size;
         const std::size_t rows = divide_up(buffer.size(), cut.pitch);
+        // Range::round_up() may have added most of a work-group beyond the data.
+        const std::size_t indices = range_.global_offset()[axis_] + range_.global_size()[axis_];
+        if (rows + range_.local_size()[axis_] <= indices) {
+            refuse_argument(signature_, index,
+                            fmt::format("{} elements for each of {} indices", cut.pitch, indices),
+                            fmt::format("{} elements", buffer.size()));
+        }
         bytes_per_index_ += row_bytes;
         whole_bytes_ += (std::min(cut.before, rows) + std::min(cut.after, rows)) * row_bytes +
                         2 * storage_alignment;
