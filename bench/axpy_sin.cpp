@@ -19,10 +19,7 @@ void add_axpy_sin(Suite& suite, std::size_t launches, const std::vector<std::siz
                             {shape.kernel, 1, shape.launches * shape.size, shape.iterations});
                         time_runner(trial, *run_on_queues(trial, one, 1), problem);
                     })
-        .raw_queues(queues)
-        .raw_out_of_order()
-        .starpu()
-        .cuda(streams)
+        .all_rivals(queues, streams)
         .clmulti_with("clmulti_unbatched", unbatched)
         .clmulti()
         .clmulti_recorded();

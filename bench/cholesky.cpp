@@ -88,10 +88,7 @@ const Workloads tiled_cholesky([](Suite& suite) {
             return problem;
         };
         Contest(suite, "cholesky." + std::to_string(tile), make_problem)
-            .raw_queues({1, 4, 16})
-            .raw_out_of_order()
-            .starpu()
-            .cuda({4, 16})
+            .all_rivals({1, 4, 16}, {4, 16})
             .clmulti()
             .clmulti_recorded();
     }

@@ -55,10 +55,7 @@ Description describe_mixed(std::size_t pipelines) {
 const Workloads mixed_pipelines([](Suite& suite) {
     const std::size_t pipelines = suite.target().size(512, 128, 8);
     Contest(suite, "mixed", [=](Trial& trial) { return solve(trial, describe_mixed(pipelines)); })
-        .raw_queues({1, 2, 4, 16, 64})
-        .raw_out_of_order()
-        .starpu()
-        .cuda({4, 16})
+        .all_rivals({1, 2, 4, 16, 64}, {4, 16})
         .clmulti()
         .clmulti_recorded();
 });

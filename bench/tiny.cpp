@@ -65,10 +65,7 @@ const Workloads tiny_launches([](Suite& suite) {
 
     const std::size_t pairs = suite.target().size(1024, 256, 16);
     tiny_contest(suite, "tiny", pairs, tiny_cycles)
-        .raw_queues({1, 2, 4, 16})
-        .raw_out_of_order()
-        .starpu()
-        .cuda({1, 4, 16})
+        .all_rivals({1, 2, 4, 16}, {1, 4, 16})
         .clmulti()
         .clmulti_recorded();
 

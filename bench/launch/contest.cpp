@@ -92,17 +92,15 @@ const Contest& Contest::raw_queues(const std::vector<std::size_t>& counts) const
     return *this;
 }
 
-const Contest& Contest::raw_out_of_order() const {
-    return add("raw_out_of_order", run_out_of_order);
-}
-
-const Contest& Contest::starpu() const {
+const Contest& Contest::all_rivals(const std::vector<std::size_t>& queue_counts,
+                                   const std::vector<std::size_t>& stream_counts) const {
+    raw_queues(queue_counts).add("raw_out_of_order", run_out_of_order);
 #ifdef CLMULTI_BENCH_STARPU
     if (suite_.target().device.kind != DeviceKind::Simulator) {
         add("starpu", run_on_starpu);
     }
 #endif
-    return *this;
+    return cuda(stream_counts);
 }
 
 const Contest& Contest::cuda([[maybe_unused]] const std::vector<std::size_t>& stream_counts) const {

@@ -41,10 +41,11 @@ public:
                               const std::function<void(Trial&, const Problem&)>& contender) const;
 
     const Contest& raw_queues(const std::vector<std::size_t>& counts) const;
-    const Contest& raw_out_of_order() const;
-    /// These two add nothing where the rival was not built in or cannot use the device.
-    const Contest& starpu() const;
+    /// Adds nothing where CUDA was not built in or cannot use the device.
     const Contest& cuda(const std::vector<std::size_t>& stream_counts) const;
+    /// Those two, an out-of-order queue and StarPU.
+    const Contest& all_rivals(const std::vector<std::size_t>& queue_counts,
+                              const std::vector<std::size_t>& stream_counts) const;
     const Contest& clmulti() const;
     const Contest& clmulti_recorded() const;
     /// On a runtime of its own.
