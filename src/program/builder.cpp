@@ -109,15 +109,11 @@ std::shared_ptr<BuiltKernel> BuiltProgram::kernel(std::string_view name) {
 }
 
 Builder::Builder(const Topology& topology, std::filesystem::path cache_dir)
-    : compiler_(std::make_shared<Compiler>(topology, std::move(cache_dir))),
-      exit_hook_([compiler = compiler_] { compiler->background().stop(); }) {
-    exit_hook_.arm();
-}
+    : compiler_(std::make_unique<Compiler>(topology, std::move(cache_dir))) {}
 
 Builder::~Builder() { stop_background(); }
 
 std::shared_ptr<BuiltProgram> Builder::build(const Source& source) {
-    exit_hook_.arm();
     const Flags flags = parse_flags(fmt::format("{} {}", source.flags, compiler_->driver_flags()));
     for (const Guessing guessing : {Guessing::ByName, Guessing::Never}) {
         try {

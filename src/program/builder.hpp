@@ -3,7 +3,6 @@
 
 #include "platform/topology.hpp"
 #include "program/built_kernel.hpp"
-#include "program/exit_hook.hpp"
 #include "program/text/source.hpp"
 
 #include <filesystem>
@@ -44,15 +43,14 @@ public:
     std::shared_ptr<BuiltProgram> build(const Source& source);
 
     /// Drops background compiles that have not begun, and waits for the rest and for the cache.
-    /// So do destruction and the end of the program.
+    /// So does destruction.
     void stop_background();
 
     std::uint64_t programs_compiled() const;
     std::uint64_t programs_from_cache() const;
 
 private:
-    std::shared_ptr<Compiler> compiler_;
-    ExitHook exit_hook_;
+    std::unique_ptr<Compiler> compiler_;
 };
 
 } // namespace clmulti::detail

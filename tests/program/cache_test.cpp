@@ -135,30 +135,6 @@ TEST_F(CachedBuilds, ABrokenCacheIsRebuiltOrIgnored) {
     EXPECT_EQ(start().signature, first.signature);
 }
 
-TEST_F(CachedBuilds, AGlobalBuilderEndsCleanlyAtExitAndKeepsItsWork) {
-    GTEST_FLAG_SET(death_test_style, "threadsafe");
-    // The child runs this test again up to here, and must find the parent's folder.
-    setenv("CLMULTI_TEST_CACHE", cache.c_str(), 0);
-    // New to the driver's own cache, so that it has real compiling to do.
-    const Source source{
-        "kernel void k(global float* x) { *x = sin(*x) + RANDOM; }",
-        "-DRANDOM=" +
-            std::to_string(std::hash<std::string>()(environment("CLMULTI_TEST_CACHE")) % 1000000)};
-    const auto leave_busy = [&] {
-        static const Topology devices = topology;
-        static Builder global(devices, environment("CLMULTI_TEST_CACHE"));
-        static const auto kernel = global.build(source)->kernel("k");
-        kernel->request_batched();
-        fs::remove_all(folder.path);
-        std::exit(0);
-    };
-    EXPECT_EXIT(leave_busy(), testing::ExitedWithCode(0), "");
-    unsetenv("CLMULTI_TEST_CACHE");
-    Builder next(topology, cache);
-    next.build(source);
-    EXPECT_EQ(next.programs_compiled(), 0);
-}
-
 TEST_F(CachedBuilds, SourceWhoseHeadersTheDriverFindsIsNeverKept) {
     const Source source{"#if __has_include(\"later.h\")\n#endif\nkernel void k(void) {}", ""};
     Builder(topology, cache).build(source);
