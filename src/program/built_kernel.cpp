@@ -70,7 +70,7 @@ BuiltKernel::BuiltKernel(std::shared_ptr<const ProgramCode> code,
 KernelForm BuiltKernel::make_form(const cl::Program& program, DeviceIndex device) const {
     const cl::Device& handle = code_->compiler.topology()[device].device;
     const cl::Kernel kernel = create_kernel(program, signature_.name);
-    return {kernel, group_info<CL_KERNEL_WORK_GROUP_SIZE>(kernel, handle),
+    return {program, kernel, group_info<CL_KERNEL_WORK_GROUP_SIZE>(kernel, handle),
             group_info<CL_KERNEL_LOCAL_MEM_SIZE>(kernel, handle)};
 }
 

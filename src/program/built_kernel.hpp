@@ -20,6 +20,8 @@ struct Target;
 
 /// Setting arguments is not thread-safe: only the executor does it.
 struct KernelForm {
+    /// Intel's runtime disowns a released program's handle, even while its kernels live.
+    cl::Program program;
     cl::Kernel kernel;
     std::size_t max_group_size = 0;
     /// Local memory that the kernel's own variables take.

@@ -107,9 +107,13 @@ TEST_F(RuntimeBatching, TheRestRunsAloneAndExplainSaysWhy) {
     const std::initializer_list<std::array<std::string, 3>> cases{
         {"made", "#define HEAD(name) kernel void name" + head + "\nHEAD(made)" + body,
          "made by a macro"},
-        {"indirect", "kernel void indirect" + head + "{ out[(get_global_id)(0)] += n; }",
-         "get_global_id"},
-        {"spelt", "kernel void spelt" + head + "<% out[get_global_id(0)] += n; %>", "digraph"}};
+        {"forked",
+         "kernel void forked(global uint* out, const global uint* in,\n"
+         "#ifdef cl_khr_fp64\nuint n\n#else\nint n\n#endif\n)" +
+             body,
+         "parameter list depends on an #if"},
+        {"renamed", "#define get_work_dim() 1\nkernel void renamed" + head + body,
+         "#define get_work_dim"}};
     for (const auto& [name, source, reason] : cases) {
         const Kernel kernel = rt.build(source).kernel(name);
         EXPECT_FALSE(kernel.prepare());
