@@ -11,12 +11,6 @@ namespace {
 
 using Results = std::vector<std::vector<std::uint32_t>>;
 
-const Runtime& runtime_with(bool batching) {
-    static const Runtime batched({.batching = true, .cache_dir = ""});
-    static const Runtime lone({.batching = false, .cache_dir = ""});
-    return batching ? batched : lone;
-}
-
 void launch_kind(const Device& device, const Kernel& kernel, Rest rest, const Range& range,
                  const Buffer<std::uint32_t>& out, const Buffer<std::uint32_t>& in,
                  std::uint32_t n) {
@@ -71,14 +65,21 @@ Outcome run_kind(const Runtime& rt, const Kernel& kernel, const Kind& kind) {
 
 class RuntimeBatching : public testing::TestWithParam<Kind> {
 protected:
+    static void SetUpTestSuite() {
+        runtimes = {Runtime({.batching = true, .cache_dir = ""}),
+                    Runtime({.batching = false, .cache_dir = ""})};
+    }
+    static void TearDownTestSuite() { runtimes.clear(); }
+
     void SetUp() override {
         if (!rt.device(0).info().has_svm) {
             GTEST_SKIP() << "batching needs shared virtual memory";
         }
     }
 
-    const Runtime& rt = runtime_with(true);
-    const Runtime& lone = runtime_with(false);
+    inline static std::vector<Runtime> runtimes;
+    const Runtime& rt = runtimes[0];
+    const Runtime& lone = runtimes[1];
 };
 
 TEST_P(RuntimeBatching, MergesUnequalLaunchesOfAnIncludedKernelAndKeepsTheirResults) {

@@ -18,12 +18,13 @@ inline std::string environment(const char* name) {
     return value != nullptr ? value : "";
 }
 
-/// All tests share the contexts, since the first build in one is slow.
+/// All tests share the contexts, since the first build in one is slow. They are never released,
+/// since a call into Oclgrind from a static destructor corrupts the heap.
 inline Topology test_devices() {
-    static const Topology shared =
-        open_devices({.selection = environment("CLMULTI_DEVICES"),
-                      .sub_devices = environment("CLMULTI_SUB_DEVICES")});
-    return shared;
+    static const auto* const shared =
+        new Topology(open_devices({.selection = environment("CLMULTI_DEVICES"),
+                                   .sub_devices = environment("CLMULTI_SUB_DEVICES")}));
+    return *shared;
 }
 
 inline constexpr DeviceIndex first_device{0};
