@@ -112,9 +112,9 @@ TEST_F(Program, RunsTheUsersKernelWithArgumentsFromFlags) {
     const std::string source = write("my kernel.cl", R"(
         typedef struct { int a, b; } Pair;
         kernel void mine(float a, int2 v, Pair p, global const float4* x, global REAL* y,
-                         global Pair* pairs, local float* tile) {
+                         global Pair* pairs, global half* h, local float* tile) {
             tile[get_local_id(0)] = a * x[get_global_id(0)].w + v.y + p.b + pairs[1].a;
-            y[get_global_id(0)] += tile[get_local_id(0)];
+            y[get_global_id(0)] += tile[get_local_id(0)] + vload_half(0, h);
         })");
     const Outcome outcome = probe(
         {"--quick", "--json",  "--source", source,          "--kernel",     "mine",   "--global",

@@ -35,6 +35,15 @@ struct MadeArgument {
     std::function<std::size_t()> hash = [] { return 0; };
 };
 
+/// Structs and halves, for which the host has no type, travel as unsigned integers.
+ElementType carrier_of(ElementType component) {
+    if (component.scalar == Scalar::Other) {
+        return element_type_of<std::uint8_t>();
+    }
+    return component == ElementType{Scalar::Floating, 2} ? element_type_of<std::uint16_t>()
+                                                         : component;
+}
+
 template <class T> MadeArgument holding(T object) {
     const auto storage = std::make_shared<T>(std::move(object));
     return {storage, *storage};
@@ -44,7 +53,7 @@ template <class T> MadeArgument make_argument(const Runtime& runtime, const Plan
     std::vector<T> element(plan.bytes.size() / sizeof(T));
     std::memcpy(element.data(), plan.bytes.data(), plan.bytes.size());
     if (plan.parameter.kind == Parameter::Kind::Value) {
-        return Number<T> && element.size() == 1
+        return plan.parameter.component == element_type_of<T>() && element.size() == 1
                    ? holding(element.front())
                    : MadeArgument{nullptr, Argument::from_bytes(plan.bytes)};
     }
@@ -130,7 +139,7 @@ private:
         auto& made = made_.emplace_back();
         auto& arguments = arguments_.emplace_back();
         for (const PlannedArgument& planned : plan_) {
-            made.push_back(with_host_type(planned.parameter.component, [&]<class T>(T) {
+            made.push_back(with_host_type(carrier_of(planned.parameter.component), [&]<class T>(T) {
                 return make_argument<T>(runtime_, planned);
             }));
             arguments.push_back(made.back().argument);
@@ -168,7 +177,8 @@ void check_user_kernel(const DeviceInfo& device, const Settings& settings) {
     const Launches checked(device, settings, {.batching = false});
 }
 
-UserKernel measure_user_kernel(const DeviceInfo& device, const Settings& settings) {
+UserKernel measure_user_kernel(const DeviceInfo& device, const Settings& settings,
+                               Verdict verdict) {
     UserKernel result;
     result.name = settings.user_kernel->name;
     result.launches = settings.kernels;
@@ -201,6 +211,10 @@ UserKernel measure_user_kernel(const DeviceInfo& device, const Settings& setting
         const std::vector<double> parallel_ms = sample_all(parallel);
         result.parallel_ms = median(parallel_ms);
         result.overlap = judge_overlap(in_turn_ms, parallel_ms);
+        // This kernel cannot be surer than the device that it runs on.
+        if (verdict != Verdict::Yes && result.overlap.verdict != verdict) {
+            result.overlap.verdict = Verdict::Inconclusive;
+        }
     }
     Launches batched(device, settings, {.batching = true});
     batched.kernel().prepare();

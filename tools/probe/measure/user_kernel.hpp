@@ -11,6 +11,7 @@ namespace clmulti::probe {
 /// Throws UsageError unless the kernel builds and the flags fit it. Runs nothing.
 void check_user_kernel(const DeviceInfo& device, const Settings& settings);
 
-UserKernel measure_user_kernel(const DeviceInfo& device, const Settings& settings);
+/// `verdict` is the device's own.
+UserKernel measure_user_kernel(const DeviceInfo& device, const Settings& settings, Verdict verdict);
 
 } // namespace clmulti::probe

@@ -97,12 +97,11 @@ private:
         }
         stage("measuring concurrency",
               [&] { report.concurrency = measure_concurrency(*spinner_, device); });
+        const Verdict verdict = report.concurrency.value_or(Concurrency{}).verdict;
         // A trial on a CPU changes the number of threads, which the sweep shows by itself.
         if (trial ? device.kind == DeviceKind::Gpu : !settings_.quick) {
-            stage("measuring what changes overlap", [&] {
-                const Verdict verdict = report.concurrency.value_or(Concurrency{}).verdict;
-                report.factors = measure_factors(*spinner_, device, verdict);
-            });
+            stage("measuring what changes overlap",
+                  [&] { report.factors = measure_factors(*spinner_, device, verdict); });
         }
         if (!trial && !settings_.quick) {
             stage("measuring launches", [&] { report.launch = measure_launch_cost(*spinner_); });
@@ -112,7 +111,7 @@ private:
         }
         if (has_kernel) {
             stage("running your kernel",
-                  [&] { report.user_kernel = measure_user_kernel(device, settings_); });
+                  [&] { report.user_kernel = measure_user_kernel(device, settings_, verdict); });
         }
     }
 
