@@ -175,7 +175,7 @@ TEST_F(Program, ComparesAndShowsSavedResults) {
     EXPECT_EQ(compared.status, 0);
     EXPECT_THAT(compared.out, ContainsRegex("## Probe results.*## Benchmark results"));
     EXPECT_THAT(contents_of(path("c")), HasSubstr("<h2>Benchmark results</h2>"));
-    EXPECT_THAT(probe({"show", sample_path("probe-v1.json")}).out, HasSubstr("concurrently: yes"));
+    EXPECT_THAT(probe({"show", sample_path("pocl-basic.json")}).out, HasSubstr("concurrently: no"));
 }
 
 TEST_F(Program, ReportsADeviceThatCrashesAndGoesOnToTheNext) {

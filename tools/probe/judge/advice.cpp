@@ -106,8 +106,10 @@ void advise_on_trial(const Trial& trial, DeviceReport& device) {
     }
 }
 
-void advise_on_transfers(const Transfers& transfers, Sentences& advice) {
-    if (gains(transfers.pinned_upload_gbps, transfers.pageable_upload_gbps)) {
+void advise_on_transfers(const Transfers& transfers, const std::string& kind, Sentences& advice) {
+    // Where the device is the host, both kinds of memory are the same but for the caches.
+    const bool is_host = kind == "cpu" || kind == "simulator";
+    if (!is_host && gains(transfers.pinned_upload_gbps, transfers.pageable_upload_gbps)) {
         advice.push_back(fmt::format("Upload from pinned memory: {} GB/s instead of {}.",
                                      number_text(transfers.pinned_upload_gbps),
                                      number_text(transfers.pageable_upload_gbps)));
@@ -156,6 +158,12 @@ void conclude_for_device(DeviceReport& device) {
     if (device.user_kernel) {
         advise_on_user_kernel(*device.user_kernel, device.advice);
     }
+    for (const Failure& failure : device.failures) {
+        if (failure.stage == user_kernel_stage && failure.kind != Failure::Kind::Usage) {
+            device.advice.emplace_back("If your kernel indexes beyond one element for each "
+                                       "work-item, size its buffers with --arg NAME=COUNT.");
+        }
+    }
     advise_on_queues(*device.concurrency, device.advice);
     conclude_from_factors(device);
     if (device.trial) {
@@ -165,7 +173,7 @@ void conclude_for_device(DeviceReport& device) {
         advise_on_axpy(*device.axpy_sin, device.advice);
     }
     if (device.transfers) {
-        advise_on_transfers(*device.transfers, device.advice);
+        advise_on_transfers(*device.transfers, device.kind, device.advice);
     }
 }
 

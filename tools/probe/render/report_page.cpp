@@ -56,8 +56,9 @@ void add_verdicts(const DeviceReport& device, Document& page) {
             kernel->overlap.verdict,
             fmt::format("{} overlaps: {}; batches: {}", kernel->name,
                         verdict_text(kernel->overlap.verdict), kernel->batches ? "yes" : "no"),
-            fmt::format("Several queues give a speed-up of {} over {} launches in turn.",
-                        spread_text(kernel->overlap.speedup), kernel->launches)});
+            fmt::format(
+                "Several queues give a speed-up of {} over the best time of {} launches in turn.",
+                spread_text(kernel->overlap.speedup), kernel->launches)});
         if (!kernel->batches && !kernel->explanation.empty()) {
             page.emplace_back(Verbatim{kernel->explanation});
         }

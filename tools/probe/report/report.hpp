@@ -153,6 +153,8 @@ struct Failure {
     std::string output{};
 };
 
+inline constexpr const char* user_kernel_stage = "running your kernel";
+
 struct DeviceReport {
     std::size_t index = 0;
     std::string name;

@@ -110,7 +110,7 @@ private:
             measure_axpy_sin(device, report);
         }
         if (has_kernel) {
-            stage("running your kernel",
+            stage(user_kernel_stage,
                   [&] { report.user_kernel = measure_user_kernel(device, settings_, verdict); });
         }
     }
