@@ -53,6 +53,8 @@ struct RawCaller {
     std::size_t count;
     cl::Buffer x;
     cl::Buffer y;
+    /// A sub-buffer is held here over the wait, since a kernel does not keep its buffers alive.
+    cl::Buffer part;
     std::vector<Word> host;
 };
 
@@ -137,10 +139,8 @@ const std::array calls{
     Call{"slice", [](CallModel& m) { m.add(few_items, m.y.size() / 2); },
          [](RawCaller& c) {
              const cl_buffer_region half{c.bytes() / 2, c.bytes() / 2};
-             // Held over the wait, since a kernel does not keep its buffers alive.
-             const cl::Buffer part = c.y.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &half);
-             c.add(few_items, part);
-             c.wait();
+             c.part = c.y.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &half);
+             c.add(few_items, c.part);
          },
          [](LibraryCaller& c) { c.add(few_items, c.y.slice(c.count / 2, c.count / 2)); }},
     Call{"write", [](CallModel& m) { m.y = m.host; },

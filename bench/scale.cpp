@@ -6,6 +6,10 @@
 #include <fstream>
 #include <limits>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace clmulti::bench {
 namespace {
 
@@ -28,6 +32,13 @@ double resident_bytes() {
     double kibibytes = 0;
     status >> kibibytes;
     return kibibytes * 1024;
+}
+
+/// What earlier workloads freed would otherwise stay resident, and hide growth.
+void return_free_memory() {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
 std::vector<Buffer<std::uint32_t>> make_targets(const Runtime& runtime, const Scale& scale,
@@ -62,6 +73,7 @@ void time_scale(Trial& trial, const Scale& scale) {
     const Buffer<std::uint32_t> x = runtime.buffer(addends);
     const std::vector<Buffer<std::uint32_t>> targets = make_targets(runtime, scale, expected);
     runtime.wait();
+    return_free_memory();
 
     std::uint32_t cycles = 0;
     double resident = 0;

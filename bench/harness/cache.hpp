@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <typeindex>
 #include <vector>
 
@@ -16,7 +17,7 @@ public:
     ~Cache() { clear(); }
 
     /// The object of this name and type, from `make()` the first time. `make` may use the cache.
-    template <class Make> auto& get(const std::string& name, Make make) {
+    template <class Make> auto& get(std::string_view name, Make make) {
         using T = decltype(make());
         for (const Entry& entry : entries_) {
             if (entry.name == name && entry.type == typeid(T)) {
@@ -25,7 +26,7 @@ public:
         }
         // Not make_shared, which would need T to be movable.
         const std::shared_ptr<T> object(new T(make())); // NOLINT(modernize-make-shared)
-        entries_.push_back({name, typeid(T), object});
+        entries_.push_back({std::string(name), typeid(T), object});
         return *object;
     }
 

@@ -9,6 +9,8 @@ struct Outcome {
     std::string workload;
     std::string contender;
     Result result;
+
+    std::string title() const { return workload + "/" + contender; }
 };
 
 /// Sets up, calls Trial::time(), and throws if the results are wrong.

@@ -61,16 +61,33 @@ std::string compare(const Outcome& ours, const Outcome& rival, const Requirement
     const std::string required =
         fmt::format("{} {}{}", at_most ? "<=" : ">=", bound.factor,
                     bound.slack > 0 ? " + " + figure_text(bound.slack, {}) : "");
-    return fmt::format(fmt::runtime(line_format), ours.workload + "/" + ours.contender,
-                       figure_text(our_figure, requirement.counter),
-                       &rival == &ours ? requirement.rival_counter : rival.contender,
-                       figure_text(their_figure, requirement.counter), ratio, required,
-                       met ? "met" : "MISSED");
+    return fmt::format(
+        fmt::runtime(line_format), ours.title(), figure_text(our_figure, requirement.counter),
+        &rival == &ours ? requirement.rival_counter : rival.contender,
+        figure_text(their_figure, requirement.counter), ratio, required, met ? "met" : "MISSED");
+}
+
+/// With --benchmark_repetitions a contender has several outcomes. This keeps its median one.
+std::vector<Outcome> one_for_each_contender(const std::vector<Outcome>& all) {
+    std::map<std::string, std::vector<double>> times;
+    for (const Outcome& outcome : all) {
+        times[outcome.title()].push_back(outcome.result.time.count());
+    }
+    std::vector<Outcome> kept;
+    for (const Outcome& outcome : all) {
+        const auto found = times.find(outcome.title());
+        if (found != times.end() && median(found->second) == outcome.result.time.count()) {
+            kept.push_back(outcome);
+            times.erase(found);
+        }
+    }
+    return kept;
 }
 
 } // namespace
 
-std::string summarise(const Target& target, const std::vector<Outcome>& outcomes) {
+std::string summarise(const Target& target, const std::vector<Outcome>& all) {
+    const std::vector<Outcome> outcomes = one_for_each_contender(all);
     std::string lines;
     for (const Requirement& requirement : requirements()) {
         if (requirement.devices == (target.is_gpu() ? Devices::Cpu : Devices::Gpu)) {

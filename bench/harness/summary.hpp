@@ -6,6 +6,6 @@
 namespace clmulti::bench {
 
 /// A table with a line for each requirement whose two sides have run. Empty when there is none.
-std::string summarise(const Target& target, const std::vector<Outcome>& outcomes);
+std::string summarise(const Target& target, const std::vector<Outcome>& all);
 
 } // namespace clmulti::bench

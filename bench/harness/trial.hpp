@@ -78,7 +78,7 @@ public:
     const Runtime& runtime();
 
     /// Any other set-up that the family shares. See Cache::get().
-    template <class Make> auto& shared(const std::string& name, Make make) {
+    template <class Make> auto& shared(std::string_view name, Make make) {
         return of_family_.get(name, make);
     }
 
