@@ -15,6 +15,10 @@ foreach(source IN LISTS sources)
 endforeach()
 # GCC sees an overread in moving a Boost small_vector whose size it cannot bound.
 target_compile_options(clmulti_objects PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
+# A project that fetches the library and chooses no build type should still get fast launches.
+if(NOT MSVC AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
+    target_compile_options(clmulti_objects PRIVATE $<$<CONFIG:>:-O2>)
+endif()
 target_include_directories(clmulti_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_link_libraries(clmulti_objects PUBLIC
     OpenCL::OpenCL Threads::Threads Boost::headers fmt::fmt-header-only nlohmann_json::nlohmann_json)
@@ -30,3 +34,8 @@ set_target_properties(clmulti PROPERTIES
 target_compile_features(clmulti PUBLIC cxx_std_20)
 target_include_directories(clmulti PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(clmulti PUBLIC OpenCL::OpenCL PRIVATE Threads::Threads)
+if(BUILD_SHARED_LIBS AND CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
+    set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+    target_link_options(clmulti PRIVATE "LINKER:--version-script=${exports}")
+    set_target_properties(clmulti PROPERTIES LINK_DEPENDS ${exports})
+endif()
