@@ -1,25 +1,11 @@
 // Findings and advice follow from what was measured, and from nothing else.
 #include "probe/judge/advice.hpp"
-#include "probe/judge/verdict.hpp"
+#include "probe/report/words.hpp"
 #include "probe/run/environment.hpp"
 #include "samples.hpp"
 
 namespace clmulti::probe {
 namespace {
-
-Factor factor_at(Variant variant, double at_once) {
-    const Spread spread{at_once, at_once, at_once};
-    return {variant, 16, spread, judge_effect(Verdict::Yes, {15.2, 15.2, 15.2}, spread)};
-}
-
-Report capped_gpu() {
-    Report report = sample_report("pocl-two-cores.json");
-    report.devices[0].platform = "NVIDIA CUDA";
-    report.devices[0].factors = {factor_at(Variant::Flushed, 15.2), factor_at(Variant::NoFlush, 15),
-                                 factor_at(Variant::Events, 7.8),
-                                 factor_at(Variant::OutOfOrder, 1)};
-    return report;
-}
 
 DeviceReport concluded(Report report) {
     draw_conclusions(report);
@@ -27,22 +13,22 @@ DeviceReport concluded(Report report) {
 }
 
 TEST(Advice, StatesEachLimitThatWasMeasured) {
-    const DeviceReport device = concluded(capped_gpu());
+    const DeviceReport device = concluded(sample_report("h200.json"));
     EXPECT_THAT(device.findings,
                 testing::ElementsAre("An event on every launch caps overlap at 8 kernels.",
+                                     "Profiling caps overlap at 8 kernels.",
                                      HasSubstr("The out-of-order queue is serial")));
-    EXPECT_THAT(device.advice, Contains(HasSubstr("15.2 kernels at once instead of 7.8")));
+    EXPECT_THAT(device.advice, Contains(HasSubstr("14.9 kernels at once instead of 7.8")));
     EXPECT_THAT(device.advice, Not(Contains(HasSubstr("Flush"))));
 }
 
 TEST(Advice, RecommendsASettingOnlyWithTheGainThatItGave) {
-    Report report = capped_gpu();
-    std::optional<Trial>& trial = report.devices[0].trial = trial_for(report.devices[0], {});
-    ASSERT_TRUE(trial);
-    trial->factors = {factor_at(Variant::Events, 14.9)};
+    Report report = sample_report("h200.json");
+    DeviceReport& device = report.devices.front();
+    EXPECT_EQ(setting_text(trial_for(device, {}).value()), "CUDA_DEVICE_MAX_CONNECTIONS=32");
     EXPECT_THAT(concluded(report).advice,
-                Contains(HasSubstr("CUDA_DEVICE_MAX_CONNECTIONS=32: 14.9 of 16 kernels")));
-    trial->factors = {factor_at(Variant::Events, 7.9)};
+                Contains(HasSubstr("CUDA_DEVICE_MAX_CONNECTIONS=32: 14.1 of 16 kernels")));
+    device.trial.value().factors = device.factors;
     EXPECT_THAT(concluded(report).advice, Contains(HasSubstr("no clear gain")));
 }
 

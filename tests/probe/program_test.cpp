@@ -24,6 +24,11 @@ protected:
                 write("pocl.icd", contents_of(driver));
             }
         }
+        for (const std::string& library : named_drivers()) {
+            if (library.find("pocl") != std::string::npos) {
+                write("pocl.icd", library + '\n');
+            }
+        }
         if (!fs::exists(path("pocl.icd"))) {
             GTEST_SKIP() << "PoCL is not installed";
         }
@@ -39,9 +44,9 @@ protected:
     /// The loader sees only the drivers in this test's folder.
     Outcome probe(const std::vector<std::string>& arguments,
                   EnvironmentChanges changes = {}) const {
-        changes.emplace("OCL_ICD_VENDORS", folder_.path());
+        changes.merge(folder_.environment());
         changes.emplace("CLMULTI_CACHE_DIR", path("cache"));
-        for (const char* name : {"OCL_ICD_FILENAMES", "CLMULTI_DEVICES", "POCL_DEVICES"}) {
+        for (const char* name : {"CLMULTI_DEVICES", "POCL_DEVICES"}) {
             changes.emplace(name, std::nullopt);
         }
         std::vector<std::string> command{"sh", "-c", R"("$@" >"$0out" 2>"$0err"; echo $? >&3)",
@@ -72,7 +77,7 @@ protected:
     }
 
 private:
-    DriverFolder folder_{std::vector<fs::path>()};
+    DriverFolder folder_;
 };
 
 TEST_F(Program, MeasuresEverythingOnEachDeviceAndOnBothTogether) {

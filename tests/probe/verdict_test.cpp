@@ -44,6 +44,13 @@ TEST(Verdict, IsYesOnTwoIdleCores) {
     EXPECT_EQ(result.queues, 2U);
 }
 
+TEST(Verdict, IsYesOnAGpuFarBeyondWhatItsTimestampsShow) {
+    const Concurrency result = judge_concurrency(recorded("h200.json"));
+    EXPECT_EQ(result.verdict, Verdict::Yes);
+    EXPECT_GT(result.at_once, 40);
+    EXPECT_EQ(result.queues, 64U);
+}
+
 TEST(Verdict, IsNoWhereKernelsRunInsideTheEnqueue) {
     const Concurrency result = judge_concurrency(serial_device());
     EXPECT_EQ(result.verdict, Verdict::No);
@@ -126,7 +133,7 @@ TEST(Verdict, IsInconclusiveWithoutSamples) {
 
 TEST(Clocks, AnHourOffOrFortyTwoTimesSlowLeaveTheVerdictAndTheTimeline) {
     constexpr double hour = 3600e9;
-    for (const Concurrency& samples : {two_cores(), serial_device()}) {
+    for (const Concurrency& samples : {recorded("h200.json"), two_cores(), serial_device()}) {
         for (const auto& [origin, rate] :
              {std::pair(hour, 1e6), std::pair(0.0, 1e6 / 42), std::pair(1.8e18, 42e6)}) {
             const ProfiledRun run = stamped(samples, origin, rate);

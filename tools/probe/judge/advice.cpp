@@ -101,8 +101,9 @@ void advise_on_trial(const Trial& trial, DeviceReport& device) {
             usual->at_once.median));
     }
     if (device.advice.size() == before) {
-        device.advice.push_back(fmt::format("Running with {} was tried, and showed no clear gain.",
-                                            setting_text(trial)));
+        device.advice.push_back(fmt::format(
+            "Running with {} was tried, and {}.", setting_text(trial),
+            trial.verdict == Verdict::Inconclusive ? "was inconclusive" : "showed no clear gain"));
     }
 }
 

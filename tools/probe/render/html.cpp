@@ -26,6 +26,7 @@ body { max-width: 56rem; margin: 2rem auto; padding: 0 1rem; font: 15px/1.5 syst
   color: var(--ink); background: var(--page); overflow-wrap: break-word; }
 h1 { font-size: 1.6rem; margin-bottom: .25rem; }
 h2 { font-size: 1.25rem; margin: 2.5rem 0 0; padding-top: 1rem; border-top: 2px solid var(--rule); }
+h2:first-child { margin: 0; padding: 0; border: 0; }
 h3 { font-size: 1.05rem; margin: 1.75rem 0 .25rem; }
 p { margin: .4rem 0; color: var(--soft); }
 ul { margin: .5rem 0; padding-left: 1.4rem; }
@@ -38,6 +39,7 @@ pre { padding: .75rem; background: var(--panel); font-size: 13px; white-space: p
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .25rem .6rem; border-bottom: 1px solid var(--rule); text-align: left;
   vertical-align: top; }
+td { min-width: 6rem; overflow-wrap: anywhere; }
 thead th { border-bottom-width: 2px; vertical-align: bottom; }
 tbody th { background: var(--panel); }
 svg { width: 100%; min-width: 36rem; display: block; }

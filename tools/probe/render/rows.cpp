@@ -17,14 +17,16 @@ void add_concurrency(const Concurrency& concurrency, Measurements& rows) {
                                 concurrency.queues == 1 ? "queue" : "queues",
                                 duration_text(fastest(concurrency.alone_ms)))});
     const Witness& witness = concurrency.witness;
+    const std::string among =
+        witness.timeline.empty() ? "" : fmt::format("of {}: ", witness.timeline.size());
     rows.push_back({group, "by device timestamps",
                     witness.timestamps_at_once ? fmt::format("{:.1f}", *witness.timestamps_at_once)
                                                : "unusable",
-                    "the mean, with profiling on"});
+                    among + "the mean, with profiling on"});
     rows.push_back(
         {group, "by handshake",
          witness.handshake_peak > 0 ? std::to_string(witness.handshake_peak) : "unusable",
-         "the most that saw each other"});
+         among + "the most that saw each other"});
 }
 
 std::string effect_text(const Factor& factor) {

@@ -1,7 +1,10 @@
 #include "probe/run/drivers.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdlib>
+#include <sstream>
 
 #include <unistd.h>
 
@@ -27,14 +30,31 @@ std::vector<fs::path> registered_drivers() {
     return drivers;
 }
 
-DriverFolder::DriverFolder(const std::vector<fs::path>& drivers)
-    : path_((fs::temp_directory_path() / "clmulti-probe-XXXXXX").string()) {
+std::vector<std::string> named_drivers() {
+    const char* names = std::getenv("OCL_ICD_FILENAMES");
+    std::istringstream list(names != nullptr ? names : "");
+    std::vector<std::string> drivers;
+    for (std::string name; std::getline(list, name, ':');) {
+        drivers.push_back(name);
+    }
+    return drivers;
+}
+
+DriverFolder::DriverFolder(const std::vector<fs::path>& registered, std::vector<std::string> named)
+    : path_((fs::temp_directory_path() / "clmulti-probe-XXXXXX").string()),
+      named_(std::move(named)) {
     if (mkdtemp(path_.data()) == nullptr) {
         throw std::system_error(errno, std::generic_category(), "cannot make " + path_);
     }
-    for (const fs::path& driver : drivers) {
+    for (const fs::path& driver : registered) {
         fs::create_symlink(driver, path_ / driver.filename());
     }
+}
+
+EnvironmentChanges DriverFolder::environment() const {
+    const std::string names = fmt::format("{}", fmt::join(named_, ":"));
+    return {{"OCL_ICD_VENDORS", path()},
+            {"OCL_ICD_FILENAMES", names.empty() ? std::nullopt : std::optional(names)}};
 }
 
 DriverFolder::~DriverFolder() {

@@ -54,7 +54,7 @@ private:
         command.insert(command.begin() + 1,
                        {"--worker", std::to_string(static_cast<int>(job)), devices});
         if (working_drivers_) {
-            changes.emplace("OCL_ICD_VENDORS", working_drivers_->path());
+            changes.merge(working_drivers_->environment());
         }
         Progress last{"listing the devices", false, {}};
         const bool one_device = job == Job::Device || job == Job::Trial;
@@ -101,22 +101,27 @@ private:
     /// The loader starts every driver at once, so one that dies takes the list along. Says whether
     /// any was found out.
     bool leave_out_broken_drivers() {
-        const auto drivers = registered_drivers();
-        std::vector<std::filesystem::path> working;
-        for (const auto& driver : drivers) {
-            const DriverFolder alone({driver});
-            Progress listing = run_job(Job::List, "all", {{"OCL_ICD_VENDORS", alone.path()}});
-            if (listing.finished) {
-                working.push_back(driver);
-            } else {
-                listing.report.failures.back().stage = "loading the driver " + driver.string();
-                add_failures(listing.report.failures, report_.failures);
-            }
-        }
-        if (working.size() < drivers.size()) {
-            working_drivers_.emplace(working);
+        auto registered = registered_drivers();
+        auto named = named_drivers();
+        std::erase_if(registered, [&](const std::filesystem::path& driver) {
+            return dies_alone(DriverFolder({driver}), driver.string());
+        });
+        std::erase_if(named, [&](const std::string& driver) {
+            return dies_alone(DriverFolder({}, {driver}), driver);
+        });
+        if (!report_.failures.empty()) {
+            working_drivers_.emplace(registered, named);
         }
         return working_drivers_.has_value();
+    }
+
+    bool dies_alone(const DriverFolder& driver, const std::string& name) {
+        const Progress listing = run_job(Job::List, "all", driver.environment());
+        if (!listing.finished) {
+            report_.failures.emplace_back(listing.report.failures.back()).stage =
+                "loading the driver " + name;
+        }
+        return !listing.finished;
     }
 
     void finish_device(DeviceReport& device, bool measured) const {
