@@ -102,7 +102,7 @@ public:
             x = y = {};
             runtime_.wait();
         };
-        trial.time({run, [&] { clear_output(); }, wrap, unwrap});
+        trial.time({run, [&] { clear_output(); }, wrap, unwrap, 2});
         expect_repeats(output_, output_period());
         trial.result().counters["iterations_per_item"] = static_cast<double>(iterations_);
         trial.result().counters["peak_bytes"] =

@@ -9,6 +9,8 @@ constexpr Bound at_most(double factor, double slack = 0) {
 
 constexpr Bound faster(double factor) { return {Bound::Kind::Faster, factor}; }
 
+constexpr Bound goal(double factor) { return {Bound::Kind::Faster, factor, 0, true}; }
+
 } // namespace
 
 const std::vector<Requirement>& requirements() {
@@ -47,6 +49,16 @@ const std::vector<Requirement>& requirements() {
 
         {Gpu, "gemm", "clmulti", "raw_*", at_most(1.25)},
         {Any, "call.*|set_up.*", "clmulti", "raw*", at_most(1.1, 5e-6)},
+
+        {Gpu, "tiny", "clmulti", "cuda_graph", goal(2)},
+        {Gpu, "tiny", "clmulti_recorded", "cuda_graph", goal(25)},
+        {Gpu, "tiny.threads", "clmulti", "clmulti_1_thread", goal(1)},
+        {Gpu, "mixed", "clmulti", "cuda_graph", goal(1)},
+        {Gpu, "mixed|cholesky.*", "clmulti_recorded", "cuda_graph", goal(2)},
+        {Gpu, "cholesky.*", "clmulti", "cuda_graph", goal(2)},
+        {Gpu, "round_trips", "clmulti", "raw_*", goal(10)},
+        {Gpu, "transfer.up_vector", "clmulti", "transfer.up_pinned/raw", goal(0.7)},
+        {Gpu, "transfer.down_vector", "clmulti", "transfer.down_pinned/raw", goal(0.7)},
     };
     return table;
 }

@@ -20,6 +20,8 @@ struct Bound {
     Kind kind = Kind::AtMost;
     double factor = 1;
     double slack = 0;
+    /// Aimed at, beyond what is required.
+    bool is_goal = false;
 };
 
 /// Names are patterns: alternatives joined by `|`, of which each may end in `*`.
@@ -28,6 +30,7 @@ struct Requirement {
     /// It holds for each workload that matches.
     std::string_view workloads;
     std::string_view contender;
+    /// Contenders of the same workload, or one `workload/contender`.
     std::string_view rivals;
     Bound bound;
     /// Compares with the slowest rival instead of the best.

@@ -9,7 +9,7 @@
 namespace clmulti::bench {
 namespace {
 
-constexpr std::string_view line_format = "{:<42} {:>10}  {:<21} {:>10}  {:<13} {:<13} {}\n";
+constexpr std::string_view line_format = "{:<42} {:>10}  {:<24} {:>10}  {:<13} {:<14} {}\n";
 
 bool matches(std::string_view pattern, std::string_view name) {
     const std::size_t bar = pattern.find('|');
@@ -38,14 +38,32 @@ const Outcome* rival_of(const Outcome& ours, const Requirement& requirement,
     const auto rank = [&](const Outcome& outcome) {
         return figure_of(outcome, requirement.rival_counter) * (requirement.slowest_rival ? -1 : 1);
     };
+    const auto is_rival = [&](const Outcome& other) {
+        return other.workload == ours.workload ? matches(requirement.rivals, other.contender)
+                                               : requirement.rivals == other.title();
+    };
     const Outcome* chosen = nullptr;
     for (const Outcome& other : outcomes) {
-        if (other.workload == ours.workload && matches(requirement.rivals, other.contender) &&
-            (chosen == nullptr || rank(other) < rank(*chosen))) {
+        if (is_rival(other) && (chosen == nullptr || rank(other) < rank(*chosen))) {
             chosen = &other;
         }
     }
     return chosen;
+}
+
+std::string_view rival_name(const Outcome& ours, const Outcome& rival,
+                            const Requirement& requirement) {
+    if (&rival == &ours) {
+        return requirement.rival_counter;
+    }
+    return rival.workload == ours.workload ? rival.contender : requirement.rivals;
+}
+
+std::string_view verdict(const Bound& bound, bool met) {
+    if (bound.is_goal) {
+        return met ? "goal met" : "goal missed";
+    }
+    return met ? "met" : "MISSED";
 }
 
 std::string compare(const Outcome& ours, const Outcome& rival, const Requirement& requirement) {
@@ -63,8 +81,8 @@ std::string compare(const Outcome& ours, const Outcome& rival, const Requirement
                     bound.slack > 0 ? " + " + figure_text(bound.slack, {}) : "");
     return fmt::format(
         fmt::runtime(line_format), ours.title(), figure_text(our_figure, requirement.counter),
-        &rival == &ours ? requirement.rival_counter : rival.contender,
-        figure_text(their_figure, requirement.counter), ratio, required, met ? "met" : "MISSED");
+        rival_name(ours, rival, requirement), figure_text(their_figure, requirement.counter), ratio,
+        required, verdict(bound, met));
 }
 
 /// With --benchmark_repetitions a contender has several outcomes. This keeps its median one.

@@ -47,6 +47,8 @@ struct Description {
     bool sliced = false;
     /// The launches destroy their input, so every round must start from `initial`.
     bool in_place = false;
+    /// The kernels divide or take roots, which OpenCL and CUDA round differently.
+    bool divides = false;
     /// The same launches as a user of the library writes them. Without it they go through
     /// launch_with().
     std::function<void(const Loaded&)> calls{};

@@ -36,7 +36,7 @@ public:
     /// Adjusts how the runner is timed.
     virtual void configure(Rounds& /*rounds*/) const {}
     virtual void add_counters(Result& /*result*/) const {}
-    /// False when another compiler built its kernels, whose results may round otherwise.
+    /// False when another compiler built its kernels and rounds their results otherwise.
     virtual bool is_exact() const { return true; }
 };
 

@@ -81,7 +81,7 @@ public:
         return values;
     }
 
-    bool is_exact() const override { return false; }
+    bool is_exact() const override { return !description_.divides; }
 
 protected:
     const cudaKernelNodeParams& launch_at(std::size_t index) const { return launches_[index]; }
