@@ -1,0 +1,7 @@
+include(${PROJECT_SOURCE_DIR}/cmake/MpiTests.cmake)
+if(MPI_CXX_FOUND)
+    add_executable(mpi_tests mpi_test.cpp)
+    clmulti_compile_options(mpi_tests)
+    target_link_libraries(mpi_tests PRIVATE clmulti::clmulti GTest::gtest MPI::MPI_CXX)
+    clmulti_add_mpi_test(mpi_tests RANKS 3)
+endif()
