@@ -18,10 +18,15 @@ constexpr double scaled_launch_ms = 2;
 /// One size for every launch, since some drivers compile again for each.
 constexpr std::size_t usual_group_size = 64;
 constexpr std::size_t most_axpy_queues = 64;
-constexpr double way_budget_ms = 250;
+
 constexpr double host_budget_ms = 2000;
 /// The host's sine rounds differently from the device's.
 constexpr float host_tolerance = 2e-3F;
+
+/// One round can take seconds, so the callers warm up with a single sine instead.
+Rounds axpy_rounds(double ways) {
+    return {.fewest = 1, .most = 15, .budget_ms = 250 * ways, .warm_up = false};
+}
 
 /// Distinct values in (0, 1.5), with neighbours far apart.
 std::vector<float> distinct_inputs(std::size_t count) {
@@ -115,19 +120,23 @@ void AxpySinTest::check(const char* way, const std::vector<float>& outputs) cons
     }
 }
 
-double AxpySinTest::run_checked(const char* way, const std::vector<Pair>& pairs,
-                                const raw::Queues& queues) {
+double AxpySinTest::run(const std::vector<Pair>& pairs, const raw::Queues& queues, int iterations) {
     for (const Pair& pair : pairs) {
         queue_.enqueueFillBuffer(pair.y, 0.0F, 0, pair.size * sizeof(float));
     }
     queue_.finish();
-    const double ms = time_ms([&] {
+    return time_ms([&] {
         for (std::size_t i = 0; i < pairs.size(); ++i) {
-            enqueue(queues[i], pairs[i], shape_.iterations);
+            enqueue(queues[i], pairs[i], iterations);
         }
         queues.flush();
         queues.finish();
     });
+}
+
+double AxpySinTest::run_checked(const char* way, const std::vector<Pair>& pairs,
+                                const raw::Queues& queues) {
+    const double ms = run(pairs, queues, shape_.iterations);
     check(way, read_outputs(pairs));
     return ms;
 }
@@ -136,11 +145,13 @@ void AxpySinTest::time_plain_opencl(AxpySin& result) {
     const raw::Queues one(session_, 1);
     const raw::Queues several(session_, shape_.queues);
     const std::vector<Pair> whole = make_pairs(1, inputs_.size());
+    run(whole, one, 1);
+    run(pairs_, several, 1);
     const auto samples =
         sample_in_turn({[&] { return run_checked("in the combined launch", whole, one); },
                         [&] { return run_checked("on one queue", pairs_, one); },
                         [&] { return run_checked("on several queues", pairs_, several); }},
-                       {.fewest = 1, .most = 15, .budget_ms = 3 * way_budget_ms});
+                       axpy_rounds(3));
     result.combined_ms = median(samples[0]);
     result.serial_ms = median(samples[1]);
     result.parallel_ms = median(samples[2]);
@@ -157,25 +168,26 @@ double AxpySinTest::clmulti_ms(const DeviceInfo& device) const {
         ys.push_back(runtime.buffer<float>(shape_.size));
     }
     const Range range = Range(shape_.size).local(group_size_).round_up();
-    const auto launch = [&](std::size_t i) {
-        return runtime.launch(kernel, range, shape_.size, shape_.iterations, xs[i], ys[i]);
+    const auto launch = [&](std::size_t i, int iterations) {
+        return runtime.launch(kernel, range, shape_.size, iterations, xs[i], ys[i]);
     };
-    const auto round = [&] {
+    const auto round = [&](int iterations) {
         for (const Buffer<float>& y : ys) {
             y.fill(0);
         }
         runtime.wait();
         const Stopwatch watch;
         for (std::size_t i = 0; i < shape_.kernels; ++i) {
-            launch(i);
+            launch(i, iterations);
         }
         runtime.wait();
         return watch.ms();
     };
     // The lone and the batched form may each be compiled at their first use.
-    launch(0).wait();
-    round();
-    const double ms = median(sample(round, {.fewest = 1, .most = 15, .budget_ms = way_budget_ms}));
+    launch(0, 1).wait();
+    round(1);
+    round(1);
+    const double ms = median(sample([&] { return round(shape_.iterations); }, axpy_rounds(1)));
     std::vector<float> outputs(inputs_.size());
     for (std::size_t i = 0; i < shape_.kernels; ++i) {
         ys[i].read_into(std::span(outputs).subspan(i * shape_.size, shape_.size));

@@ -33,6 +33,7 @@ private:
     std::vector<Pair> make_pairs(std::size_t count, std::size_t size);
     void enqueue(const cl::CommandQueue& queue, const Pair& pair, int iterations);
     std::vector<float> read_outputs(const std::vector<Pair>& pairs) const;
+    double run(const std::vector<Pair>& pairs, const raw::Queues& queues, int iterations);
     double run_checked(const char* way, const std::vector<Pair>& pairs, const raw::Queues& queues);
     void check(const char* way, const std::vector<float>& outputs) const;
 

@@ -30,18 +30,20 @@ struct Rounds {
     std::size_t fewest = 3;
     std::size_t most = 7;
     double budget_ms = 200;
+    /// Whether each contender first runs once unmeasured.
+    bool warm_up = true;
 };
 
 /// Does something once, and says how many milliseconds the part that counts took.
 using Timed = std::function<double()>;
 
-/// Samples of each contender after one run to warm it up. They take turns, so that a change in
-/// the machine's speed reaches them all.
+/// Samples of each contender. They take turns, so that a change in the machine's speed reaches
+/// them all.
 inline std::vector<std::vector<double>> sample_in_turn(const std::vector<Timed>& contenders,
                                                        const Rounds& rounds) {
     const Stopwatch watch;
-    for (const Timed& contender : contenders) {
-        contender();
+    if (rounds.warm_up) {
+        std::ranges::for_each(contenders, [](const Timed& contender) { contender(); });
     }
     std::vector<std::vector<double>> samples(contenders.size());
     for (std::size_t round = 0;
