@@ -15,7 +15,8 @@ constexpr int steps = 100;
 inline std::vector<float> first_temperatures() {
     std::vector<float> plate(width * height);
     for (std::size_t i = 0; i < plate.size(); ++i) {
-        plate[i] = static_cast<float>(20 + i / width + i * i % 61);
+        const std::size_t row = i / width;
+        plate[i] = static_cast<float>(20 + row + i * i % 61);
     }
     return plate;
 }

@@ -8,7 +8,9 @@ include(${PROJECT_SOURCE_DIR}/cmake/MpiTests.cmake)
 # Leaves an unchanged file alone, so that editing prose compiles nothing.
 function(write_source name text)
     set(path ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
-    file(WRITE ${path}.new "${text}")
+    # Short code for readers multiplies ints, and lets an exception end the program.
+    set(excused "(bugprone-implicit-widening-of-multiplication-result,bugprone-exception-escape)")
+    file(WRITE ${path}.new "// NOLINTBEGIN${excused}\n${text}// NOLINTEND${excused}\n")
     file(COPY_FILE ${path}.new ${path} ONLY_IF_DIFFERENT)
 endfunction()
 

@@ -231,6 +231,6 @@ int main(int argc, char** argv) {
     int provided = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
     const int status = RUN_ALL_TESTS();
-    expect_finalize_to_finish_messages();
+    EXPECT_NO_THROW(expect_finalize_to_finish_messages());
     return testing::UnitTest::GetInstance()->Failed() ? 1 : status;
 }
