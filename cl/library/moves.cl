@@ -35,10 +35,12 @@ typedef struct {
     uint from_in_table;
 } MoveRow;
 
-// One work-group for each row at the start of the table.
-kernel void move_rows(global uchar* table) {
-    const MoveRow row = ((global const MoveRow*)table)[get_group_id(0)];
-    move_bytes(row.to_in_table ? table + row.to : (global uchar*)(uintptr_t)row.to,
-               row.from_in_table ? table + row.from : (global uchar*)(uintptr_t)row.from, row.bytes,
-               row.period, get_local_id(0), get_local_size(0));
+// Each of the rows at the start of the table is done by one work-group.
+kernel void move_rows(global uchar* table, ulong rows) {
+    for (ulong r = get_group_id(0); r < rows; r += get_num_groups(0)) {
+        const MoveRow row = ((global const MoveRow*)table)[r];
+        move_bytes(row.to_in_table ? table + row.to : (global uchar*)(uintptr_t)row.to,
+                   row.from_in_table ? table + row.from : (global uchar*)(uintptr_t)row.from,
+                   row.bytes, row.period, get_local_id(0), get_local_size(0));
+    }
 }

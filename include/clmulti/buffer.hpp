@@ -53,8 +53,9 @@ protected:
     std::vector<Elements> rows_of(const Rectangle& rectangle) const;
     Event write_bytes(std::span<const std::byte> from) const;
     Event fill_bytes(std::span<const std::byte> pattern) const;
-    /// `owner` is held until `to` has been written. Without one, the call waits.
-    Event read_bytes(std::span<std::byte> to, std::shared_ptr<void> owner = {}) const;
+    void read_bytes(std::span<std::byte> to) const;
+    /// The memory holds the contents once the event is done.
+    std::pair<Event, std::shared_ptr<const void>> read_later() const;
 
 private:
     friend struct detail::Handles;
@@ -110,8 +111,8 @@ public:
 
     /// The contents at this point in program order, without waiting for them.
     Readback<T> read_async() const {
-        auto host = std::make_shared<std::vector<T>>(size());
-        return {read_bytes(std::as_writable_bytes(std::span(*host)), host), host};
+        auto [event, values] = read_later();
+        return {std::move(event), std::move(values), size()};
     }
 
 private:

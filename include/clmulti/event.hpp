@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -30,6 +31,7 @@ public:
     /// for a batched launch is the whole batch. Needs Options::profiling.
     std::chrono::nanoseconds device_time() const;
     /// A flushed OpenCL event of `context` that completes after this work. The caller releases it.
+    /// If the work follows a host task or after(), this call first waits for those.
     _cl_event* native(Native<_cl_context> context) const;
 
 private:
@@ -42,21 +44,28 @@ private:
 template <class T> class Readback {
 public:
     Readback() = default;
-    Readback(Event event, std::shared_ptr<std::vector<T>> values)
-        : event_(std::move(event)), values_(std::move(values)) {}
+    Readback(Event event, std::shared_ptr<const void> values, std::size_t count)
+        : event_(std::move(event)), values_(std::move(values)), count_(count) {}
 
     bool done() const { return event_.done(); }
     const Event& event() const { return event_; }
 
-    /// Waits for the values. It may be called again.
-    std::vector<T> get() const {
+    /// Waits for the values, which last as long as a copy of this object does.
+    std::span<const T> view() const {
         event_.wait();
-        return values_ ? *values_ : std::vector<T>();
+        return {static_cast<const T*>(values_.get()), count_};
+    }
+
+    /// Waits for the values and copies them. It may be called again.
+    std::vector<T> get() const {
+        const std::span<const T> values = view();
+        return {values.begin(), values.end()};
     }
 
 private:
     Event event_;
-    std::shared_ptr<std::vector<T>> values_;
+    std::shared_ptr<const void> values_;
+    std::size_t count_ = 0;
 };
 
 } // namespace clmulti

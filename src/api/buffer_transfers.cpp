@@ -12,7 +12,8 @@ using namespace detail;
 
 namespace {
 
-/// Past this, a write waits for its turn instead of taking a copy of the caller's data.
+/// Past this in an arena, a write waits for its turn instead of copying the caller's data, and a
+/// read goes to pageable memory.
 constexpr std::size_t most_snapshot_bytes = 256 * mib;
 
 void check_same_size(std::string_view call, const AnyBuffer& buffer, std::size_t host_bytes) {
@@ -28,21 +29,17 @@ Place place_of_host(const Core& core, std::span<const std::byte> bytes) {
     return Place::on_host(bytes.data(), pinned ? MemoryKind::Pinned : MemoryKind::Pageable);
 }
 
-/// A copy that lasts as long as commands need it.
-HostBytes snapshot(Core& core, std::span<const std::byte> bytes) {
-    Engine& engine = core.engine();
-    const DeviceIndex first = device_at(0);
-    // What is too large to be packed would be copied again, into staging.
-    const bool pin = bytes.size() > largest_packed_move && engine.devices()[first].prefers_pinned;
-    std::shared_ptr<void> memory = pin ? engine.memory().staging(first).allocate(bytes.size())
-                                       : std::make_shared_for_overwrite<std::byte[]>(bytes.size());
-    void* address = std::memcpy(memory.get(), bytes.data(), bytes.size());
-    std::atomic<std::size_t>& outstanding = engine.snapshot_bytes();
-    outstanding += bytes.size();
-    return {Place::on_host(address, pin ? MemoryKind::Pinned : MemoryKind::Pageable),
-            {address, [held = std::move(memory), &outstanding, size = bytes.size()](void*) {
-                 outstanding -= size;
-             }}};
+HostBytes bytes_in(TransferArena& arena, std::size_t size) {
+    TransferArena::Piece piece = arena.take(size);
+    return {Place::on_host(piece.chunk.get(), MemoryKind::Pinned) + piece.offset,
+            std::move(piece.chunk)};
+}
+
+Core& core_to_transfer(const AnyBuffer& buffer, std::string_view call) {
+    Core& core = *Handles::inside(buffer)->core;
+    Recording::refuse(core.engine(), call);
+    core.engine().refuse_if_unusable();
+    return core;
 }
 
 /// Drivers fill fastest with short patterns, and only with those whose size is a power of two.
@@ -76,33 +73,42 @@ Event AnyBuffer::write_bytes(std::span<const std::byte> from) const {
     if (empty()) {
         return {};
     }
-    Core& core = *handle_->core;
-    Recording::refuse(core.engine(), "write()");
-    core.engine().refuse_if_unusable();
-    if (from.size() <= largest_small_transfer &&
-        core.engine().snapshot_bytes() < most_snapshot_bytes) {
-        return submit_transfer(*this, Mode::Overwrite, Write{snapshot(core, from)});
+    Core& core = core_to_transfer(*this, "write()");
+    TransferArena& arena = core.engine().memory().write_arena();
+    if (from.size() <= largest_small_transfer && arena.bytes_held() < most_snapshot_bytes) {
+        HostBytes snapshot = bytes_in(arena, from.size());
+        std::memcpy(snapshot.place.address(), from.data(), from.size());
+        return submit_transfer(*this, Mode::Overwrite, Write{std::move(snapshot)});
     }
     Event event = submit_transfer(*this, Mode::Overwrite, Write{{place_of_host(core, from)}});
     event.wait();
     return event;
 }
 
-Event AnyBuffer::read_bytes(std::span<std::byte> to, std::shared_ptr<void> owner) const {
+void AnyBuffer::read_bytes(std::span<std::byte> to) const {
     check_same_size("read_into", *this, to.size());
+    if (!empty()) {
+        const Core& core = core_to_transfer(*this, "a read");
+        submit_transfer(*this, Mode::Read, Read{{place_of_host(core, to)}}).wait();
+    }
+}
+
+std::pair<Event, std::shared_ptr<const void>> AnyBuffer::read_later() const {
     if (empty()) {
         return {};
     }
-    Core& core = *handle_->core;
-    Recording::refuse(core.engine(), "a read");
-    core.engine().refuse_if_unusable();
-    const bool waits = owner == nullptr;
-    Event event =
-        submit_transfer(*this, Mode::Read, Read{{place_of_host(core, to), std::move(owner)}});
-    if (waits) {
-        event.wait();
+    TransferArena& arena = core_to_transfer(*this, "a read").engine().memory().read_arena();
+    HostBytes to;
+    // A result may be kept for long, and a very small one should not hold a whole chunk.
+    if (size_bytes() >= kib && size_bytes() <= largest_small_transfer &&
+        arena.bytes_held() < most_snapshot_bytes) {
+        to = bytes_in(arena, size_bytes());
+    } else {
+        to.keep = allocate_pageable(size_bytes());
+        to.place = Place::on_host(to.keep ? to.keep.get() : throw std::bad_alloc());
     }
-    return event;
+    std::shared_ptr<const void> values(to.keep, to.place.address());
+    return {submit_transfer(*this, Mode::Read, Read{std::move(to)}), std::move(values)};
 }
 
 Event AnyBuffer::fill_bytes(std::span<const std::byte> pattern) const {

@@ -42,11 +42,10 @@ public:
                             [&](const Scheduler& scheduler) { shares = scheduler.shares(state_); });
         }
         const std::size_t size = range_.global_size()[axis_];
-        const std::size_t step = range_.has_local() ? range_.local_size()[axis_] : 1;
+        const bool needs_free_step = signature_.sees_extent && !state_.fixes_groups();
+        const std::size_t step = needs_free_step ? free_step[axis_] : range_.local_size()[axis_];
         std::vector<Piece> pieces = cut(shares, step);
-        if (pieces.size() > 1 && !state_.fixes_groups() && needs_table(pieces)) {
-            pieces = cut(shares, free_step[axis_]);
-        }
+
         if (pieces.empty()) {
             // Nothing runs, but the arguments are checked.
             pieces.push_back({device_at(0), 0, size});
@@ -175,40 +174,55 @@ private:
         });
     }
 
-    /// The plain kernel runs a piece as a smaller range with an offset, and takes only pointers
-    /// that lie within their memory.
-    bool needs_table(std::span<const Piece> pieces) const {
-        return std::ranges::any_of(pieces, [&](const Piece& piece) {
-            return signature_.sees_extent ||
-                   (!holds_all(piece.device) && engine_.devices()[piece.device].has_svm);
-        });
-    }
-
     std::string why_no_table(DeviceIndex device) const {
         if (!engine_.devices()[device].has_svm || has_plain_) {
             return has_plain_ ? "one of its buffers is a cl_mem"
                               : engine_.devices()[device].name + " has no SVM";
         }
         if (!state_.built->prepare_batched() || state_.built->batched(device) == nullptr) {
-            return state_.built->why_unbatched();
+            return state_.built->why_unbatched() + ".";
         }
         const bool runs =
             fits_row_header(range_) && batch_local_for(state_, range_, device)[0] != 0;
         return runs ? "" : "its range or work-group is too large for the rewritten kernel";
     }
 
+    /// The plain kernel runs a piece as a smaller range with an offset, and takes only pointers
+    /// that lie within their memory.
     std::shared_ptr<const Share> share_of(const Piece& piece) const {
-        Share share{piece.begin, piece.end, needs_table({&piece, 1})};
-        if (const std::string reason = share.by_table ? why_no_table(piece.device) : "";
-            !reason.empty()) {
+        const OpenDevice& device = engine_.topology()[piece.device];
+        Share share{.loose_pointers = !holds_all(piece.device)};
+        const bool needs_table =
+            signature_.sees_extent || (share.loose_pointers && device.info.has_svm);
+        const std::string obstacle = needs_table || device.quirks.mixes_up_variants
+                                         ? why_no_table(piece.device)
+                                         : "not needed";
+        share.by_table = obstacle.empty();
+        if (needs_table && !share.by_table) {
             refuse(fmt::format("{}, which needs the kernel's rewritten form, and it has none: {}",
                                signature_.sees_extent
                                    ? "it asks for the size, the offset or the groups of its range"
                                    : "its data must be streamed",
-                               reason));
+                               obstacle));
         }
-        share.loose_pointers = !holds_all(piece.device);
+        if (signature_.sees_extent) {
+            share.part = Stretch{piece.begin, piece.end};
+        }
         return std::make_shared<const Share>(share);
+    }
+
+    Range range_for(const Piece& piece) const {
+        if (signature_.sees_extent) {
+            return range_;
+        }
+        Range::Sizes size = range_.global_size();
+        Range::Sizes offset = range_.global_offset();
+        size[axis_] = piece.end - piece.begin;
+        offset[axis_] += piece.begin;
+        const Range part =
+            (axis_ == 0 ? Range(size[0]) : Range(size[0], size[1])).offset(offset[0], offset[1]);
+        return range_.has_local() ? part.local(range_.local_size()[0], range_.local_size()[1])
+                                  : part;
     }
 
     Elements rows_for(const Piece& piece, const AnyBuffer& buffer, const Cut& cut) const {
@@ -243,7 +257,8 @@ private:
                 arguments[i] = partials[i];
             }
         }
-        submit_launch(*runtime_.core, {kernel_, range_, arguments, piece.device, std::move(share)});
+        submit_launch(*runtime_.core,
+                      {kernel_, range_for(piece), arguments, piece.device, std::move(share)});
         return partials;
     }
 

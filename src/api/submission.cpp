@@ -35,6 +35,7 @@ void Submission::touch(const AnyBuffer& buffer, const AnyUse* use, Mode mode,
 void Submission::withdraw() {
     if (recording_ == nullptr) {
         command_->action = std::monostate();
+        command_->accesses.clear();
         engine_.publish(ticket_);
         return;
     }

@@ -119,7 +119,9 @@ void Engine::before_exit() {
     if (is_abandoned()) {
         return;
     }
-    if (of_this_thread == this || !await({}, longest_wait_at_exit)) {
+    // Oclgrind cannot release a context once its own static objects have begun to go.
+    if (of_this_thread == this || !await({}, longest_wait_at_exit) ||
+        any_single_threaded(topology_)) {
         abandoned_at_ = pending_.tail();
     }
     move_kernels_.settle();

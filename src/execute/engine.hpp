@@ -32,8 +32,6 @@ public:
     Builder& builder() { return builder_; }
     MoveKernels& move_kernels() { return move_kernels_; }
     const Memory& memory() const { return memory_; }
-    /// Copies of callers' data that writes in flight hold.
-    std::atomic<std::size_t>& snapshot_bytes() { return snapshot_bytes_; }
 
     /// Takes the next place in program order, blocking while the pending list is full. The ticket
     /// must then be published, whatever happens.
@@ -101,14 +99,19 @@ private:
     // Under the lock.
     void plan_some(Ticket limit);
     bool is_window_ripe() const;
-    void move_along(Goal* goal = nullptr);
+    void move_along(Goal* own_goal = nullptr);
+    void publish_state(bool ended);
+    void look_ahead();
     bool is_closed(Ticket limit) const { return scheduler_.window().first_ticket() >= limit; }
     Step* outstanding(const Goal& goal);
     bool is_reached(const Goal& goal) { return goal.steps_end && outstanding(goal) == nullptr; }
     void report_unseen_failures();
 
-    /// Plans and starts the calls made so far, as far as it can. True if that reaches the goal.
-    bool begin_wait(Goal& goal);
+    /// Returns when the goal's calls have started, as far as they can.
+    void begin_wait(Goal& goal);
+    bool is_known_good(Ticket ticket) const {
+        return ticket < state_.good_before.load(std::memory_order_acquire);
+    }
     bool await(Goal goal, double longest = std::numeric_limits<double>::infinity());
     void pause(double waited, std::uint64_t news_seen);
     void wait_for_room(Ticket ticket);
@@ -130,10 +133,8 @@ private:
     /// Waiting inside the driver is as prompt as spinning, and free.
     const bool waits_in_driver_;
 
-    alignas(64) std::atomic<std::size_t> snapshot_bytes_ = 0;
-
     // Destroyed from the bottom up: steps hold kernels and memory.
-    alignas(64) Builder builder_;
+    Builder builder_;
     Memory memory_;
     MoveKernels move_kernels_;
     Scheduler scheduler_;
@@ -151,15 +152,21 @@ private:
     /// A wait that is beginning sets the horizon, and until it has placed its markers nobody plans
     /// the calls that came after it.
     alignas(64) std::atomic<Ticket> horizon_{no_ticket};
-    std::mutex arrival_mutex_;
+    std::atomic<Goal*> arriving_ = nullptr;
+    alignas(64) std::mutex arrival_mutex_;
 
-    /// For the dispatcher to read without the lock.
+    /// To be read without the lock.
     struct alignas(64) {
         std::atomic<bool> window_open = false;
         std::atomic<bool> in_flight = false;
         /// The next command needs steps to retire first.
         std::atomic<bool> stalled = false;
         std::atomic<bool> needs_polling = false;
+        /// The dispatcher is in the middle of a burst of calls. It has the scheduler's data in its
+        /// cache, so a waiting thread leaves the rest of the burst to it.
+        std::atomic<bool> dispatching = false;
+        /// All calls before this have ended well.
+        std::atomic<Ticket> good_before{};
         /// Waiting threads that poll.
         std::atomic<int> pollers = 0;
         /// Counts the times that steps were found to have ended.

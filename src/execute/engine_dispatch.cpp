@@ -40,6 +40,24 @@ bool Engine::is_window_ripe() const {
                         ripening_per_step * static_cast<double>(window.working_steps()));
 }
 
+/// Planning is mostly cache misses: on the command, on its buffers, and on their replicas.
+void Engine::look_ahead() {
+    if (const Command* later = pending_.peek(4)) {
+        for (const Access& access : later->accesses) {
+            prefetch_to_read(access.buffer);
+        }
+    }
+    if (const Command* next = pending_.peek(2);
+        next != nullptr && std::holds_alternative<Launch>(next->action)) {
+        for (const Access& access : next->accesses) {
+            const auto* replica = reinterpret_cast<const std::byte*>(access.buffer->home);
+            for (std::size_t line = 0; replica != nullptr && line < 3; ++line) {
+                prefetch_to_write(replica + 64 * line);
+            }
+        }
+    }
+}
+
 /// Stops after one window, so that the lock changes hands.
 void Engine::plan_some(Ticket limit) {
     const Ledger& ledger = scheduler_.ledger();
@@ -63,6 +81,7 @@ void Engine::plan_some(Ticket limit) {
         if (command == nullptr) {
             break;
         }
+        look_ahead();
         stalled = ledger.live_tickets() >= most_live_tickets ||
                   ledger.live_steps() >= most_live_steps || !scheduler_.plan(*command);
         if (stalled) {
@@ -81,11 +100,13 @@ void Engine::plan_some(Ticket limit) {
 }
 
 /// Retires what has ended, closes the window and starts what can start.
-void Engine::move_along(Goal* goal) {
+void Engine::move_along(Goal* own_goal) {
     const Ledger& ledger = scheduler_.ledger();
     // Lanes are chosen better when it is known which have become idle.
     bool ended = executor_.poll();
     scheduler_.close();
+    Goal* const arriving = own_goal == nullptr ? arriving_.load() : nullptr;
+    Goal* const goal = own_goal != nullptr ? own_goal : arriving;
     const bool arming = goal != nullptr && !goal->steps_end && is_closed(goal->planned_by);
     if (arming) {
         goal->steps_end = ledger.next_id();
@@ -100,13 +121,29 @@ void Engine::move_along(Goal* goal) {
     if (stalled || (arming && !goal->ticket)) {
         executor_.want_all();
     }
-    state_.in_flight.store(ledger.live_steps() > 0, std::memory_order_relaxed);
-    state_.needs_polling.store(stalled || executor_.needs_polling(), std::memory_order_relaxed);
-    state_.window_open.store(false, std::memory_order_release);
-    if (ended) {
-        ++state_.news;
-        steps_ended_.notify();
+    publish_state(ended);
+    if (arriving != nullptr && (arming || stalled)) {
+        horizon_.store(no_ticket, std::memory_order_relaxed);
+        arriving_.store(nullptr, std::memory_order_release);
     }
+}
+
+void Engine::publish_state(bool ended) {
+    const Ledger& ledger = scheduler_.ledger();
+    state_.in_flight.store(ledger.live_steps() > 0, std::memory_order_relaxed);
+    state_.needs_polling.store(state_.stalled || executor_.needs_polling(),
+                               std::memory_order_relaxed);
+    state_.window_open.store(false, std::memory_order_release);
+    if (!ended) {
+        return;
+    }
+    if (!ledger.has_failures()) {
+        state_.good_before.store(
+            ledger.oldest_ticket().value_or(scheduler_.window().first_ticket()),
+            std::memory_order_release);
+    }
+    ++state_.news;
+    steps_ended_.notify();
 }
 
 bool Engine::has_work_to_plan(Ticket seen) const {
@@ -121,9 +158,17 @@ void Engine::take_turn(Ticket seen, double quiet) {
         if (state_.stalled) {
             move_along();
         }
+        state_.dispatching.store(pending_.head() < seen || state_.window_open,
+                                 std::memory_order_relaxed);
         plan_some(no_ticket);
-        if (pending_.tail() == seen && horizon_.load() == no_ticket) {
+        const bool burst_is_over =
+            pending_.head() >=
+            std::min(horizon_.load(), pending_.tail() == seen ? seen : no_ticket);
+        if (burst_is_over) {
             move_along();
+        }
+        if (burst_is_over || state_.stalled) {
+            state_.dispatching.store(false, std::memory_order_relaxed);
         }
         if (quiet > quiet_before_marking) {
             executor_.want_all();
@@ -146,7 +191,8 @@ void Engine::rest(Ticket seen, double quiet, double unchanged) {
                                 ? nap_after(unchanged)
                                 : Seconds(std::clamp(unchanged / 8, idle_poll_interval, 0.1));
         work_arrived_.sleep(in_flight || state_.stalled ? std::optional(nap) : std::nullopt, [&] {
-            return stopping_ || pending_.tail() != seen || has_work_to_plan(seen);
+            return stopping_ || pending_.tail() != seen || has_work_to_plan(seen) ||
+                   state_.in_flight != in_flight;
         });
     }
 }
@@ -166,13 +212,16 @@ void Engine::dispatch() {
             changed_at = time;
         }
         if (is_abandoned()) {
+            state_.dispatching = false;
             work_arrived_.sleep(std::nullopt, [&] { return stopping_ || !is_abandoned(); });
-        } else if (has_work_to_plan(seen)) {
-            spin_for(linger);
-            if (horizon_.load() != no_ticket) {
-                rest(seen, time - called_at, time - changed_at);
-            } else if (has_work_to_plan(seen)) {
+        } else if (has_work_to_plan(seen) || state_.dispatching) {
+            if (arriving_.load() == nullptr) {
+                spin_for(linger);
+            }
+            if (state_.dispatching || (arriving_.load() == nullptr && has_work_to_plan(seen))) {
                 take_turn(seen, 0);
+            } else {
+                rest(seen, time - called_at, time - changed_at);
             }
         } else {
             const bool due =

@@ -32,27 +32,26 @@ Step* Engine::outstanding(const Goal& goal) {
     return oldest != nullptr && oldest->id < goal.steps_end ? oldest : nullptr;
 }
 
-bool Engine::begin_wait(Goal& goal) {
+void Engine::begin_wait(Goal& goal) {
     refuse_if_unusable();
-    const std::scoped_lock arriving(arrival_mutex_);
+    const std::scoped_lock one_at_a_time(arrival_mutex_);
     const Ticket tail = pending_.tail();
-    horizon_ = tail;
     goal.planned_by = goal.ticket ? advanced(*goal.ticket, 1) : tail;
-    while (true) {
-        {
-            const Lock lock(*this);
-            // A call that is already under way is not held up by later ones.
-            const bool under_way = goal.ticket && is_closed(goal.planned_by);
-            if (!under_way) {
-                plan_some(tail);
-            }
-            if (under_way || pending_.head() >= tail || state_.stalled) {
-                move_along(&goal);
-                horizon_ = no_ticket;
-                return is_reached(goal);
-            }
+    horizon_ = tail;
+    arriving_ = &goal;
+    for (const double start = now(); arriving_.load() != nullptr; relax()) {
+        if (state_.dispatching && now() - start < spin_seconds_) {
+            continue;
         }
-        relax();
+        const Lock lock(*this);
+        // A call that is already under way is not held up by later ones.
+        const bool under_way = goal.ticket && is_closed(goal.planned_by);
+        if (!under_way && arriving_.load() != nullptr) {
+            plan_some(tail);
+        }
+        if (under_way || pending_.head() >= tail || state_.stalled) {
+            move_along();
+        }
     }
 }
 
@@ -66,9 +65,7 @@ void Engine::pause(double waited, std::uint64_t news_seen) {
 
 bool Engine::await(Goal goal, double longest) {
     const Counted polling(state_.pollers);
-    if (begin_wait(goal)) {
-        return true;
-    }
+    begin_wait(goal);
     const bool blocks = waits_in_driver_ && std::isinf(longest);
     const double start = now();
     double progress_at = start;
@@ -105,11 +102,21 @@ bool Engine::await(Goal goal, double longest) {
 }
 
 bool Engine::is_done(Ticket ticket) {
+    refuse_if_unusable();
+    if (is_known_good(ticket)) {
+        return true;
+    }
     Goal goal{ticket};
-    return begin_wait(goal);
+    begin_wait(goal);
+    const Lock lock(*this);
+    return is_reached(goal);
 }
 
 void Engine::wait(Ticket ticket) {
+    refuse_if_unusable();
+    if (is_known_good(ticket)) {
+        return;
+    }
     await({ticket});
     const Lock lock(*this);
     if (const FailurePtr failure = scheduler_.ledger().failure_of(ticket)) {

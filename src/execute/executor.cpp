@@ -69,6 +69,7 @@ void Executor::issue() {
             }
         }
     }
+    pass_began_at_ = first < held_.size() ? now() : 0;
     while (first < held_.size()) {
         pass_ += first == 0 ? 1 : 0;
         const auto untried = held_.begin() + static_cast<std::ptrdiff_t>(first);
@@ -106,6 +107,10 @@ bool Executor::try_start(Step& step) {
     return true;
 }
 
+bool Executor::follows_already(const Step& step, const Step& earlier) {
+    return step.lane != LaneIndex::None && lane_of(step).queue.has_waited_for(earlier);
+}
+
 bool Executor::collect_events(const Step& step, std::vector<cl_event>& events) {
     events.clear();
     for (const Need& wait : step.waits) {
@@ -119,11 +124,19 @@ bool Executor::collect_events(const Step& step, std::vector<cl_event>& events) {
             want(*earlier);
             return false;
         }
-        if (earlier->lane != step.lane && !earlier->ended) {
+        if (earlier->lane != step.lane && !earlier->ended && !follows_already(step, *earlier)) {
             events.push_back(lane_of(*earlier).queue.marker_for(earlier->position));
         }
     }
     return std::ranges::find(events, nullptr) == events.end();
+}
+
+Step* Executor::variant_rival(const Step& step) {
+    const Launches* launches = step.launches();
+    if (launches == nullptr || !parts_.topology[step.device].quirks.mixes_up_variants) {
+        return nullptr;
+    }
+    return static_cast<RunnableKernel&>(*launches->kernel).variants.enter(step, ledger_);
 }
 
 bool Executor::try_start_on_lane(Step& step) {
@@ -137,9 +150,18 @@ bool Executor::try_start_on_lane(Step& step) {
         if (!collect_events(step, events_)) {
             return false;
         }
+        if (Step* rival = variant_rival(step)) {
+            want(*rival);
+            return false;
+        }
         try {
             queue.open(parts_.topology[step.device], parts_.timeline != nullptr);
             queue.wait_for(events_);
+            for (std::size_t i = 0; !events_.empty() && i < step.waits.size(); ++i) {
+                if (const Step* earlier = ledger_.find(step.waits[i].step)) {
+                    queue.note_waited_for(*earlier);
+                }
+            }
         } catch (const Error& error) {
             ledger_.fail(step, failure_of(describe(*step.work), step.device, error));
         }
@@ -150,7 +172,7 @@ bool Executor::try_start_on_lane(Step& step) {
         return false;
     }
     step.issued = true;
-    parts_.scheduler.note_started(step, now());
+    parts_.scheduler.note_started(step, pass_began_at_);
     if (step.failure && queue.size() == 0) {
         retry_held_ = true;
         parts_.scheduler.end(step, {now()});
@@ -198,7 +220,7 @@ void Executor::enqueue(Step& step, LaneQueue& queue) {
 
 void Executor::run_host_work(const Work& work) {
     if (const auto* task = std::get_if<HostWork>(&work.what)) {
-        task->call->task(task->arguments);
+        task->call.task(task->arguments);
         return;
     }
     for (const Move& move : std::get<Moves>(work.what).moves) {

@@ -62,6 +62,8 @@ private:
 
     bool try_start(Step& step);
     bool try_start_on_lane(Step& step);
+    bool follows_already(const Step& step, const Step& earlier);
+    Step* variant_rival(const Step& step);
     bool collect_events(const Step& step, std::vector<cl_event>& events);
     void want_waits(const Step& step);
     void enqueue(Step& step, LaneQueue& queue);
@@ -87,6 +89,7 @@ private:
     /// No step has come since want_all().
     bool wants_all_ = false;
     std::uint64_t pass_ = 1;
+    double pass_began_at_ = 0;
     std::vector<Step*> outside_;
     std::vector<cl_event> events_;
     std::vector<std::pair<LaneQueue, cl::Event>> follower_queues_;

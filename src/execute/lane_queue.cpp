@@ -77,6 +77,7 @@ void LaneQueue::mark_end() {
 
 void LaneQueue::take(std::size_t count, Progress& progress) {
     const auto end = issued_.begin() + static_cast<std::ptrdiff_t>(count);
+    progress.steps.reserve(progress.steps.size() + count);
     std::move(issued_.begin(), end, std::back_inserter(progress.steps));
     issued_.erase(issued_.begin(), end);
 }

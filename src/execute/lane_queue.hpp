@@ -5,6 +5,7 @@
 #include "schedule/cost_model.hpp"
 
 #include <deque>
+#include <map>
 
 namespace clmulti::detail {
 
@@ -37,6 +38,15 @@ public:
     void open(const OpenDevice& device, bool profiling);
     cl_command_queue queue() const { return queue_(); }
     void wait_for(std::span<const cl_event> events);
+    /// Steps of other lanes that all later commands follow, and need no event for.
+    void note_waited_for(const Step& step) {
+        std::uint64_t& position = waited_for_[step.lane];
+        position = std::max(position, step.position);
+    }
+    bool has_waited_for(const Step& step) const {
+        const auto found = waited_for_.find(step.lane);
+        return found != waited_for_.end() && found->second >= step.position;
+    }
     /// The step's commands follow this call.
     IssuedStep& add(Step& step);
     void flush();
@@ -69,6 +79,7 @@ private:
     cl::CommandQueue queue_;
     std::deque<IssuedStep> issued_;
     std::deque<Marker> markers_;
+    std::map<LaneIndex, std::uint64_t> waited_for_;
     /// How many of `issued_` the markers cover.
     std::size_t marked_ = 0;
     double flushed_at_ = 0;

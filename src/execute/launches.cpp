@@ -32,7 +32,7 @@ void add_argument(KernelCall& call, const Parameter& parameter, const Word* word
     if (parameter.kind == Kind::Local) {
         call.local(*words);
     } else if (parameter.kind == Kind::Value) {
-        call.value(words, parameter.size);
+        call.words(words, parameter.size);
     } else if (parameter.kind == Kind::Sampler) {
         call.value(words, sizeof(cl_sampler));
     } else {
@@ -87,22 +87,6 @@ void enqueue_batch(const Enqueuer& to, MoveKernels& kernels, Work& work) {
     }
 }
 
-/// A share run by the plain kernel is a smaller range with an offset.
-Range range_to_enqueue(const Launches& launches) {
-    if (!launches.share) {
-        return launches.range;
-    }
-    const Range& whole = launches.range;
-    const std::size_t axis = whole.dimensions() - 1;
-    Range::Sizes size = whole.global_size();
-    Range::Sizes offset = whole.global_offset();
-    size[axis] = launches.share->end - launches.share->begin;
-    offset[axis] += launches.share->begin;
-    const Range part =
-        (axis == 0 ? Range(size[0]) : Range(size[0], size[1])).offset(offset[0], offset[1]);
-    return whole.has_local() ? part.local(whole.local_size()[0], whole.local_size()[1]) : part;
-}
-
 /// For a kernel that cannot be given offsets: copies each slice that does not start its `cl_mem`
 /// into a temporary, points the argument there, and returns the copies that bring results back.
 std::vector<Move> use_temporaries(const Enqueuer& to, MoveKernels& kernels,
@@ -150,8 +134,7 @@ void enqueue_alone(const Enqueuer& to, MoveKernels& kernels, const Launches& lau
     auto& kernel = static_cast<RunnableKernel&>(*launches.kernel);
     const std::vector<Parameter>& parameters = kernel.signature.parameters;
     std::vector<PlainArgument> plain = launches.plain;
-    const bool has_offsets =
-        std::ranges::any_of(plain, [](const auto& each) { return each.pointer.offset != 0; });
+    const bool has_offsets = launches.has_plain_offsets();
     const KernelForm* with_offsets = has_offsets ? kernel.built->with_offsets(to.index()) : nullptr;
     const std::vector<Move> results = has_offsets && with_offsets == nullptr
                                           ? use_temporaries(to, kernels, kernel.signature, plain)
@@ -177,7 +160,7 @@ void enqueue_alone(const Enqueuer& to, MoveKernels& kernels, const Launches& lau
     }
     call.enqueue(to, kernel.objects,
                  with_offsets != nullptr ? *with_offsets : kernel.built->plain(to.index()),
-                 range_to_enqueue(launches));
+                 launches.range);
     for (const Move& result : results) {
         enqueue_move(to, kernels, result);
     }

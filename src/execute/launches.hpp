@@ -2,6 +2,7 @@
 #pragma once
 
 #include "execute/move_kernels.hpp"
+#include "execute/variant_guard.hpp"
 #include "schedule/kernel_state.hpp"
 
 namespace clmulti::detail {
@@ -16,6 +17,7 @@ public:
 
     const std::shared_ptr<BuiltKernel> built;
     KernelObjects objects;
+    VariantGuard variants;
 };
 
 void enqueue_native(const Enqueuer& to, const NativeWork& work);

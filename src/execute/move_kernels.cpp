@@ -54,7 +54,13 @@ void MoveKernels::enqueue(const Enqueuer& to, const KernelCall& call,
     }
     const std::size_t local = std::bit_floor(
         std::min({form->max_group_size, to.device().max_local[0], std::size_t{256}}));
-    call.enqueue(to, objects_, *form, Range(groups * local).local(local));
+    // The kernels stride over their work, so one grid, and with it one variant, can serve all
+    // sizes.
+
+    constexpr std::size_t fixed_groups = 32;
+    call.enqueue(
+        to, objects_, *form,
+        Range((to.device().quirks.mixes_up_variants ? fixed_groups : groups) * local).local(local));
 }
 
 void MoveKernels::move_span(const Enqueuer& to, const Move& move) {
@@ -73,6 +79,7 @@ void MoveKernels::move_rows(const Enqueuer& to, cl_mem table, std::size_t rows,
                             std::span<void* const> allocations) {
     KernelCall call;
     call.memory(table);
+    call.number(rows);
     call.reaches(allocations);
     enqueue(to, call, &Compiled::rows, rows);
 }

@@ -13,7 +13,7 @@ namespace clmulti::detail {
 /// room, fills in the command and publishes it; it takes no lock and, as a rule, allocates nothing.
 class PendingList {
 public:
-    static constexpr std::size_t capacity = 4096;
+    static constexpr std::size_t capacity = 2048;
 
     Ticket claim() { return Ticket{tail_.fetch_add(1)}; }
 
@@ -41,14 +41,18 @@ public:
 
     Ticket head() const { return next_; }
 
-    /// Null until the next command has been published.
-    Command* front() {
-        Slot& next = slot(next_);
-        if (next.published.load(std::memory_order_acquire) != number(next_) + 1) {
-            return nullptr;
-        }
+    /// Null until that command has been published.
+    const Command* peek(std::size_t ahead) {
+        const Ticket ticket = advanced(next_, ahead);
+        const Slot& wanted = slot(ticket);
+        return wanted.published.load(std::memory_order_acquire) == number(ticket) + 1
+                   ? &wanted.command
+                   : nullptr;
+    }
+
+    const Command* front() {
         for_each_line(advanced(next_, prefetch_distance / 2), prefetch_to_read);
-        return &next.command;
+        return peek(0);
     }
 
     void pop() {
@@ -68,7 +72,7 @@ public:
 
 private:
     static constexpr std::size_t cache_line = 64;
-    static constexpr std::size_t prefetch_distance = 8;
+    static constexpr std::size_t prefetch_distance = 16;
     static constexpr std::size_t announce_every = 256;
 
     struct alignas(cache_line) Slot {

@@ -11,7 +11,7 @@ namespace {
 
 SlabAllocator::Sizes slab_sizes_for(std::size_t capacity) {
     const std::size_t largest = std::min(64 * mib, capacity / 16);
-    return {std::min(2 * mib, largest), largest, std::min(2048 * mib, capacity / 2)};
+    return {std::min(2 * mib, largest), largest, std::min(2048 * mib, capacity)};
 }
 
 SlabAllocator::Source svm_source(const cl::Context& context) {
@@ -39,14 +39,19 @@ Storage storage_of(const cl::Memory& buffer, DeviceIndex device) {
 Memory::OnDevice::OnDevice(const OpenDevice& device, std::size_t capacity)
     : context(device.context), capacity_bytes(capacity),
       svm(svm_source(context), slab_sizes_for(capacity)),
-      staging(std::make_shared<PinnedPool>(device)), scratch(context) {}
+      staging(std::make_shared<PinnedPool>(device)), scratch(context), transit(context) {}
 
 Memory::Memory(const Topology& topology, std::optional<std::size_t> limit) {
     for (const OpenDevice& device : topology) {
         devices_.push_back(std::make_unique<OnDevice>(device, capacity_of(device, limit)));
     }
-    pinned_ = std::make_shared<PinnedPool>(*std::ranges::max_element(
-        topology, {}, [](const OpenDevice& device) { return device.quirks.prefers_pinned; }));
+    const auto pins = std::ranges::max_element(
+        topology, {}, [](const OpenDevice& device) { return device.quirks.prefers_pinned; });
+    pinned_ = std::make_shared<PinnedPool>(*pins);
+    const auto& staging =
+        devices_[device_at(static_cast<std::size_t>(pins - topology.begin()))]->staging;
+    write_arena_ = std::make_unique<TransferArena>(staging);
+    read_arena_ = std::make_unique<TransferArena>(staging);
 }
 
 std::optional<Storage> Memory::allocate(const StorageRequest& request) {
@@ -98,7 +103,8 @@ std::optional<Storage> Memory::allocate_plain(OnDevice& device, const StorageReq
 }
 
 Storage Memory::allocate_transit(DeviceIndex device, std::size_t bytes) {
-    return storage_of(create_buffer(devices_[device]->context, bytes), device);
+    const std::shared_ptr<_cl_mem> buffer = devices_[device]->transit.take(bytes);
+    return {{MemoryKind::Plain, device, buffer.get(), 0}, buffer};
 }
 
 } // namespace clmulti::detail

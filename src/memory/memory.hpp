@@ -4,6 +4,7 @@
 #include "common/place.hpp"
 #include "memory/host_memory.hpp"
 #include "memory/scratch_pool.hpp"
+#include "memory/transfer_arena.hpp"
 
 #include <atomic>
 
@@ -25,6 +26,8 @@ public:
     ScratchPool& scratch(DeviceIndex device) const { return devices_[device]->scratch; }
     /// Users' pinned arrays.
     PinnedPool& pinned() const { return *pinned_; }
+    TransferArena& write_arena() const { return *write_arena_; }
+    TransferArena& read_arena() const { return *read_arena_; }
     std::size_t peak_bytes(DeviceIndex device) const { return devices_[device]->peak_bytes; }
 
 private:
@@ -38,6 +41,8 @@ private:
         std::atomic<std::size_t> peak_bytes = 0;
         std::shared_ptr<PinnedPool> staging;
         ScratchPool scratch;
+        /// Apart from scratch, since drivers move these between devices.
+        ScratchPool transit;
     };
 
     static std::optional<Storage> allocate_svm(OnDevice& device, const StorageRequest& request);
@@ -45,6 +50,8 @@ private:
 
     PerDevice<std::unique_ptr<OnDevice>> devices_;
     std::shared_ptr<PinnedPool> pinned_;
+    std::unique_ptr<TransferArena> write_arena_;
+    std::unique_ptr<TransferArena> read_arena_;
 };
 
 /// Storage that holds a reference to `buffer`.

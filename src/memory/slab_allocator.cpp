@@ -10,11 +10,14 @@ namespace clmulti::detail {
 std::optional<Block> SlabAllocator::allocate(std::size_t bytes, std::size_t most_reserved) {
     bytes = round_up(bytes, storage_alignment);
     auto gap = gaps_by_size_.lower_bound({bytes, nullptr});
-    if (gap == gaps_by_size_.end()) {
-        if (!grow(bytes, most_reserved)) {
+    // A small block would keep a far larger slab from ever being given back.
+    if (gap == gaps_by_size_.end() ||
+        (gap->first > sizes_.largest_slab && gap->first / 8 > bytes)) {
+        grow(bytes, most_reserved);
+        gap = gaps_by_size_.lower_bound({bytes, nullptr});
+        if (gap == gaps_by_size_.end()) {
             return std::nullopt;
         }
-        gap = gaps_by_size_.lower_bound({bytes, nullptr});
     }
     const auto [gap_bytes, address] = *gap;
     remove_gap(address, gap_bytes);
@@ -28,7 +31,7 @@ std::optional<Block> SlabAllocator::allocate(std::size_t bytes, std::size_t most
     return Block{start, static_cast<std::size_t>(address - start), bytes};
 }
 
-bool SlabAllocator::grow(std::size_t bytes, std::size_t most_reserved) {
+void SlabAllocator::grow(std::size_t bytes, std::size_t most_reserved) {
     const std::size_t shared = round_up(
         std::clamp(reserved_ / 2, sizes_.smallest_slab, sizes_.largest_slab), storage_alignment);
     // First the size that is best, then the least that will do, with the empty slabs given up.
@@ -40,11 +43,10 @@ bool SlabAllocator::grow(std::size_t bytes, std::size_t most_reserved) {
             add_gap(start, size);
             reserved_ += size;
             idle_ += size;
-            return true;
+            return;
         }
         trim(0);
     }
-    return false;
 }
 
 void SlabAllocator::free(const Block& block) {

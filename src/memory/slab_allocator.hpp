@@ -49,7 +49,7 @@ private:
         std::size_t used = 0;
     };
 
-    bool grow(std::size_t bytes, std::size_t most_reserved);
+    void grow(std::size_t bytes, std::size_t most_reserved);
     void add_gap(std::byte* address, std::size_t bytes);
     void remove_gap(std::byte* address, std::size_t bytes);
 

@@ -44,7 +44,11 @@ std::vector<cl::Device> devices_of_all_platforms() {
         // A platform that is broken or has no device must not hide the others.
         std::vector<cl::Device> devices;
         if (platform.getDevices(CL_DEVICE_TYPE_ALL, &devices) == CL_SUCCESS) {
-            all.insert(all.end(), devices.begin(), devices.end());
+            // A driver that is registered twice lists its devices twice.
+            std::ranges::copy_if(devices, std::back_inserter(all), [&](const cl::Device& device) {
+                return std::ranges::none_of(
+                    all, [&](const cl::Device& known) { return known() == device(); });
+            });
         }
     }
     return all;

@@ -1,6 +1,7 @@
 #include "platform/quirks.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace clmulti::detail {
 
@@ -19,7 +20,9 @@ Quirks quirks_of(const DeviceInfo& device) {
                 .lanes_per_unit = 4,
                 .prefers_pinned = false,
                 .copies_beside_kernels = true,
-                .waits_sleep = true};
+                .waits_sleep = true,
+                .mixes_up_variants = device.platform == "Portable Computing Language" &&
+                                     std::atoi(device.driver_version.c_str()) < 7};
     }
     if (device.platform == "NVIDIA CUDA") {
         return {.queues = 64, .inline_row_bytes = 8064, .copies_beside_kernels = true};

@@ -22,6 +22,9 @@ struct Quirks {
     bool waits_sleep = false;
     /// The driver must not be entered by two threads at once.
     bool single_threaded = false;
+    /// The driver aborts if two of its compiled variants of one kernel run at once; see
+    /// VariantGuard.
+    bool mixes_up_variants = false;
 };
 
 Quirks quirks_of(const DeviceInfo& device);

@@ -31,8 +31,8 @@ std::array<std::uint32_t, 3> groups_of(const Word* row, const Range::Sizes& loca
 BatchTable::BatchTable(const Launches& launches, std::size_t inline_bytes)
     : launches_(launches), stride_(launches.rows.size() / launches.count),
       box_(groups_of(launches.rows.data(), launches.batch_local)), rows_(launches.count) {
-    if (launches.share) {
-        fit_share();
+    if (launches.part) {
+        fit_part(*launches.part);
         return;
     }
     bool alike = box_[2] == 1 && box_[1] <= most_groups_across;
@@ -44,13 +44,13 @@ BatchTable::BatchTable(const Launches& launches, std::size_t inline_bytes)
     }
 }
 
-void BatchTable::fit_share() {
+void BatchTable::fit_part(const Stretch& part) {
     // Shares begin at a work-group and end at one or at the end of the range, where the kernel's
     // own bound stops the excess.
     const std::size_t axis = launches_.range.dimensions() - 1;
     const std::size_t local = launches_.batch_local[axis];
-    first_[axis] = static_cast<std::uint32_t>(launches_.share->begin / local);
-    box_[axis] = static_cast<std::uint32_t>(divide_up(launches_.share->end, local)) - first_[axis];
+    first_[axis] = static_cast<std::uint32_t>(part.begin / local);
+    box_[axis] = static_cast<std::uint32_t>(divide_up(part.end, local)) - first_[axis];
     groups_ = {box_};
     if (box_[1] > most_groups_across) {
         // Rows must tile the share exactly, or they would run groups of the next one.
@@ -113,7 +113,7 @@ Range::Sizes BatchTable::global_size() const {
 
 void BatchTable::write(Word* table) const {
     if (groups_.empty()) {
-        std::ranges::copy(launches_.rows, table);
+        std::copy_n(launches_.rows.data(), launches_.rows.size(), table);
         return;
     }
     const Word* member = launches_.rows.data();

@@ -19,7 +19,7 @@ public:
 private:
     using Groups = std::array<std::uint32_t, 3>;
 
-    void fit_share();
+    void fit_part(const Stretch& part);
     void fit_members(std::size_t inline_bytes);
     std::size_t rows_with(const Groups& box) const;
 

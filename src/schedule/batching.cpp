@@ -1,5 +1,7 @@
 #include "schedule/batching.hpp"
 
+#include <clmulti/error.hpp>
+
 #include "common/batch_row.hpp"
 
 #include <algorithm>
@@ -86,28 +88,44 @@ bool Batcher::can_share(const Launch& launch, const Launches& batch) const {
 
 Step* Batcher::batch_for(const Launch& launch, DeviceIndex device) {
     KernelState& kernel = *launch.kernel;
-    const std::span<Step* const> steps = window_.sharable();
     bool met_other_groups = false;
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-        auto* batch = std::get_if<Launches>(&(*step)->work->what);
-        if (batch == nullptr || batch->kernel.get() != &kernel || (*step)->device != device) {
-            continue;
+    Step* step = window_.find_sharable([&](const Step& open) {
+        const Launches* batch = open.launches();
+        if (batch == nullptr || batch->kernel.get() != &kernel || open.device != device) {
+            return false;
         }
-        if (!can_share(launch, *batch)) {
-            met_other_groups = true;
-            continue;
-        }
-        if (batch->batch_local[0] == 0) {
-            batch->batch_local = batch_local_for(kernel, launch.range, device);
-        }
-        if (batch->batch_local[0] == 0) {
-            ++kernel.counts.no_batched_form;
-            return nullptr;
-        }
-        return batch->depth < deepest_batch ? *step : nullptr;
+        met_other_groups = !can_share(launch, *batch);
+        return !met_other_groups && batch->depth < deepest_batch;
+    });
+    if (step == nullptr) {
+        kernel.counts.other_groups += met_other_groups ? 1 : 0;
+        return nullptr;
     }
-    kernel.counts.other_groups += met_other_groups ? 1 : 0;
-    return nullptr;
+    auto& batch = std::get<Launches>(step->work->what);
+    if (!batch.by_table()) {
+        batch.batch_local = batch_local_for(kernel, launch.range, device);
+    }
+    kernel.counts.no_batched_form += batch.by_table() ? 0 : 1;
+    return batch.by_table() ? step : nullptr;
+}
+
+Step& Batcher::open_step(const Launch& launch, DeviceIndex device, bool all_in_svm,
+                         bool any_in_svm) {
+    const std::shared_ptr<Work> work = std::make_shared<Work>();
+    Launches& fresh = work->what.emplace<Launches>();
+    fresh.kernel = launch.kernel->shared_from_this();
+    fresh.range = launch.range;
+    fresh.keep = launch.keep;
+    if (const Share* share = launch.share.get(); share != nullptr && share->by_table) {
+        if (all_in_svm) {
+            fresh.part = share->part;
+            fresh.batch_local = batch_local_for(*launch.kernel, launch.range, device);
+        } else if (share->part || (share->loose_pointers && any_in_svm)) {
+            throw Error("it was split in a way that needs SVM, and one of its buffers has since "
+                        "become a cl_mem");
+        }
+    }
+    return window_.open(Route::KernelLane, device, work);
 }
 
 Step& Batcher::add(const Command& command, DeviceIndex device, std::span<const Touch> touches) {
@@ -119,11 +137,13 @@ Step& Batcher::add(const Command& command, DeviceIndex device, std::span<const T
     Word* const words = row_.data() + row_header_words;
     std::copy(launch.words.begin(), launch.words.end(), words);
     bool all_in_svm = true;
+    bool any_in_svm = false;
     for (std::size_t i = 0; i < touches.size(); ++i) {
         const Access& access = command.accesses[i];
         if (touches[i].replica->is_plain()) {
             all_in_svm = false;
         } else if (access.parameter != no_parameter) {
+            any_in_svm = true;
             const Place pointer = touches[i].replica->at(access.base);
             words[kernel.first_word[access.parameter]] =
                 reinterpret_cast<std::uintptr_t>(pointer.allocation) + pointer.offset;
@@ -144,18 +164,13 @@ Step& Batcher::add(const Command& command, DeviceIndex device, std::span<const T
 
     Step* step = batchable ? batch_for(launch, device) : nullptr;
     if (step == nullptr) {
-        Launches fresh{kernel.shared_from_this(), launch.range, launch.share};
-        fresh.keep = launch.keep;
-        if (fresh.by_table()) {
-            fresh.batch_local = batch_local_for(kernel, launch.range, device);
-        }
-        step = &window_.open(Route::KernelLane, device, make_work(std::move(fresh)));
+        step = &open_step(launch, device, all_in_svm, any_in_svm);
         if (batchable) {
             window_.share(*step);
         }
     }
     auto& launches = std::get<Launches>(step->work->what);
-    launches.rows.insert(launches.rows.end(), row_.begin(), row_.end());
+    launches.rows.insert(launches.rows.end(), row_.data(), row_.data() + row_.size());
     ++launches.count;
     launches.work_items += items;
     launches.depth += depth;

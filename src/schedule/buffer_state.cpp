@@ -3,7 +3,7 @@
 namespace clmulti::detail {
 
 Replica::Replica(BufferState& owner, ByteRange part, Storage memory)
-    : storage(std::move(memory)), extent(part), id(owner.id), hazards(part), buffer(owner) {}
+    : storage(std::move(memory)), extent(part), hazards(part), id(owner.id), buffer(owner) {}
 
 void BufferState::adopt(Storage storage) {
     Replica& replica =

@@ -12,27 +12,31 @@ namespace clmulti::detail {
 struct BufferState;
 
 using AgeHook =
-    boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
+    boost::intrusive::list_member_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
 
 /// One copy of a buffer, or of a part when the whole would not fit. Offsets are the buffer's.
-struct Replica : AgeHook {
+struct alignas(64) Replica {
     Replica(BufferState& owner, ByteRange part, Storage memory);
 
     Place at(std::size_t byte) const { return storage.place + (byte - extent.begin); }
     DeviceIndex device() const { return storage.place.device; }
     bool is_plain() const { return storage.place.kind == MemoryKind::Plain; }
 
+    bool is_evictable() const { return age.is_linked(); }
+
+    // Every command that uses it touches these, which come first so as to share cache lines.
     Storage storage;
     ByteRange extent;
     std::uint64_t last_use = 0;
-    BufferId id;
     HazardMap hazards;
+    BufferId id;
     /// The extra ordering that a `cl_mem` needs: many readers or one writer, whatever the range.
     Uses exclusive;
     ByteSet valid;
     BufferState& buffer;
     /// `last_use` when it took its place in the eviction order.
     std::uint64_t listed_use = 0;
+    AgeHook age;
 };
 
 /// Where repeatable placement put the last writer of a range.

@@ -27,7 +27,7 @@ StepIds deliver(Transfers& transfers, BufferState& buffer, ByteRange range, cons
                 distance_between(source->device(), to.place.device) != distance) {
                 continue;
             }
-            const ByteSet found = source->valid & missing;
+            const ByteSet found = missing & source->valid;
             for (const Interval& part : found) {
                 steps.push_back(transfers.copy({*source, part.lower()},
                                                to + (part.lower() - range.begin),
@@ -100,7 +100,7 @@ std::size_t bytes_missing(const BufferState& buffer, ByteRange range, DeviceInde
     ByteSet here;
     ByteSet anywhere;
     for (const auto& replica : buffer.replicas) {
-        const ByteSet part = replica->valid & interval_of(range);
+        const ByteSet part = ByteSet(interval_of(range)) & replica->valid;
         anywhere += part;
         if (replica->device() == device) {
             here += part;

@@ -35,30 +35,39 @@ struct Access {
     std::uint16_t parameter = no_parameter;
 };
 
-/// One device's part of a split launch: indices along the last dimension, offset not included.
-struct Share {
+/// Indices along a range's last dimension, offset not included.
+struct Stretch {
     std::size_t begin = 0;
     std::size_t end = 0;
-    /// Run the batched form, which shows the kernel the whole range.
+};
+
+/// One device's part of a split launch.
+struct Share {
+    /// Run the batched form, where the data lies in SVM.
     bool by_table = false;
     /// Pointers may lie outside the memory that is present for them.
     bool loose_pointers = false;
+    /// When set, the launch's range is the whole and only these work-groups of it run, which takes
+    /// the batched form.
+    std::optional<Stretch> part{};
 };
 
 struct Launch {
     KernelState* kernel = nullptr;
-    /// Set for split launches only.
-    std::shared_ptr<const Share> share;
     Range range;
     /// The words of pointers are filled in once it is known where the data lies.
     boost::container::small_vector<Word, 8> words;
+    /// Set for split launches only.
+    std::shared_ptr<const Share> share;
     /// Samplers.
     std::shared_ptr<void> keep;
 
     std::size_t work_items() const {
         const Range::Sizes& size = range.global_size();
         const std::size_t all = size[0] * size[1] * size[2];
-        return share ? all / size[range.dimensions() - 1] * (share->end - share->begin) : all;
+        return share && share->part
+                   ? all / size[range.dimensions() - 1] * (share->part->end - share->part->begin)
+                   : all;
     }
 };
 

@@ -14,7 +14,8 @@ std::optional<DeviceIndex> only_device_of(const GraphState& graph, const Devices
         const auto* launch = std::get_if<Launch>(&command.action);
         const bool is_store = std::holds_alternative<Copy>(command.action) ||
                               std::holds_alternative<Fill>(command.action);
-        const bool may_go_anywhere = launch != nullptr && !command.device && devices.size() > 1;
+        const bool may_go_anywhere =
+            launch != nullptr && (launch->share || (!command.device && devices.size() > 1));
         if ((launch == nullptr && !is_store) || may_go_anywhere ||
             (device && command.device && device != command.device)) {
             return std::nullopt;
@@ -151,7 +152,7 @@ bool GraphPlanner::bind(const std::shared_ptr<GraphState>& graph, const Ledger& 
     settle();
     try {
         if (!graph->device || !residency_.bind(graph->footprint, *graph->device, false, touches_)) {
-            residency_.abandon();
+
             return false;
         }
     } catch (const LostData&) {
@@ -186,7 +187,7 @@ void GraphPlanner::make_plan(GraphState& graph) {
             {0, launch ? window_.find(step)->launches()->rows.size() - launch->words.size() : 0});
     }
     std::map<StepId, std::size_t> position;
-    for (const auto& step : window_.close().steps) {
+    for (const auto& step : window_.take_back().steps) {
         position[step->id] = plan.steps.size();
         placement_.note_retired(*step);
         merge_needs(step->needs);
@@ -215,7 +216,10 @@ StepId GraphPlanner::add_run(GraphState& graph) {
     std::vector<StepId> steps{entry.id};
     for (const StepTemplate& each : graph.plan->steps) {
         window_.gather({});
-        window_.need({.step = entry.id, .data = true});
+        if (std::none_of(each.needs.begin(), each.needs.end(),
+                         [](const Need& need) { return need.data; })) {
+            window_.need({.step = entry.id, .data = true});
+        }
         for (Need need : each.needs) {
             need.step = advanced(entry.id, 1 + number(need.step));
             window_.need(need);

@@ -18,7 +18,7 @@ struct StepTemplate {
     Route route = Route::Nowhere;
     std::shared_ptr<Work> work;
     /// Their ids are positions in GraphPlan::steps.
-    std::vector<Need> needs;
+    Needs needs;
 };
 
 struct GraphPlan {

@@ -17,13 +17,16 @@ std::vector<Step*> Ledger::admit(ClosedWindow window) {
         windows_[window.first_ticket] = {std::move(window.step_of_ticket), window.steps.size()};
     }
     next_id_ = advanced(next_id_, window.steps.size());
+    steps_.resize(steps_.size() + window.steps.size());
+    live_steps_ += window.steps.size();
     std::vector<Step*> with_work;
+    with_work.reserve(window.steps.size());
     std::vector<Step*> joins;
     for (std::unique_ptr<Step>& owner : window.steps) {
         Step& step = *owner;
         step.window = has_tickets ? std::optional(window.first_ticket) : std::nullopt;
         link(step);
-        live_.emplace_hint(live_.end(), step.id, std::move(owner));
+        steps_[number(step.id) - number(horizon_)] = std::move(owner);
         (step.route == Route::Nowhere ? joins : with_work).push_back(&step);
     }
     for (Step* join : joins) {
@@ -49,7 +52,9 @@ void Ledger::link(Step& step) {
         earlier->successors.back().step = step.id;
         add_wait(step, need, *earlier);
     }
-    std::erase_if(step.needs, [](const Need& need) { return need.step == StepId::None; });
+    step.needs.erase(std::remove_if(step.needs.begin(), step.needs.end(),
+                                    [](const Need& need) { return need.step == StepId::None; }),
+                     step.needs.end());
     has_failures_ |= step.failure != nullptr;
     step.unretired_needs = step.needs.size();
     if (step.route == Route::KernelLane || step.route == Route::UploadLane ||
@@ -119,7 +124,7 @@ void Ledger::retire_from(Step& first) {
         record_outcome(step);
         for (const Need& link : step.successors) {
             Step& successor = *find(link.step);
-            if (!successor.likely_cause) {
+            if (step.failure && successor.issued && !successor.likely_cause) {
                 successor.likely_cause = step.failure;
             }
             if (--successor.unretired_needs == 0 && successor.ended) {
@@ -132,10 +137,13 @@ void Ledger::retire_from(Step& first) {
         if (step.window) {
             leave_window(*step.window);
         }
-        const StepId id = step.id;
-        live_.erase(id);
+        steps_[number(step.id) - number(horizon_)].reset();
+        --live_steps_;
     }
-    horizon_ = live_.empty() ? next_id_ : live_.begin()->first;
+    while (!steps_.empty() && !steps_.front()) {
+        steps_.pop_front();
+        horizon_ = advanced(horizon_, 1);
+    }
 }
 
 void Ledger::record_outcome(Step& step) {
@@ -167,14 +175,6 @@ void Ledger::leave_window(Ticket first_ticket) {
     }
     live_tickets_ -= steps.size();
     windows_.erase(window);
-}
-
-Step* Ledger::find(StepId id) const {
-    if (id < horizon_) {
-        return nullptr;
-    }
-    const auto found = live_.find(id);
-    return found == live_.end() ? nullptr : found->second.get();
 }
 
 StepId Ledger::step_of(Ticket ticket) const {
@@ -239,7 +239,9 @@ void Ledger::prune(Readers& readers) const {
     for (const Step* step : last_of_lane) {
         readers.push_back(step->id);
     }
-    std::sort(readers.begin(), readers.end());
+    if (!std::is_sorted(readers.begin(), readers.end())) {
+        std::sort(readers.begin(), readers.end());
+    }
     readers.erase(std::unique(readers.begin(), readers.end()), readers.end());
 }
 

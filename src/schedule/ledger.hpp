@@ -33,10 +33,13 @@ public:
     /// Steps of one lane end in order. The step may be destroyed by this call.
     void end(Step& step, FailurePtr failure = {});
 
-    Step* find(StepId id) const;
+    Step* find(StepId id) const {
+        const std::uint64_t index = number(id) - number(horizon_);
+        return index < steps_.size() ? steps_[index].get() : nullptr;
+    }
     /// For a ticket of an admitted window: its step, or null once that has retired.
     Step* find(Ticket ticket) const;
-    Step* oldest() const { return live_.empty() ? nullptr : live_.begin()->second.get(); }
+    Step* oldest() const { return find(horizon_); }
     FailurePtr failure_of(StepId id) const;
     FailurePtr failure_of(Ticket ticket) const;
     /// The oldest failure that nobody has seen, now marked as seen.
@@ -47,7 +50,11 @@ public:
     /// The id after those of all admitted steps.
     StepId next_id() const { return next_id_; }
     bool has_failures() const { return has_failures_; }
-    std::size_t live_steps() const { return live_.size(); }
+    std::size_t live_steps() const { return live_steps_; }
+    /// Every call before this has retired, if it has been admitted.
+    std::optional<Ticket> oldest_ticket() const {
+        return windows_.empty() ? std::nullopt : std::optional(windows_.begin()->first);
+    }
     std::size_t live_tickets() const { return live_tickets_; }
     const Lanes& lanes() const { return lanes_; }
 
@@ -68,7 +75,9 @@ private:
     void leave_window(Ticket first_ticket);
 
     Lanes lanes_;
-    std::map<StepId, std::unique_ptr<Step>> live_;
+    /// By id, from the horizon; null once retired.
+    std::deque<std::unique_ptr<Step>> steps_;
+    std::size_t live_steps_ = 0;
     std::map<Ticket, LiveWindow> windows_;
     StepId horizon_{1};
     StepId next_id_{1};

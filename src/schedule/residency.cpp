@@ -139,9 +139,7 @@ bool Residency::provide_all(std::span<const Demand> demands, DeviceIndex device)
         }
         return true;
     }
-    if (tight_) {
-        return provide_tightly(demands, device);
-    }
+    const bool tight = tight_ == std::pair(device, clock_ - 1);
     std::size_t whole_bytes = 0;
     for (const Demand& demand : demands) {
         whole_bytes += round_up(demand.buffer->bytes, storage_alignment);
@@ -153,8 +151,12 @@ bool Residency::provide_all(std::span<const Demand> demands, DeviceIndex device)
     const std::size_t& returning = *memory_[device].returning_bytes;
     for (const Demand& demand : demands) {
         const ByteRange extent =
-            generous_extent(demand, device, whole_bytes <= traits.capacity_bytes);
+            tight ? tight_extent(demand)
+                  : generous_extent(demand, device, whole_bytes <= traits.capacity_bytes);
         while (existing(demand, device) == nullptr) {
+            if (tight) {
+                tight_ = {device, clock_};
+            }
             if (returning > most_returning_bytes) {
                 return false;
             }
@@ -177,15 +179,15 @@ bool Residency::provide_tightly(std::span<const Demand> demands, DeviceIndex dev
     // All that is left on the device is the command's own, some of it larger than it has to be.
     for (const Demand& demand : demands) {
         Replica* replica = existing(demand, device);
-        if (replica != nullptr && replica->is_linked() && replica->extent != tight_extent(demand)) {
+        if (replica != nullptr && replica->is_evictable() &&
+            replica->extent != tight_extent(demand)) {
             evict(*replica);
         }
     }
     if (*memory_[device].returning_bytes > 0) {
-        tight_ = true;
+        tight_ = {device, clock_};
         return false;
     }
-    tight_ = false;
     for (const Demand& demand : demands) {
         if (existing(demand, device) == nullptr &&
             create(*demand.buffer, tight_extent(demand), device, true) == nullptr) {
@@ -235,8 +237,8 @@ Replica* Residency::create(BufferState& buffer, ByteRange extent, DeviceIndex de
 void Residency::absorb_others(Replica& replica) {
     std::vector<Replica*> covered;
     for (const auto& other : replica.buffer.replicas) {
-        if (other.get() != &replica && other->device() == replica.device() && other->is_linked() &&
-            replica.extent.contains(other->extent)) {
+        if (other.get() != &replica && other->device() == replica.device() &&
+            other->is_evictable() && replica.extent.contains(other->extent)) {
             covered.push_back(other.get());
         }
     }
@@ -299,7 +301,7 @@ void Residency::drop(Replica& replica) {
     window_.gather({&everything, 1});
     if (window_.has_needs()) {
         std::shared_ptr<void> keep = std::move(replica.storage.owner);
-        if (replica.is_linked()) {
+        if (replica.is_evictable()) {
             const std::size_t bytes = replica.extent.size();
             const auto returning = memory_[replica.device()].returning_bytes;
             *returning += bytes;

@@ -49,9 +49,6 @@ public:
         return true;
     }
 
-    /// The command that could not be bound will not be tried again.
-    void abandon() { tight_ = false; }
-
     /// Whether finish() has nothing to do for the last bound command.
     bool changes_nothing() const { return all_at_home_; }
 
@@ -74,7 +71,10 @@ public:
     static void throw_if_lost(const Access& access);
 
 private:
-    using AgeList = boost::intrusive::list<Replica, boost::intrusive::constant_time_size<false>>;
+    using AgeList =
+        boost::intrusive::list<Replica,
+                               boost::intrusive::member_hook<Replica, AgeHook, &Replica::age>,
+                               boost::intrusive::constant_time_size<false>>;
 
     struct Memory {
         /// Evictable replicas, roughly from least to most recently used.
@@ -108,8 +108,9 @@ private:
     std::uint64_t clock_ = 0;
     std::uint64_t epoch_ = 0;
     bool all_at_home_ = false;
-    /// The stalled command is making room for the smallest replicas that will do.
-    bool tight_ = false;
+    /// The device and the call of bind() that last had to make do with the smallest replicas. The
+    /// next call, as a rule its retry, does so too.
+    std::optional<std::pair<DeviceIndex, std::uint64_t>> tight_;
 };
 
 } // namespace clmulti::detail

@@ -20,15 +20,13 @@ Scheduler::Scheduler(Devices devices, Allocator& allocator, const SchedulerSetti
 }
 
 bool Scheduler::plan(const Command& command) {
-    Planned step;
-    if (std::holds_alternative<Launch>(command.action)) {
-        graphs_.settle();
-        step = planner_.plan(command, command.device);
-    } else {
-        step = plan_compound(command);
-    }
+    const Planned step = std::holds_alternative<Launch>(command.action) ? plan_simple(command)
+                                                                        : plan_compound(command);
     if (!step) {
         return false;
+    }
+    if (ledger_.has_failures()) {
+        report_again(*step);
     }
     if (on_ticket) {
         on_ticket(advanced(window_.first_ticket(), window_.tickets()), *step);
@@ -40,6 +38,27 @@ bool Scheduler::plan(const Command& command) {
         close();
     }
     return true;
+}
+
+/// A call that fails by a failure already thrown is news again.
+void Scheduler::report_again(StepId id) const {
+    const Step* step = window_.find(id);
+    if (step != nullptr && step->failure && std::exchange(step->failure->seen, false)) {
+        step->failure->listed = false;
+    }
+}
+
+Planned Scheduler::plan_simple(const Command& command) {
+    graphs_.settle();
+    if (transfers_.is_congested()) {
+        return std::nullopt;
+    }
+    // A task may block until earlier work is done, as a receive does for another rank's send. So no
+    // earlier call may share a step, or queue behind one, that waits for it.
+    if (std::holds_alternative<std::shared_ptr<HostCall>>(command.action)) {
+        close();
+    }
+    return planner_.plan(command, command.device);
 }
 
 Planned Scheduler::plan_compound(const Command& command) {
@@ -56,13 +75,13 @@ Planned Scheduler::plan_compound(const Command& command) {
         window_.exchange_gate(step);
         return step;
     }
-    return planner_.plan(command, command.device);
+    return plan_simple(command);
 }
 
 Planned Scheduler::plan_each(std::span<const Command> commands) {
     std::vector<StepId>& steps = group_steps_ ? *group_steps_ : group_steps_.emplace();
     for (const Command& command : commands.subspan(steps.size())) {
-        const Planned step = planner_.plan(command, command.device);
+        const Planned step = plan_simple(command);
         if (!step) {
             return std::nullopt;
         }

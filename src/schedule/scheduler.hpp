@@ -43,6 +43,8 @@ public:
 
 private:
     Planned plan_compound(const Command& command);
+    Planned plan_simple(const Command& command);
+    void report_again(StepId id) const;
     Planned plan_each(std::span<const Command> commands);
     Planned plan_graph_run(const GraphRun& run);
     void count(const Step& step);

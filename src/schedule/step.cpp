@@ -41,8 +41,12 @@ struct Describer {
 
 } // namespace
 
-void merge_needs(std::vector<Need>& needs) {
-    std::ranges::sort(needs, {}, &Need::step);
+void merge_needs(Needs& needs) {
+    if (needs.size() < 2) {
+        return;
+    }
+    std::sort(needs.begin(), needs.end(),
+              [](const Need& a, const Need& b) { return a.step < b.step; });
     std::size_t kept = 0;
     for (const Need& need : needs) {
         if (kept > 0 && needs[kept - 1].step == need.step) {

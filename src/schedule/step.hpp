@@ -5,8 +5,6 @@
 #include "schedule/failure.hpp"
 #include "schedule/ids.hpp"
 
-#include <array>
-
 namespace clmulti::detail {
 
 /// A kernel argument that lies in a `cl_mem`.
@@ -24,22 +22,28 @@ struct Launches {
     std::shared_ptr<KernelState> kernel;
     /// Of the first member.
     Range range;
-    std::shared_ptr<const Share> share{};
+    /// As Share::part.
+    std::optional<Stretch> part{};
     /// A RowHeader and the argument words for each member.
-    std::vector<Word> rows{};
+    boost::container::small_vector<Word, 12> rows{};
     std::size_t count = 0;
     std::size_t work_items = 0;
     /// The sum of the members' sizes in the third dimension, which bounds the rows they need.
     std::size_t depth = 0;
     std::size_t bytes_touched = 0;
-    /// The work-group of the batched form; all zero until that form is known to exist.
+    /// The work-group of the batched form; all zero when the plain kernel runs.
     Range::Sizes batch_local{};
     /// The SVM allocations that the rows point into.
     boost::container::small_vector<void*, 4> allocations{};
     std::vector<PlainArgument> plain{};
     std::shared_ptr<void> keep{};
 
-    bool by_table() const { return count > 1 || (share && share->by_table); }
+    /// Whether the batched form runs it.
+    bool by_table() const { return batch_local[0] != 0; }
+    bool has_plain_offsets() const {
+        return std::ranges::any_of(plain,
+                                   [](const auto& each) { return each.pointer.offset != 0; });
+    }
 };
 
 struct Move {
@@ -58,7 +62,8 @@ struct Moves {
 };
 
 struct HostWork {
-    std::shared_ptr<HostCall> call;
+    /// A copy, since two runs of a graph may call it at once.
+    HostCall call;
     std::vector<std::span<std::byte>> arguments;
 };
 
@@ -107,8 +112,10 @@ struct Need {
     bool through_join = false;
 };
 
+using Needs = boost::container::small_vector<Need, 2>;
+
 /// Leaves one need for each step, with the flags of all.
-void merge_needs(std::vector<Need>& needs);
+void merge_needs(Needs& needs);
 
 struct Step {
     StepId id = StepId::None;
@@ -116,13 +123,14 @@ struct Step {
     DeviceIndex device = the_host;
     std::shared_ptr<Work> work;
     /// After admission, only steps that had not retired by then.
-    std::vector<Need> needs;
+    Needs needs;
     FailurePtr failure;
 
-    // Used while the window is open.
+    /// Within its window.
     std::uint32_t level = 0;
-    std::array<StepId, 8> recent_data_needs{};
-    std::array<StepId, 8> recent_order_needs{};
+    /// The unfinished task that it is, or that it follows. Tasks may block or throw, so only work
+    /// that follows the same one shares a step.
+    StepId task = StepId::None;
 
     // Used by placement: expected seconds, and the device's running total with them.
     double expected_seconds = 0;
@@ -132,7 +140,7 @@ struct Step {
     LaneIndex lane = LaneIndex::None;
     std::uint64_t position = 0;
     /// `needs` with joins resolved and only the last step of each lane.
-    boost::container::small_vector<Need, 4> waits;
+    Needs waits;
     /// The first ticket of its window, if that has any.
     std::optional<Ticket> window;
 
@@ -142,7 +150,7 @@ struct Step {
     /// Somebody is waiting to learn that it has ended.
     bool wanted = false;
     std::size_t unretired_needs = 0;
-    std::vector<Need> successors;
+    Needs successors;
     /// What the driver reported, and the failure of an earlier step that would explain it.
     FailurePtr own_failure;
     FailurePtr likely_cause;

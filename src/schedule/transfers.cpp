@@ -11,14 +11,9 @@ bool is_packable(const Move& move) {
            (move.from.is_host() || move.to.is_host() || move.from.device == move.to.device);
 }
 
-Step* pack_with_room(std::span<Step* const> steps, DeviceIndex device) {
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-        const auto* pack = std::get_if<Moves>(&(*step)->work->what);
-        if (pack != nullptr && (*step)->device == device) {
-            return pack->bytes < most_packed_bytes ? *step : nullptr;
-        }
-    }
-    return nullptr;
+bool is_pack_with_room(const Step& step, DeviceIndex device) {
+    const auto* pack = std::get_if<Moves>(&step.work->what);
+    return pack != nullptr && step.device == device && pack->bytes < most_packed_bytes;
 }
 
 } // namespace
@@ -37,7 +32,11 @@ StepId Transfers::copy(const Endpoint& from, const Endpoint& to, std::size_t byt
     }
     // Only a device's own queues name its memory, so the driver moves a buffer that both may use.
     const Storage storage = allocator_.allocate_transit(source, bytes);
-    Endpoint transit(HostBytes{storage.place, storage.owner});
+    *transit_bytes_ += bytes;
+    Endpoint transit(HostBytes{
+        storage.place, {storage.place.allocation, [storage, bytes, total = transit_bytes_](void*) {
+                            *total -= bytes;
+                        }}});
     const StepId sent = add(from, transit, {from.place, transit.place, bytes});
     transit.place.device = target;
     return add(transit, to, {transit.place, to.place, bytes}, sent);
@@ -88,7 +87,9 @@ StepId Transfers::add(const Endpoint& from, const Endpoint& to, const Move& move
 
     const DeviceIndex device = move.to.is_host() ? move.from.device : move.to.device;
     const bool packable = is_packable(move);
-    Step* step = packable ? pack_with_room(window_.sharable(), device) : nullptr;
+    Step* step = packable ? window_.find_sharable(
+                                [&](const Step& open) { return is_pack_with_room(open, device); })
+                          : nullptr;
     if (step == nullptr) {
         step = &window_.open(route_of(move, device), device, make_work(Moves{}));
         if (packable) {
@@ -99,7 +100,7 @@ StepId Transfers::add(const Endpoint& from, const Endpoint& to, const Move& move
     pack.moves.push_back(move);
     pack.bytes += move.bytes;
     for (const Endpoint* end : {&from, &to}) {
-        if (end->keep) {
+        if (end->keep && (pack.keep.empty() || pack.keep.back() != end->keep)) {
             pack.keep.push_back(end->keep);
         }
     }

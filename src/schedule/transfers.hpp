@@ -41,6 +41,9 @@ public:
     StepId fill(const Fill& fill, const Endpoint& to, std::size_t bytes);
     StepId zero(const Endpoint& to, std::size_t bytes);
 
+    /// Copies between devices hold so much memory that planning should wait for them.
+    bool is_congested() const { return *transit_bytes_ > 512 * mib; }
+
 private:
     StepId add(const Endpoint& from, const Endpoint& to, const Move& move,
                StepId after = StepId::None);
@@ -50,6 +53,7 @@ private:
     Allocator& allocator_;
     Window& window_;
     Stats& stats_;
+    std::shared_ptr<std::size_t> transit_bytes_ = std::make_shared<std::size_t>(0);
 };
 
 } // namespace clmulti::detail

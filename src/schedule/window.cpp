@@ -34,6 +34,8 @@ void Window::gather(std::span<const Touch> touches) {
     level_ = 0;
     waiting_parameter_ = no_parameter;
     spoiled_by_.reset();
+    task_ = StepId::None;
+    follows_several_tasks_ = false;
     for (const Touch& touch : touches) {
         touch.replica->hazards.for_each(touch.range, [&](const Uses& uses) {
             gather(uses, touch, touch.mode != Mode::Overwrite);
@@ -56,6 +58,17 @@ void Window::need(const Need& need) {
     }
     if (need.step >= ledger_.horizon()) {
         needs_.push_back(need);
+        if (latest_task_ >= ledger_.horizon()) {
+            follow_task_of(need.step);
+        }
+    }
+}
+
+void Window::follow_task_of(StepId step) {
+    const Step* earlier = find(step);
+    if (earlier != nullptr && find(earlier->task) != nullptr) {
+        follows_several_tasks_ |= task_ != StepId::None && task_ != earlier->task;
+        task_ = earlier->task;
     }
 }
 
@@ -67,6 +80,11 @@ Step& Window::open(Route route, DeviceIndex device, std::shared_ptr<Work> work) 
     step.work = std::move(work);
     step.level = level_;
     step.failure = spoiled_by_;
+    step.task = task_;
+    if (follows_several_tasks_ || std::holds_alternative<HostWork>(step.work->what) ||
+        std::holds_alternative<NativeWork>(step.work->what)) {
+        step.task = latest_task_ = step.id;
+    }
     if (ledger_.find(gate_) != nullptr) {
         step.needs.push_back({.step = gate_, .data = true});
     }
@@ -86,12 +104,11 @@ void Window::share(Step& step) {
 
 void Window::commit(Step& step, std::span<const Touch> touches) {
     for (const Need& need : needs_) {
-        // The members of a batch repeat each other's needs. This filter stops most repeats, and
-        // the ledger merges the rest.
-        auto& recent = need.data ? step.recent_data_needs : step.recent_order_needs;
-        StepId& slot = recent[number(need.step) % recent.size()];
-        if (slot != need.step || need.on_host) {
-            slot = need.step;
+        RecentNeed& slot =
+            recent_needs_[(17 * number(step.id) + number(need.step)) % recent_needs_.size()];
+        if (slot.of != step.id || slot.step != need.step || (need.data && !slot.data) ||
+            need.on_host) {
+            slot = {step.id, need.step, need.data};
             step.needs.push_back(need);
         }
     }
@@ -125,6 +142,11 @@ Step& Window::join(std::span<const StepId> steps) {
     return joined;
 }
 
+ClosedWindow Window::take_back() {
+    recent_needs_ = {};
+    return close();
+}
+
 ClosedWindow Window::close() {
     ClosedWindow closed{std::exchange(steps_, {}), first_ticket_,
                         std::exchange(step_of_ticket_, {})};
@@ -132,6 +154,7 @@ ClosedWindow Window::close() {
                       [](const auto& step) { return std::pair(step->level, step->id); });
     first_ticket_ = advanced(first_ticket_, closed.step_of_ticket.size());
     sharable_.clear();
+    steps_.reserve(closed.steps.size());
     working_steps_ = 0;
     return closed;
 }

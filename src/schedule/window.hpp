@@ -17,7 +17,7 @@ struct Touch {
 /// A command's level is one above that of the deepest open step it needs. Steps of one level are
 /// independent, so the command may join any of them.
 ///
-/// To add a command: gather(), then open() a step or pick one from sharable(), then commit().
+/// To add a command: gather(), then open() a step or use find_sharable(), then commit().
 class Window {
 public:
     explicit Window(Ledger& ledger) : ledger_(ledger) {}
@@ -33,10 +33,16 @@ public:
     /// The parameter that orders it after an unfinished launch, or no_parameter.
     std::uint16_t waiting_parameter() const { return waiting_parameter_; }
 
-    /// The open steps of the gathered level that take further members, oldest first.
-    std::span<Step* const> sharable() const {
-        return level_ < sharable_.size() && !spoiled_by_ ? std::span(sharable_[level_])
-                                                         : std::span<Step* const>();
+    /// The newest open step that the gathered command may join and that `suits` it, or null.
+    template <class Predicate> Step* find_sharable(const Predicate& suits) const {
+        if (level_ >= sharable_.size() || spoiled_by_ || follows_several_tasks_) {
+            return nullptr;
+        }
+        const auto& steps = sharable_[level_];
+        const auto found = std::find_if(steps.rbegin(), steps.rend(), [&](Step* step) {
+            return step->task == task_ && suits(*step);
+        });
+        return found == steps.rend() ? nullptr : *found;
     }
     Step& open(Route route, DeviceIndex device, std::shared_ptr<Work> work);
     void share(Step& step);
@@ -61,25 +67,41 @@ public:
     /// The ticket after all that have been closed.
     Ticket first_ticket() const { return first_ticket_; }
 
-    /// Leaves the window empty. Unless the result is admitted, its step ids are used again.
+    /// Leaves the window empty. The result must be admitted.
     ClosedWindow close();
+    /// The same for steps that will not be admitted, whose ids are used again.
+    ClosedWindow take_back();
 
 private:
     void gather(const Uses& uses, const Touch& touch, bool carries_data);
+    void follow_task_of(StepId step);
 
     Ledger& ledger_;
     /// By id, from the ledger's next one.
     std::vector<std::unique_ptr<Step>> steps_;
-    std::vector<std::vector<Step*>> sharable_;
+    /// By level.
+    std::vector<boost::container::small_vector<Step*, 4>> sharable_;
     std::vector<StepId> step_of_ticket_;
     Ticket first_ticket_{};
     std::size_t working_steps_ = 0;
     StepId gate_ = StepId::None;
+    StepId latest_task_ = StepId::None;
+
+    struct RecentNeed {
+        StepId of = StepId::None;
+        StepId step = StepId::None;
+        bool data = false;
+    };
+    /// The members of a batch repeat each other's needs. This filter stops most repeats, and the
+    /// ledger merges the rest.
+    std::array<RecentNeed, 256> recent_needs_{};
 
     std::vector<Need> needs_;
     std::uint32_t level_ = 0;
     std::uint16_t waiting_parameter_ = no_parameter;
     FailurePtr spoiled_by_;
+    StepId task_ = StepId::None;
+    bool follows_several_tasks_ = false;
 };
 
 inline std::shared_ptr<Work> make_work(decltype(Work::what) what) {
