@@ -4,6 +4,7 @@
 #include <clmulti/native.hpp>
 #include <clmulti/use.hpp>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -47,12 +48,16 @@ public:
     }
 };
 
+/// A span or a string view is trivially copyable too, but holds a host pointer.
+template <class T>
+concept PlainValue = Element<T> && !std::ranges::borrowed_range<T>;
+
 /// A reference to one argument, like std::string_view: what it was made from must outlive it.
 class Argument {
 public:
     enum class Kind : std::uint8_t { Value, Param, Buffer, Use, Null, Local, Image, Sampler };
 
-    template <Element T>
+    template <PlainValue T>
     Argument(const T& value) : Argument(Kind::Value, element_type_of<T>(), &value) {}
     Argument(const AnyParam& param) : Argument(Kind::Param, {}, &param) {}
     Argument(const AnyBuffer& buffer) : Argument(Kind::Buffer, {}, &buffer) {}
@@ -85,5 +90,11 @@ private:
     ElementType type_;
     Kind kind_;
 };
+
+template <class... Args> std::array<Argument, sizeof...(Args)> arguments_of(const Args&... args) {
+    static_assert((std::constructible_from<Argument, const Args&> && ...),
+                  "kernels take values and Buffers; make host data a Buffer with rt.buffer(host)");
+    return {Argument(args)...};
+}
 
 } // namespace clmulti

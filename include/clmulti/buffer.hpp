@@ -8,6 +8,7 @@
 #include <memory>
 #include <ranges>
 #include <span>
+#include <string_view>
 #include <vector>
 
 namespace clmulti {
@@ -47,7 +48,7 @@ public:
 protected:
     explicit AnyBuffer(ElementType type) : type_(type) {}
 
-    AnyBuffer sliced(Elements part) const;
+    AnyBuffer sliced(Elements part, std::string_view call = "slice") const;
     AnyBuffer retyped(ElementType type) const;
     std::vector<Elements> checked(std::vector<Elements> parts) const;
     std::vector<Elements> rows_of(const Rectangle& rectangle) const;
@@ -105,7 +106,7 @@ public:
 
     T get(std::size_t index) const {
         T value{};
-        slice(index, 1).read_into({&value, 1});
+        Buffer(sliced({index, 1}, "get")).read_into({&value, 1});
         return value;
     }
 

@@ -38,4 +38,8 @@ CLMULTI_API std::vector<DeviceInfo> list_devices();
 /// The devices that Options::devices = `selection` gives. An empty selection is the default choice.
 CLMULTI_API std::vector<DeviceInfo> select_devices(std::string_view selection);
 
+/// The devices of a Runtime whose options name none: those of CLMULTI_DEVICES, or the default
+/// choice.
+CLMULTI_API std::vector<DeviceInfo> select_devices();
+
 } // namespace clmulti

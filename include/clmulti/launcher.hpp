@@ -23,8 +23,7 @@ public:
     /// Checks the arguments against the kernel's parameters and returns at once.
     template <class... Args>
     Event launch(const Kernel& kernel, const Range& range, const Args&... args) const {
-        const std::array<Argument, sizeof...(Args)> arguments{Argument(args)...};
-        return launch_with(kernel, range, arguments);
+        return launch_with(kernel, range, arguments_of(args...));
     }
 
     /// The same, for an argument list made at run time.
@@ -35,7 +34,7 @@ public:
     /// enqueues on that in-order queue and returns. It must not call the runtime.
     template <class Task, Usable... Buffers>
     Event native(Task task, const Buffers&... buffers) const {
-        const std::array<Argument, sizeof...(Buffers)> arguments{Argument(buffers)...};
+
         auto unpack = [task = std::move(task)](_cl_command_queue* queue,
                                                std::span<const NativeBuffer> memory) mutable {
             [&]<std::size_t... Index>(std::index_sequence<Index...>) {
@@ -43,7 +42,7 @@ public:
             }
             (std::index_sequence_for<Buffers...>());
         };
-        return native_with(std::move(unpack), arguments);
+        return native_with(std::move(unpack), arguments_of(buffers...));
     }
 
 protected:

@@ -36,11 +36,17 @@ public:
     }
 
     /// A copy of `host`.
+    template <Element T> Buffer<T> buffer(std::span<const std::type_identity_t<T>> host) const {
+        Buffer<T> result = buffer<T>(host.size());
+        result.write(host);
+        return result;
+    }
     template <HostRange R, Element T = std::ranges::range_value_t<R>>
     Buffer<T> buffer(const R& host) const {
-        Buffer<T> result = buffer<T>(std::ranges::size(host));
-        result.write({std::ranges::data(host), std::ranges::size(host)});
-        return result;
+        return buffer<T>(std::span<const T>(std::ranges::data(host), std::ranges::size(host)));
+    }
+    template <Element T> Buffer<T> buffer(std::initializer_list<T> host) const {
+        return buffer<T>(std::span<const T>(host.begin(), host.size()));
     }
 
     template <Element T> Pinned<T> pinned(std::size_t count) const {
@@ -68,8 +74,7 @@ public:
     /// buffer is cut(), combine()d, or read whole.
     template <class... Args>
     Event split(const Kernel& kernel, const Range& range, const Args&... args) const {
-        const std::array<Argument, sizeof...(Args)> arguments{Argument(args)...};
-        return split_with(kernel, range, arguments);
+        return split_with(kernel, range, arguments_of(args...));
     }
     Event split_with(const Kernel& kernel, const Range& range,
                      std::span<const Argument> arguments) const;
@@ -95,18 +100,18 @@ public:
     }
 
     /// Runs `task(std::span<T>...)` on the buffers' data in program order, on a thread of the
-    /// runtime's. in(b) gives a span of const. The task must not wait for the runtime, and what it
+    /// runtime's. in(b) gives a span of const. The task must not call the runtime, and what it
     /// throws reaches whoever waits for it.
     template <class Task, Usable... Buffers>
     Event host(Task task, const Buffers&... buffers) const {
-        const std::array<Argument, sizeof...(Buffers)> arguments{Argument(buffers)...};
+
         auto unpack = [task = std::move(task)](std::span<const std::span<std::byte>> data) mutable {
             [&]<std::size_t... Index>(std::index_sequence<Index...>) {
                 task(elements_in<typename Buffers::value_type>(data[Index])...);
             }
             (std::index_sequence_for<Buffers...>());
         };
-        return host_with(std::move(unpack), arguments);
+        return host_with(std::move(unpack), arguments_of(buffers...));
     }
 
     /// Work submitted from now on starts after an outside event, whose queue you have flushed.

@@ -88,7 +88,7 @@ Event AnyBuffer::write_bytes(std::span<const std::byte> from) const {
 void AnyBuffer::read_bytes(std::span<std::byte> to) const {
     check_same_size("read_into", *this, to.size());
     if (!empty()) {
-        const Core& core = core_to_transfer(*this, "a read");
+        const Core& core = core_to_transfer(*this, "read()");
         submit_transfer(*this, Mode::Read, Read{{place_of_host(core, to)}}).wait();
     }
 }
@@ -97,7 +97,7 @@ std::pair<Event, std::shared_ptr<const void>> AnyBuffer::read_later() const {
     if (empty()) {
         return {};
     }
-    TransferArena& arena = core_to_transfer(*this, "a read").engine().memory().read_arena();
+    TransferArena& arena = core_to_transfer(*this, "read()").engine().memory().read_arena();
     HostBytes to;
     // A result may be kept for long, and a very small one should not hold a whole chunk.
     if (size_bytes() >= kib && size_bytes() <= largest_small_transfer &&

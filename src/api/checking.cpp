@@ -72,9 +72,10 @@ std::vector<std::byte> contents_of(const AnyBuffer& buffer) {
 
 void fill_shadow(const std::shared_ptr<Core>& core, Shadow& shadow, const LaunchRequest& request,
                  std::span<const Access> accesses) {
-    // Unlike a repeated byte, no value that a kernel is likely to write.
+    // No value that a kernel is likely to write, and as a float or double so small that any sum
+    // changes it.
     constexpr std::array pattern{std::byte{0xa5}, std::byte{0xc3}, std::byte{0x96},
-                                 std::byte{0xe7}};
+                                 std::byte{0x27}};
     const std::size_t size =
         round_up(shadow.lead() + shadow.covered.size() + guard_bytes, pattern.size());
     shadow.copy = new_buffer(core, bytes_type, size);

@@ -17,15 +17,16 @@ void explain_waits(const Signature& signature, const KernelCounts& counts, Lines
             continue;
         }
         const Parameter& parameter = signature.parameters[i];
-        lines.push_back(fmt::format(
-            "{} waited for an earlier launch because of argument '{}', which {}", counts.waits[i],
-            parameter.name,
+        lines.push_back(
             parameter.writes
-                ? fmt::format("the kernel may write. If it only reads, declare it const or pass "
-                              "in({0}); if launches touch different parts, pass {0}.slice(...) or "
-                              "{0}.only(...)",
-                              parameter.name)
-                : "that launch may write"));
+                ? fmt::format(
+                      "{0} waited for an earlier launch because of argument '{1}', which the "
+                      "kernel may write. If it never does, declare it const or pass in({1}); if "
+                      "launches touch different parts, pass {1}.slice(...) or {1}.only(...)",
+                      counts.waits[i], parameter.name)
+                : fmt::format(
+                      "{} waited to read argument '{}' after an earlier launch that may write it",
+                      counts.waits[i], parameter.name));
     }
 }
 

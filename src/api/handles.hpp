@@ -62,8 +62,8 @@ struct BufferHandle {
     const std::shared_ptr<Core> core;
     /// The scheduler's, once a command has named it.
     std::unique_ptr<BufferState> state;
-    /// It is, or has been, needed as a `cl_mem`.
-    std::atomic<bool> is_plain = false;
+    /// It is a `cl_mem` of the user's.
+    bool is_plain = false;
     /// For an image: the device that it is on.
     std::optional<DeviceIndex> image_device;
 };

@@ -64,7 +64,9 @@ void check_local(const KernelHandle& kernel, const Range& range, const Limits& l
             refuse_range(kernel,
                          fmt::format("a local size that divides the global size {}",
                                      spelled(range.global_size(), range)),
-                         given() + "; Range::round_up() pads the range");
+                         given() + (axis < range.dimensions()
+                                        ? "; round_up(), called after local(), pads the range"
+                                        : ", which has more dimensions"));
         }
     }
     if (local[0] * local[1] * local[2] > limits.group_size) {

@@ -40,6 +40,10 @@ const OpenDevice& opened(const Device& device) {
 
 } // namespace
 
+std::vector<DeviceInfo> select_devices() {
+    return select_devices(completed({}).devices.value_or(""));
+}
+
 Runtime::Runtime() : Runtime(Options{}) {}
 
 Runtime::Runtime(const Options& options) {

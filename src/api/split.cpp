@@ -25,7 +25,7 @@ public:
         : runtime_(runtime), engine_(runtime.core->engine()), kernel_(kernel),
           state_(*own_kernel(*runtime.core, kernel).state), signature_(state_.signature),
           range_(settled_range(Handles::kernel(kernel), range, {})), axis_(range.dimensions() - 1),
-          arguments_(arguments) {
+          given_local_(range.local_size()[axis_]), arguments_(arguments) {
         if (range.dimensions() > 2) {
             refuse("its range has 3 dimensions; split() takes 1 or 2");
         }
@@ -110,7 +110,7 @@ private:
         const std::size_t rows = divide_up(buffer.size(), cut.pitch);
         // Range::round_up() may have added most of a work-group beyond the data.
         const std::size_t indices = range_.global_offset()[axis_] + range_.global_size()[axis_];
-        if (rows + range_.local_size()[axis_] <= indices) {
+        if (rows + given_local_ <= indices) {
             refuse_argument(signature_, index,
                             fmt::format("{} elements for each of {} indices", cut.pitch, indices),
                             fmt::format("{} elements", buffer.size()));
@@ -278,6 +278,7 @@ private:
     const Signature& signature_;
     const Range range_;
     const std::size_t axis_;
+    const std::size_t given_local_;
     const std::span<const Argument> arguments_;
 
     bool has_plain_ = false;

@@ -51,11 +51,6 @@ Event Launcher::native_with(NativeTask task, std::span<const Argument> buffers) 
     Submission submission(Handles::core(*this), Handles::device(*this));
     touch_task_buffers(submission, buffers, "native");
     submission.check_room("the native task", {});
-    for (const Argument& argument : buffers) {
-        if (const auto& handle = Handles::inside(*buffer_in(argument).first)) {
-            handle->is_plain = true;
-        }
-    }
     submission.command().action = std::move(call);
     return submission.commit();
 }

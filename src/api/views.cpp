@@ -19,8 +19,8 @@ void check_inside(const Elements& part, std::size_t size, std::string_view call)
 
 } // namespace
 
-AnyBuffer AnyBuffer::sliced(Elements part) const {
-    check_inside(part, count_, "slice");
+AnyBuffer AnyBuffer::sliced(Elements part, std::string_view call) const {
+    check_inside(part, count_, call);
     AnyBuffer slice = *this;
     slice.offset_bytes_ += part.first * type_.size;
     slice.count_ = part.count;

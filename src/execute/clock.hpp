@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <thread>
 
 namespace clmulti::detail {
 
@@ -12,6 +13,16 @@ using Seconds = std::chrono::duration<double>;
 
 /// Seconds on a steady clock; always above 0.
 inline double now() { return Seconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+
+/// One turn of a loop that has waited for `waited`. On a busy host, the thread that it waits for
+/// may need this core.
+inline void relax_after(double waited) {
+    if (waited < 100e-6) {
+        relax();
+    } else {
+        std::this_thread::yield();
+    }
+}
 
 inline void spin_for(double seconds) {
     const double end = now() + seconds;

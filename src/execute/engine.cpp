@@ -148,13 +148,14 @@ Engine::Lock::Lock(Engine& engine) : engine_(engine), outer_(of_this_thread) {
     if (!engine.mutex_.try_lock()) {
         // The lock is mostly held for microseconds, and being woken takes fifty.
         ++engine.contenders_;
-        const double give_up_at = now() + std::max(engine.spin_seconds_, 20e-6);
+        const double start = now();
         while (!engine.mutex_.try_lock()) {
-            spin_for(0.2e-6);
-            if (now() > give_up_at) {
+            const double waited = now() - start;
+            if (waited > std::max(engine.spin_seconds_, 20e-6)) {
                 engine.mutex_.lock();
                 break;
             }
+            relax_after(waited);
         }
         --engine.contenders_;
     }

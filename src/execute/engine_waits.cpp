@@ -39,7 +39,7 @@ void Engine::begin_wait(Goal& goal) {
     goal.planned_by = goal.ticket ? advanced(*goal.ticket, 1) : tail;
     horizon_ = tail;
     arriving_ = &goal;
-    for (const double start = now(); arriving_.load() != nullptr; relax()) {
+    for (const double start = now(); arriving_.load() != nullptr; relax_after(now() - start)) {
         if (state_.dispatching && now() - start < spin_seconds_) {
             continue;
         }
@@ -57,7 +57,7 @@ void Engine::begin_wait(Goal& goal) {
 
 void Engine::pause(double waited, std::uint64_t news_seen) {
     if (waited < spin_seconds_) {
-        spin_for(std::min(waited / 64, 2e-6));
+        relax_after(waited);
     } else {
         steps_ended_.sleep(nap_after(waited), [&] { return state_.news != news_seen; });
     }
@@ -175,7 +175,7 @@ cl::Event Engine::event_after(Ticket ticket, DeviceIndex device) {
 
 void Engine::inspect(bool current, const std::function<void(const Scheduler&)>& look) {
     refuse_if_unusable();
-    for (const Ticket tail = pending_.tail();; relax()) {
+    for (const Ticket tail = pending_.tail();; std::this_thread::yield()) {
         const Lock lock(*this);
         if (current) {
             plan_some(tail);

@@ -40,12 +40,27 @@ void add_argument(KernelCall& call, const Parameter& parameter, const Word* word
     }
 }
 
+/// A batch too small to give each compute unit of a GPU a work-group runs faster in smaller ones.
+Range::Sizes local_size_for(const Launches& launches, const DeviceInfo& device) {
+    constexpr std::size_t least_group = 64;
+    Range::Sizes local = launches.batch_local;
+    if (device.kind != DeviceKind::Gpu || launches.kernel->fixes_groups() || launches.part) {
+        return local;
+    }
+    while (local[0] * local[1] > least_group &&
+           launches.work_items < 2 * device.compute_units * local[0] * local[1]) {
+        local[local[1] > 1 ? 1 : 0] /= 2;
+    }
+    return local;
+}
+
 std::shared_ptr<PreparedBatch> prepare_batch(const Enqueuer& to, MoveKernels& kernels,
                                              const Launches& launches) {
     const std::size_t inline_bytes = to.device().quirks.inline_row_bytes;
-    const BatchTable layout(launches, inline_bytes);
+    const Range::Sizes local = local_size_for(launches, to.device().info);
+    const BatchTable layout(launches, local, inline_bytes);
     const Range::Sizes global = layout.global_size();
-    const Range::Sizes& local = launches.batch_local;
+
     auto batch = std::make_shared<PreparedBatch>();
     batch->range = Range(global[0], global[1], global[2]).local(local[0], local[1], local[2]);
     batch->inline_rows.resize(inline_bytes / sizeof(Word));

@@ -8,7 +8,7 @@ VariantGuard::Shape VariantGuard::shape_of(const Step& step) {
     const Launches& launches = std::get<Launches>(step.work->what);
     if (launches.by_table()) {
         return {{step.device, 0, true, launches.batch_local},
-                BatchTable(launches, 0).global_size()};
+                BatchTable(launches, launches.batch_local, 0).global_size()};
     }
     const Range& range = launches.range;
     return {{step.device, launches.has_plain_offsets() ? 1 : 2, range.has_local(),

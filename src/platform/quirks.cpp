@@ -14,6 +14,7 @@ Quirks quirks_of(const DeviceInfo& device) {
                 .single_threaded = true};
     }
     if (device.kind == DeviceKind::Cpu) {
+        const int major = std::atoi(device.driver_version.c_str());
         // SVM is plain host memory here, and a table costs no upload.
         return {.queues = std::clamp<std::size_t>(2 * device.compute_units, 8, 64),
                 .items_per_unit = 32768,
@@ -21,8 +22,8 @@ Quirks quirks_of(const DeviceInfo& device) {
                 .prefers_pinned = false,
                 .copies_beside_kernels = true,
                 .waits_sleep = true,
-                .mixes_up_variants = device.platform == "Portable Computing Language" &&
-                                     std::atoi(device.driver_version.c_str()) < 7};
+                .mixes_up_variants =
+                    device.platform == "Portable Computing Language" && major >= 4 && major <= 6};
     }
     if (device.platform == "NVIDIA CUDA") {
         return {.queues = 64, .inline_row_bytes = 8064, .copies_beside_kernels = true};

@@ -28,9 +28,10 @@ std::array<std::uint32_t, 3> groups_of(const Word* row, const Range::Sizes& loca
 
 } // namespace
 
-BatchTable::BatchTable(const Launches& launches, std::size_t inline_bytes)
-    : launches_(launches), stride_(launches.rows.size() / launches.count),
-      box_(groups_of(launches.rows.data(), launches.batch_local)), rows_(launches.count) {
+BatchTable::BatchTable(const Launches& launches, const Range::Sizes& local,
+                       std::size_t inline_bytes)
+    : launches_(launches), local_(local), stride_(launches.rows.size() / launches.count),
+      box_(groups_of(launches.rows.data(), local)), rows_(launches.count) {
     if (launches.part) {
         fit_part(*launches.part);
         return;
@@ -48,7 +49,7 @@ void BatchTable::fit_part(const Stretch& part) {
     // Shares begin at a work-group and end at one or at the end of the range, where the kernel's
     // own bound stops the excess.
     const std::size_t axis = launches_.range.dimensions() - 1;
-    const std::size_t local = launches_.batch_local[axis];
+    const std::size_t local = local_[axis];
     first_[axis] = static_cast<std::uint32_t>(part.begin / local);
     box_[axis] = static_cast<std::uint32_t>(divide_up(part.end, local)) - first_[axis];
     groups_ = {box_};
@@ -68,8 +69,7 @@ void BatchTable::fit_members(std::size_t inline_bytes) {
     Groups box{1, 1, 1};
     std::size_t useful = 0;
     for (std::size_t at = 0; at < launches_.rows.size(); at += stride_) {
-        const Groups& groups =
-            groups_.emplace_back(groups_of(&launches_.rows[at], launches_.batch_local));
+        const Groups& groups = groups_.emplace_back(groups_of(&launches_.rows[at], local_));
         box[0] = std::max(box[0], groups[0]);
         box[1] = std::min(std::max(box[1], groups[1]), most_groups_across);
         useful += std::size_t{groups[0]} * groups[1] * groups[2];
@@ -107,8 +107,7 @@ std::size_t BatchTable::rows_with(const Groups& box) const {
 }
 
 Range::Sizes BatchTable::global_size() const {
-    const Range::Sizes& local = launches_.batch_local;
-    return {box_[0] * local[0], box_[1] * local[1], rows_ * local[2]};
+    return {box_[0] * local_[0], box_[1] * local_[1], rows_ * local_[2]};
 }
 
 void BatchTable::write(Word* table) const {

@@ -10,7 +10,7 @@ namespace clmulti::detail {
 class BatchTable {
 public:
     /// A table of up to `inline_bytes` needs no upload, which the choice takes into account.
-    BatchTable(const Launches& launches, std::size_t inline_bytes);
+    BatchTable(const Launches& launches, const Range::Sizes& local, std::size_t inline_bytes);
 
     Range::Sizes global_size() const;
     std::size_t word_count() const { return rows_ * stride_; }
@@ -24,6 +24,7 @@ private:
     std::size_t rows_with(const Groups& box) const;
 
     const Launches& launches_;
+    Range::Sizes local_;
     std::size_t stride_;
     /// For each member; empty when all are alike and take one row each.
     std::vector<Groups> groups_;

@@ -1,7 +1,5 @@
 #include "schedule/batching.hpp"
 
-#include <clmulti/error.hpp>
-
 #include "common/batch_row.hpp"
 
 #include <algorithm>
@@ -109,21 +107,15 @@ Step* Batcher::batch_for(const Launch& launch, DeviceIndex device) {
     return batch.by_table() ? step : nullptr;
 }
 
-Step& Batcher::open_step(const Launch& launch, DeviceIndex device, bool all_in_svm,
-                         bool any_in_svm) {
+Step& Batcher::open_step(const Launch& launch, DeviceIndex device) {
     const std::shared_ptr<Work> work = std::make_shared<Work>();
     Launches& fresh = work->what.emplace<Launches>();
     fresh.kernel = launch.kernel->shared_from_this();
     fresh.range = launch.range;
     fresh.keep = launch.keep;
-    if (const Share* share = launch.share.get(); share != nullptr && share->by_table) {
-        if (all_in_svm) {
-            fresh.part = share->part;
-            fresh.batch_local = batch_local_for(*launch.kernel, launch.range, device);
-        } else if (share->part || (share->loose_pointers && any_in_svm)) {
-            throw Error("it was split in a way that needs SVM, and one of its buffers has since "
-                        "become a cl_mem");
-        }
+    if (launch.share && launch.share->by_table) {
+        fresh.part = launch.share->part;
+        fresh.batch_local = batch_local_for(*launch.kernel, launch.range, device);
     }
     return window_.open(Route::KernelLane, device, work);
 }
@@ -137,13 +129,13 @@ Step& Batcher::add(const Command& command, DeviceIndex device, std::span<const T
     Word* const words = row_.data() + row_header_words;
     std::copy(launch.words.begin(), launch.words.end(), words);
     bool all_in_svm = true;
-    bool any_in_svm = false;
+
     for (std::size_t i = 0; i < touches.size(); ++i) {
         const Access& access = command.accesses[i];
         if (touches[i].replica->is_plain()) {
             all_in_svm = false;
         } else if (access.parameter != no_parameter) {
-            any_in_svm = true;
+
             const Place pointer = touches[i].replica->at(access.base);
             words[kernel.first_word[access.parameter]] =
                 reinterpret_cast<std::uintptr_t>(pointer.allocation) + pointer.offset;
@@ -164,7 +156,7 @@ Step& Batcher::add(const Command& command, DeviceIndex device, std::span<const T
 
     Step* step = batchable ? batch_for(launch, device) : nullptr;
     if (step == nullptr) {
-        step = &open_step(launch, device, all_in_svm, any_in_svm);
+        step = &open_step(launch, device);
         if (batchable) {
             window_.share(*step);
         }

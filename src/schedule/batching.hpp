@@ -22,7 +22,7 @@ public:
 
 private:
     Step* batch_for(const Launch& launch, DeviceIndex device);
-    Step& open_step(const Launch& launch, DeviceIndex device, bool all_in_svm, bool any_in_svm);
+    Step& open_step(const Launch& launch, DeviceIndex device);
     bool can_share(const Launch& launch, const Launches& batch) const;
 
     const Devices& devices_;

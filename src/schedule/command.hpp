@@ -43,7 +43,7 @@ struct Stretch {
 
 /// One device's part of a split launch.
 struct Share {
-    /// Run the batched form, where the data lies in SVM.
+    /// Run the batched form.
     bool by_table = false;
     /// Pointers may lie outside the memory that is present for them.
     bool loose_pointers = false;

@@ -87,15 +87,37 @@ const PerDevice<double>& CostModel::shares(KernelState& kernel) const {
     return kernel.shares;
 }
 
+void CostModel::Period::advance(const Sighting& sighting) {
+    const double now = std::max(sighting.now, counted_until);
+    busy_seconds += unblocked_steps > 0 ? now - counted_until : 0;
+    unknown_seconds += now - std::max(sighting.last_look, counted_until);
+    counted_until = now;
+}
+
 void CostModel::note_started(const Step& step, double now) {
     Period& period = periods_[step.device];
-    if (period.live_steps++ == 0) {
-        period.start = now;
+    ++period.live_steps;
+    if (period.unblocked_steps == 0) {
+        period.advance({now, now});
     }
+    period.unblocked_steps += step.unretired_needs == 0 ? 1 : 0;
+}
+
+void CostModel::note_unblocked(const Step& step) {
+    Period& period = periods_[step.device];
+    if (period.unblocked_steps == 0) {
+        period.advance(latest_);
+    }
+    ++period.unblocked_steps;
 }
 
 void CostModel::note_ended(const Step& step, const Sighting& sighting) {
+    latest_ = sighting;
     Period& period = periods_[step.device];
+    if (period.unblocked_steps <= 1 || period.ended_steps + 1 >= steps_per_sample) {
+        period.advance(sighting);
+    }
+    period.unblocked_steps -= step.unretired_needs == 0 ? 1 : 0;
     --period.live_steps;
     ++period.ended_steps;
     if (const Launches* launches = step.launches(); launches != nullptr && !step.failure) {
@@ -106,12 +128,12 @@ void CostModel::note_ended(const Step& step, const Sighting& sighting) {
     if (period.live_steps > 0 && period.ended_steps < steps_per_sample) {
         return;
     }
-    const double length = sighting.now - period.start;
-    const double unknown = sighting.now - std::max(sighting.last_look, period.start);
+    const double length = period.busy_seconds;
+    const double unknown = period.unknown_seconds;
     if (unknown < length / 4 && seconds_to_move(period.moved_bytes) < length / 2) {
         learn(period, step.device, length - unknown / 2);
     }
-    period = {period.live_steps, sighting.now, 0, 0, {}};
+    period = {period.live_steps, period.unblocked_steps, period.counted_until};
 }
 
 void CostModel::learn(const Period& period, DeviceIndex device, double seconds) const {

@@ -33,15 +33,25 @@ public:
     static double seconds_to_move(std::size_t bytes);
 
     void note_started(const Step& step, double now);
+    /// The last step that a started one needs has retired, with the latest end that was noted.
+    void note_unblocked(const Step& step);
     void note_ended(const Step& step, const Sighting& sighting);
 
 private:
+    /// A device whose steps all wait for other devices is not busy.
     struct Period {
+        /// Brings `busy_seconds` up to a time at which the device may turn busy or idle.
+        void advance(const Sighting& sighting);
+
         std::size_t live_steps = 0;
-        double start = 0;
+        std::size_t unblocked_steps = 0;
+        double counted_until = 0;
+        double busy_seconds = 0;
+        /// The most that `busy_seconds` is out, because nobody was looking.
+        double unknown_seconds = 0;
         std::size_t ended_steps = 0;
         std::size_t moved_bytes = 0;
-        std::map<std::shared_ptr<KernelState>, double> work_items;
+        std::map<std::shared_ptr<KernelState>, double> work_items{};
     };
 
     double seconds_per_item(const KernelState& kernel, DeviceIndex device) const;
@@ -49,6 +59,7 @@ private:
 
     const Devices& devices_;
     PerDevice<Period> periods_;
+    Sighting latest_;
 };
 
 } // namespace clmulti::detail

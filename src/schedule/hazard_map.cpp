@@ -1,6 +1,7 @@
 #include "schedule/hazard_map.hpp"
 
 #include <bit>
+#include <utility>
 
 namespace clmulti::detail {
 namespace {
@@ -18,6 +19,11 @@ void forget_history(Uses& uses, const Progress& progress) {
 } // namespace
 
 void HazardMap::read_new(ByteRange range, StepId step, const Progress& progress) {
+    if (range == extent_) {
+        whole_.read(step, progress);
+        pieces_->last_whole_reader = step;
+        return;
+    }
     make_room(progress);
     const auto first = cut_at(range.begin);
     const auto last = cut_at(range.end);
@@ -46,9 +52,28 @@ Uses& HazardMap::replace(ByteRange range, const Progress& progress) {
     return first->second.uses;
 }
 
+void HazardMap::note_writer(StepId step, bool by_launch, const Progress& progress) {
+    std::vector<Uses>& writers = pieces_->writers;
+    // This writer follows the last reader of the whole, which stands for the writers before it.
+    if (const StepId reader = std::exchange(pieces_->last_whole_reader, StepId::None);
+        reader != StepId::None) {
+        writers.assign(1, {.writer = reader});
+    }
+    if (writers.size() > pieces_->prune_writers_at) {
+        std::erase_if(writers, [&](const Uses& uses) { return progress.is_history(uses.writer); });
+        std::ranges::sort(writers, {}, &Uses::writer);
+        const auto same = [](const Uses& a, const Uses& b) { return a.writer == b.writer; };
+        writers.erase(std::unique(writers.begin(), writers.end(), same), writers.end());
+        pieces_->prune_writers_at = 2 * writers.size() + 8;
+    }
+    writers.push_back({.writer = step, .written_by_launch = by_launch});
+}
+
 void HazardMap::make_room(const Progress& progress) {
     if (!pieces_) {
         pieces_ = std::make_unique<Pieces>();
+        pieces_->writers.push_back(
+            {.writer = whole_.writer, .written_by_launch = whole_.written_by_launch});
         pieces_->segments.emplace(extent_.begin, Segment{extent_.end, std::move(whole_)});
         whole_ = {};
     }

@@ -29,7 +29,7 @@ struct Uses {
     StepId writer = StepId::None;
     bool written_by_launch = false;
     std::uint32_t prune_at = 4;
-    Readers readers;
+    Readers readers{};
 
     void write(StepId step, bool by_launch) {
         writer = step;
@@ -49,8 +49,8 @@ struct Uses {
     }
 };
 
-/// A range that was used before costs constant time, and a new one a logarithm. A range that spans
-/// many earlier ones merges them where it can.
+/// A range that was used before costs constant time, and a new one a logarithm. A part that spans
+/// many earlier ones merges them where it can; a read of the whole leaves them alone.
 class HazardMap {
 public:
     explicit HazardMap(ByteRange extent) : extent_(extent) {}
@@ -59,7 +59,9 @@ public:
     template <class Visit> void for_each(ByteRange range, const Visit& visit) const {
         if (!pieces_) {
             visit(whole_);
-        } else if (const Uses* known = recall(range)) {
+            return;
+        }
+        if (const Uses* known = recall(range)) {
             visit(*known);
         } else {
             const Segments& segments = pieces_->segments;
@@ -67,6 +69,19 @@ public:
                  at != segments.end() && at->first < range.end; ++at) {
                 visit(at->second.uses);
             }
+        }
+        if (!whole_.readers.empty()) {
+            visit(whole_);
+        }
+    }
+
+    /// The same for a reader that only needs to follow every writer. It may also be shown writers
+    /// whose bytes have been overwritten, and steps that follow writers in their stead.
+    template <class Visit> void for_each_to_read(ByteRange range, const Visit& visit) const {
+        if (pieces_ && range == extent_) {
+            std::ranges::for_each(pieces_->writers, visit);
+        } else {
+            for_each(range, visit);
         }
     }
 
@@ -81,6 +96,10 @@ public:
     void write(ByteRange range, StepId step, bool by_launch, const Progress& progress) {
         Uses* known = exactly(range);
         (known != nullptr ? *known : replace(range, progress)).write(step, by_launch);
+        if (pieces_ && (pieces_->writers.back().writer != step ||
+                        pieces_->last_whole_reader != StepId::None)) {
+            note_writer(step, by_launch, progress);
+        }
     }
 
     std::size_t segment_count() const { return pieces_ ? pieces_->segments.size() : 1; }
@@ -98,6 +117,11 @@ private:
         /// A direct-mapped cache of `segments`.
         std::vector<Segments::value_type*> recent;
         std::size_t compact_at = 0;
+        /// A reader of the extent needs these and nothing else. Never empty.
+        std::vector<Uses> writers;
+        std::size_t prune_writers_at = 0;
+        /// Since the last write.
+        StepId last_whole_reader = StepId::None;
 
         Segments::value_type*& slot(std::size_t begin) {
             constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
@@ -114,13 +138,14 @@ private:
 
     Uses* exactly(ByteRange range) {
         if (pieces_) {
-            return recall(range);
+            return range == extent_ ? nullptr : recall(range);
         }
         return range == extent_ ? &whole_ : nullptr;
     }
 
     void read_new(ByteRange range, StepId step, const Progress& progress);
     Uses& replace(ByteRange range, const Progress& progress);
+    void note_writer(StepId step, bool by_launch, const Progress& progress);
     void make_room(const Progress& progress);
     Segments::iterator cut_at(std::size_t byte);
     Segments::iterator erase(Segments::iterator segment);
@@ -128,7 +153,7 @@ private:
 
     std::unique_ptr<Pieces> pieces_;
     ByteRange extent_;
-    /// Stands for the extent while there are no pieces.
+    /// Stands for the extent while there are no pieces; beside them, holds only its readers.
     Uses whole_;
 };
 

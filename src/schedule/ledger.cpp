@@ -127,8 +127,13 @@ void Ledger::retire_from(Step& first) {
             if (step.failure && successor.issued && !successor.likely_cause) {
                 successor.likely_cause = step.failure;
             }
-            if (--successor.unretired_needs == 0 && successor.ended) {
+            if (--successor.unretired_needs > 0) {
+                continue;
+            }
+            if (successor.ended) {
                 ready.push_back(&successor);
+            } else if (successor.issued && on_unblocked) {
+                on_unblocked(successor);
             }
         }
         if (on_retire) {

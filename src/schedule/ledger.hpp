@@ -25,6 +25,8 @@ public:
 
     /// Called for each step just before it is destroyed.
     std::function<void(const Step&)> on_retire;
+    /// Called for a step that has been issued and has not ended, when all it needs has retired.
+    std::function<void(const Step&)> on_unblocked;
 
     /// Gives the steps their lanes and waits, and returns those that have work, in order.
     std::vector<Step*> admit(ClosedWindow window);

@@ -10,6 +10,9 @@ namespace {
 
 /// Estimates are noisy, so data moves only for a gain beyond this share of the launch's time.
 constexpr double doubt = 0.25;
+/// When an unfinished input will exist is less sure still, and its wait holds up a lane. So a chain
+/// changes device only for a gain beyond this share of that time.
+constexpr double doubt_of_wait = 0.1;
 /// Native tasks are not timed.
 constexpr double assumed_task_seconds = 1e-3;
 
@@ -46,7 +49,7 @@ double Placement::seconds_until_inputs_exist(const Command& command) const {
             if (access.mode == Mode::Overwrite || !replica->extent.contains(access.range)) {
                 continue;
             }
-            replica->hazards.for_each(access.range, [&](const Uses& uses) {
+            replica->hazards.for_each_to_read(access.range, [&](const Uses& uses) {
                 const Step* writer = window_.find(uses.writer);
                 if (writer != nullptr && writer->expected_seconds > 0) {
                     seconds =
@@ -56,6 +59,12 @@ double Placement::seconds_until_inputs_exist(const Command& command) const {
         }
     }
     return seconds;
+}
+
+bool Placement::continues_run(const Command& command) const {
+    return std::ranges::any_of(command.accesses, [&](const Access& access) {
+        return access.buffer->id == last_written_ && access.range.overlaps(last_range_);
+    });
 }
 
 Residence* Placement::residence_to_follow(const Command& command) {
@@ -87,6 +96,8 @@ DeviceIndex Placement::choose(const Command& command) const {
     }
     const PerDevice<double> seconds = durations(command);
     const double ready = repeatable_ ? 0 : seconds_until_inputs_exist(command);
+    // The rest of a run follows its first launch, and is likely to be as long as the last run.
+    const double launches = continues_run(command) ? 1 : static_cast<double>(run_length_);
     std::optional<std::pair<double, DeviceIndex>> best;
     for (std::size_t d = 0; d < devices_.size(); ++d) {
         const DeviceIndex device = device_at(d);
@@ -103,7 +114,8 @@ DeviceIndex Placement::choose(const Command& command) const {
                     missing += bytes_missing(*access.buffer, access.range, device);
                 }
             }
-            finish *= missing > 0 ? 1 + doubt : 1;
+            finish = missing > 0 ? finish * (launches + doubt) + ready * doubt_of_wait
+                                 : finish * launches;
             finish += std::max(loads_[device].planned - loads_[device].retired, ready) +
                       CostModel::seconds_to_move(missing);
         }
@@ -123,6 +135,13 @@ void Placement::note_planned(const Command& command, Step& step) {
     step.expected_seconds += seconds;
     step.expected_total = loads_[step.device].planned;
     if (!repeatable_) {
+        run_length_ = continues_run(command) ? run_length_ + 1 : 1;
+        for (const Access& access : command.accesses) {
+            if (access.mode != Mode::Read) {
+                last_written_ = access.buffer->id;
+                last_range_ = access.range;
+            }
+        }
         return;
     }
     if (Residence* residence = residence_to_follow(command)) {

@@ -28,6 +28,7 @@ private:
 
     PerDevice<double> durations(const Command& command) const;
     double seconds_until_inputs_exist(const Command& command) const;
+    bool continues_run(const Command& command) const;
     static Residence* residence_to_follow(const Command& command);
 
     const Devices& devices_;
@@ -35,6 +36,10 @@ private:
     const CostModel& costs_;
     bool repeatable_;
     PerDevice<Load> loads_;
+    /// A run is launches made one after another, each using what the one before it wrote.
+    BufferId last_written_{};
+    ByteRange last_range_;
+    std::size_t run_length_ = 1;
 };
 
 } // namespace clmulti::detail

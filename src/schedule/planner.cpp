@@ -75,6 +75,11 @@ Step& Planner::add_step(Route route, DeviceIndex device, decltype(Work::what) wh
 
 Planned Planner::plan_launch(const Command& command, DeviceIndex device) {
     const auto& launch = std::get<Launch>(command.action);
+    if (launch.share && launch.share->by_table) {
+        for (const Access& access : command.accesses) {
+            residency_.return_to_svm(*access.buffer);
+        }
+    }
     if (!residency_.bind(command.access_span(), device,
                          launch.share && launch.share->loose_pointers, touches_)) {
         return std::nullopt;

@@ -316,6 +316,18 @@ void Residency::drop(Replica& replica) {
     update_home(buffer);
 }
 
+void Residency::return_to_svm(BufferState& buffer) {
+    buffer.needs_plain = false;
+    for (std::size_t i = buffer.replicas.size(); i-- > 0;) {
+        Replica& replica = *buffer.replicas[i];
+        if (replica.is_plain() && devices_[replica.device()].has_svm) {
+            const std::uint64_t made_room = stats_.bytes_evicted;
+            evict(replica);
+            stats_.bytes_evicted = made_room;
+        }
+    }
+}
+
 void Residency::release(BufferState& buffer) {
     buffer.anchor = nullptr;
     while (!buffer.replicas.empty()) {

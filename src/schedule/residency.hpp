@@ -49,6 +49,9 @@ public:
         return true;
     }
 
+    /// Undoes a native task's move of the buffer to `cl_mem`s, which a table cannot point into.
+    void return_to_svm(BufferState& buffer);
+
     /// Whether finish() has nothing to do for the last bound command.
     bool changes_nothing() const { return all_at_home_; }
 

@@ -11,6 +11,11 @@ Scheduler::Scheduler(Devices devices, Allocator& allocator, const SchedulerSetti
       graphs_(window_, residency_, placement_, planner_),
       lane_ran_kernels_(ledger_.lanes().size()) {
     stats_.launches_by_device.resize(devices_.size());
+    ledger_.on_unblocked = [this](const Step& step) {
+        if (is_timed(step)) {
+            costs_.note_unblocked(step);
+        }
+    };
     ledger_.on_retire = [this](const Step& step) {
         placement_.note_retired(step);
         if (on_retire) {

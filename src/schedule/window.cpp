@@ -37,9 +37,15 @@ void Window::gather(std::span<const Touch> touches) {
     task_ = StepId::None;
     follows_several_tasks_ = false;
     for (const Touch& touch : touches) {
-        touch.replica->hazards.for_each(touch.range, [&](const Uses& uses) {
+        const auto visit = [&](const Uses& uses) {
             gather(uses, touch, touch.mode != Mode::Overwrite);
-        });
+        };
+        // Once something has failed, it matters exactly whose bytes are read.
+        if (touch.mode == Mode::Read && !ledger_.has_failures()) {
+            touch.replica->hazards.for_each_to_read(touch.range, visit);
+        } else {
+            touch.replica->hazards.for_each(touch.range, visit);
+        }
         if (touch.replica->is_plain()) {
             gather(touch.replica->exclusive, touch, false);
         }
