@@ -36,10 +36,11 @@ TEST_F(HeldWork, ReadersPassAHeldReaderAndTheWriterWaitsForIt) {
     for (const Words& y : ys) {
         rt.launch(fold, n, x, y, 0);
     }
-    const Event overwritten = rt.launch(add, n, x, 1000);
     for (const Words& y : ys) {
         EXPECT_TRUE(same(y.read(), ramp(n)));
     }
+    const Event overwritten = rt.launch(add, n, x, 1000);
+    rt.launch(add, n, ys[0], 1).wait();
     EXPECT_FALSE(held.done() || overwritten.done());
     driver.let_go();
     EXPECT_TRUE(same(x.read(), ramp(n, 1000)));
