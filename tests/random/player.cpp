@@ -1,6 +1,7 @@
 #include "random/player.hpp"
 
 #include "support/checks.hpp"
+#include "support/opencl.hpp"
 
 #include <algorithm>
 #include <thread>
@@ -94,24 +95,60 @@ private:
         const std::size_t size = large_ && choose_.one_in(2)
                                      ? choose_.between(270'000, 600'000)
                                      : choose_.between(terms_.least, terms_.most);
-        const bool zeroed = choose_.one_in(3);
-        const bool wrapped = !zeroed && choose_.one_in(10);
-        Mirror mirror{"b" + std::to_string(lines_ + 1),
-                      {},
-                      std::make_shared<Values>(zeroed ? Values(size) : choose_.values(size))};
-        mirror.buffer = wrapped ? rt_.wrap(pinned_copy(*mirror.whole)) : choose_.rig.zeros(size);
-        if (!zeroed && !wrapped) {
-            attempt([&] { mirror.buffer.write(*mirror.whole); });
+        Mirror mirror{"b" + std::to_string(lines_ + 1), choose_.rig.zeros(size),
+                      std::make_shared<Values>(choose_.values(size))};
+        Values& values = *mirror.whole;
+        if (choose_.one_in(3)) {
+            note("make " + mirror.text() + " of zeros");
+            values = Values(size);
+        } else if (choose_.one_in(10)) {
+            note("wrap pinned memory as " + mirror.text());
+            mirror.buffer = rt_.wrap(pinned_copy(values));
+        } else if (choose_.one_in(10) && !terms_.errors_allowed && !terms_.tight_limit) {
+            note("wrap a cl_mem as " + mirror.text());
+            const auto memory =
+                support::make(clReleaseMemObject, clCreateBuffer, rt_.device(0).native_context(),
+                              CL_MEM_COPY_HOST_PTR, mirror.buffer.size_bytes(), values.data());
+            mirror.buffer = rt_.wrap<std::uint32_t>(memory.get());
+        } else {
+            note("make " + mirror.text());
+            attempt([&] { mirror.buffer.write(values); });
         }
-        note("make " + mirror.text() + (zeroed ? " of zeros" : "") + (wrapped ? " pinned" : ""));
         return mirror;
     }
 
     void step() {
         const Step chosen = random_step(choose_);
         note(chosen.text);
-        events_.push_back(chosen.submit());
-        chosen.simulate();
+        if (is_accepted([&] { events_.push_back(chosen.submit()); })) {
+            chosen.simulate();
+        }
+    }
+
+    /// Two refusals are fair, and they must change nothing.
+    bool is_accepted(const std::function<void()>& calls) {
+        try {
+            calls();
+        } catch (const Error& error) {
+            const bool too_large =
+                terms_.tight_limit &&
+                support::mentions(error.what(), {std::to_string(*terms_.tight_limit)});
+            if (!too_large &&
+                !support::mentions(error.what(), {"needs the kernel's rewritten form"})) {
+                throw;
+            }
+            note(std::string("refused: ") + error.what());
+            return false;
+        }
+        return true;
+    }
+
+    void order_through_the_driver() {
+        note("turn an event into a cl_event, and order later work after it");
+        const Device device = rt_.device(choose_.between(0, rt_.device_count() - 1));
+        const std::shared_ptr<_cl_event> native(
+            choose_.among(events_).native(device.native_context()), clReleaseEvent);
+        events_.push_back(rt_.after(native.get()));
     }
 
     void write() {
@@ -150,6 +187,10 @@ private:
     }
 
     void wait() {
+        if (choose_.one_in(4) && !terms_.errors_allowed) {
+            order_through_the_driver();
+            return;
+        }
         const Event event = choose_.among(events_);
         if (choose_.one_in(2)) {
             note("wait for an event");
@@ -169,11 +210,14 @@ private:
             note("record in graph " + std::to_string(&recording - recordings_.data()) + ": " +
                  recording.steps.emplace_back(random_step(choose_)).text);
         }
-        recording.graph = rt_.record([&] {
+        const auto calls = [&] {
             for (const Step& recorded : recording.steps) {
                 recorded.submit();
             }
-        });
+        };
+        if (!is_accepted([&] { recording.graph = rt_.record(calls); })) {
+            recording = {};
+        }
         run(recording);
     }
 

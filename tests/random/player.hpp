@@ -15,6 +15,8 @@ struct Terms {
     bool large = true;
     /// The driver may fail, so an Error may take the place of a result.
     bool errors_allowed = false;
+    /// Set when single calls may need more than the memory limit, and be refused for that.
+    std::optional<std::size_t> tight_limit{};
 };
 
 /// `lent` is a slice for this program alone, of a buffer whose other slices other threads use.

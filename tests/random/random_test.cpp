@@ -22,6 +22,14 @@ protected:
         return text != nullptr ? std::stoull(text) : otherwise;
     }
 
+    /// Evicting, the device holds a few buffers; streaming, it holds none of them whole.
+    static std::optional<std::size_t> memory_limit() {
+        if (has("evicting") || has("streaming")) {
+            return has("evicting") ? 65536 : 9216;
+        }
+        return std::nullopt;
+    }
+
     static std::optional<Options> options() {
         std::optional<Options> chosen = support::one_device();
         if (has("two")) {
@@ -33,7 +41,7 @@ protected:
             chosen->repeatable = has("repeatable");
             chosen->profiling = has("profiled");
             chosen->queues_per_device = has("narrow") ? std::optional(2U) : std::nullopt;
-            chosen->memory_limit = has("evicting") ? std::optional(64U << 10U) : std::nullopt;
+            chosen->memory_limit = memory_limit();
         }
         return chosen;
     }
@@ -52,8 +60,9 @@ protected:
     static Terms terms_for(const Runtime& rt) {
         const bool simulated =
             rt.device(rt.device_count() - 1).info().kind == DeviceKind::Simulator;
-        Terms terms{.large = !simulated && !has("evicting"), .errors_allowed = has("failing")};
-        if (has("evicting")) {
+        Terms terms{.large = !simulated && !memory_limit(), .errors_allowed = has("failing")};
+        if (memory_limit()) {
+            terms.tight_limit = has("streaming") ? memory_limit() : std::nullopt;
             terms.least = 2500;
             terms.most = 3500;
         }
@@ -65,7 +74,7 @@ protected:
         EXPECT_EQ(stats.batches > 0, batches);
         EXPECT_GT(stats.queues_used, 1U);
         EXPECT_EQ(stats.bytes_between_devices > 0, has("two"));
-        EXPECT_EQ(stats.bytes_evicted > 0, has("evicting"));
+        EXPECT_EQ(stats.bytes_evicted > 0, memory_limit().has_value());
     }
 
     const std::uint64_t first_seed = setting("CLMULTI_TEST_SEED", 1);
@@ -109,9 +118,10 @@ TEST_P(RandomPrograms, MatchTheSequentialModel) {
 }
 
 const auto configurations = testing::Values(
-    "real", "real_unbatched", "real_threads", "real_evicting", "real_two", "real_two_contexts",
-    "real_two_evicting_threads", "real_two_vendors", "strict", "strict_unbatched",
-    "strict_narrow_profiled", "strict_threads", "strict_evicting", "strict_no_svm",
+    "real", "real_unbatched", "real_threads", "real_evicting", "real_streaming", "real_two",
+    "real_two_contexts", "real_two_evicting_threads", "real_two_vendors", "strict",
+    "strict_unbatched", "strict_narrow_profiled", "strict_threads", "strict_evicting",
+    "strict_streaming", "strict_no_svm_streaming", "strict_two_gpu_streaming", "strict_no_svm",
     "strict_no_svm_evicting_threads", "strict_gpu", "strict_gpu_evicting", "strict_gpu_no_pinning",
     "strict_nvidia", "strict_nvidia_unbatched_threads", "strict_two_repeatable",
     "strict_two_no_svm", "strict_two_gpu_threads", "strict_two_contexts_nvidia",

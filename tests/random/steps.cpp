@@ -20,6 +20,8 @@ std::size_t launch_size(Chooser& choose) {
 
 Range range_of(std::size_t count) { return Range(count).local(group); }
 
+Mirror whole_groups_of(const Mirror& any) { return any.slice(0, any.size() / group * group); }
+
 void add_on_host(const Mirror& y, std::uint32_t amount) {
     for (std::uint32_t& value : y.model()) {
         value += amount;
@@ -77,8 +79,7 @@ Step add_step(Chooser& choose) {
     if (choose.one_in(4)) {
         return add_to(choose, choose.slice(group), Range(group));
     }
-    const Mirror any = choose.slice();
-    const Mirror y = any.slice(0, any.size() / group * group);
+    const Mirror y = whole_groups_of(choose.slice());
     return add_to(choose, y, range_of(y.size()));
 }
 
@@ -121,7 +122,7 @@ Step fold_step(Chooser& choose) {
     const auto on = choose.launcher();
     const std::uint32_t factor = choose.value() | 1U;
     return {"fold " + x.text() + " into " + y.text() + on.second,
-            [=, kernel = choose.rig.fold] {
+            [=, kernel = choose.one_in(4) ? choose.rig.fold_by_macro : choose.rig.fold] {
                 return on.first.launch(kernel, range_of(x.size()), x.buffer, y.buffer, factor);
             },
             [=] { fold_on_host(x.model(), y.model(), factor); }};
@@ -158,6 +159,25 @@ Step local_memory_step(Chooser& choose) {
                     sums.model()[i] = std::reduce(part.begin(), part.end());
                 }
             }};
+}
+
+Step constant_step(Chooser& choose) {
+    const Mirror y = choose.slice(4 * group);
+    const Mirror amounts = choose.slice_apart_from(y);
+    std::vector<Step> steps;
+    for (std::size_t first = 0; first < y.size(); first += group) {
+        const Mirror part = y.slice(first, group);
+        const Mirror list = amounts.slice(choose.between(0, 1), 4);
+        steps.push_back({"add constants " + list.text() + " to " + part.text(),
+                         [=, rt = choose.rig.rt, kernel = choose.rig.add_from_list] {
+                             return rt.launch(kernel, range_of(group), list.buffer, part.buffer);
+                         },
+                         [=] {
+                             fold_on_host(list.model(), part.model().first(4), 1);
+                             fold_on_host(list.model(), part.model().last(4), 1);
+                         }});
+    }
+    return in_sequence(std::move(steps));
 }
 
 Step copy_step(Chooser& choose) {
@@ -231,6 +251,29 @@ Step halo_step(Chooser& choose) {
             [=] { std::ranges::copy(support::stencil_of(x.model(), group), y.model().begin()); }};
 }
 
+Step extent_step(Chooser& choose) {
+    const Mirror y = whole_groups_of(choose.slice());
+    return {"split by extent over " + y.text(),
+            [=, rt = choose.rig.rt, kernel = choose.rig.add_extent] {
+                return rt.split(kernel, range_of(y.size()), cut(y.buffer));
+            },
+            [=] {
+                const auto out = y.model();
+                for (std::size_t i = 0; i < out.size(); ++i) {
+                    out[i] += out.size() + i / group;
+                }
+            }};
+}
+
+Step split_add_step(Chooser& choose) {
+    const Mirror y = whole_groups_of(choose.slice());
+    return {"split add to " + y.text(),
+            [=, rt = choose.rig.rt, kernel = choose.rig.add] {
+                return rt.split(kernel, range_of(y.size()), cut(y.buffer), 7);
+            },
+            [=] { add_on_host(y, 7); }};
+}
+
 Step combine_step(Chooser& choose) {
     const Mirror x = choose.slice(launch_size(choose));
     const Mirror results = choose.slice_apart_from(x);
@@ -297,8 +340,10 @@ Step random_step(Chooser& choose) {
     static constexpr std::array common{add_step,   fold_step, intent_step,
                                        burst_step, copy_step, fill_step};
     static constexpr std::array rare{
-        only_step,    local_memory_step,      bytes_step,      host_step, native_step, halo_step,
-        combine_step, scatter_or_gather_step, all_reduce_step, move_step};
+        only_step,       local_memory_step, bytes_step,    host_step,
+        native_step,     halo_step,         combine_step,  scatter_or_gather_step,
+        all_reduce_step, move_step,         constant_step, extent_step,
+        split_add_step};
     return choose.one_in(3) ? choose.among(rare)(choose) : choose.among(common)(choose);
 }
 

@@ -7,3 +7,4 @@ target_compile_definitions(test_support PRIVATE CACHE_FOLDER="${CMAKE_CURRENT_BI
 target_include_directories(test_support PUBLIC ..)
 target_link_libraries(test_support PUBLIC
     clmulti::clmulti GTest::gtest Threads::Threads fmt::fmt-header-only)
+set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -55,3 +55,19 @@ kernel void summarise(global const uint* x, global uint* sum, global uint* least
 kernel void add_in_plane(global uint* y, uint pitch, uint amount) {
     y[get_global_id(1) * pitch + get_global_id(0)] += amount;
 }
+
+kernel void add_from_list(constant uint* amounts, global uint* y) {
+    y[get_global_id(0)] += amounts[get_global_id(0) % 4];
+}
+
+// It can tell a share of a split launch from the whole.
+kernel void add_extent(global uint* y) {
+    y[get_global_id(0)] += get_global_size(0) + get_group_id(0);
+}
+
+// Its head cannot be rewritten, so it has no batched form and takes no offsets.
+#define FOLD_HEAD(name) kernel void name(global const uint* x, global uint* y, uint factor)
+FOLD_HEAD(fold_by_macro) {
+    const size_t i = get_global_id(0);
+    y[i] = y[i] * factor + x[i];
+}

@@ -28,8 +28,9 @@ std::optional<Options> paired_with_another(bool same_platform) {
 Rig::Rig(clmulti::Runtime runtime) : rt(std::move(runtime)), program(rt.build(kernels::common)) {}
 
 bool Rig::prepare() const {
-    return std::ranges::all_of(std::array{add, fold, offset_copy, group_sum, add_in_plane},
-                               &clmulti::Kernel::prepare);
+    return std::ranges::all_of(
+        std::array{add, fold, offset_copy, group_sum, add_in_plane, add_from_list},
+        &clmulti::Kernel::prepare);
 }
 
 Values stencil_of(std::span<const std::uint32_t> x, std::size_t width) {

@@ -32,6 +32,9 @@ struct Rig {
     clmulti::Kernel stencil = program.kernel("stencil");
     clmulti::Kernel summarise = program.kernel("summarise");
     clmulti::Kernel add_in_plane = program.kernel("add_in_plane");
+    clmulti::Kernel add_from_list = program.kernel("add_from_list");
+    clmulti::Kernel add_extent = program.kernel("add_extent");
+    clmulti::Kernel fold_by_macro = program.kernel("fold_by_macro");
 };
 
 /// What the `stencil` kernel computes.
