@@ -137,6 +137,17 @@ TEST_F(Splitting, KernelsSeeTheWholeLaunchOrAreRefused) {
     EXPECT_TRUE(same(y.read(), ramp(4 * n, 4 * n + 16)));
 }
 
+TEST_F(Splitting, ARecordedSplitStillRunsAfterANativeTaskOnItsBuffer) {
+    if (!add_extent.prepare()) {
+        GTEST_SKIP() << "the kernel has no rewritten form";
+    }
+    const Words y = zeros(n);
+    const Graph graph = rt.record([&] { rt.split(add_extent, Range(n).local(64), cut(y)); });
+    rt.native([](auto /*queue*/, auto /*memory*/) {}, y);
+    graph.run();
+    EXPECT_TRUE(all_are(y.slice(n - 64, 64).read(), n + 3));
+}
+
 TEST_F(Placement, AStencilMovesOnlyItsHalos) {
     constexpr std::size_t width = 64;
     constexpr std::size_t height = 512;
