@@ -181,8 +181,8 @@ TEST_F(Misuse, ElementsOutsideTheBuffer) {
 
 TEST_F(Misuse, SizesThatDiffer) {
     Values host(100);
-    EXPECT_ERROR(y.write(host), "write", "400");
-    EXPECT_ERROR(y.read_into(host), "read", "400");
+    EXPECT_ERROR(y.write(host), "write", "256", "100");
+    EXPECT_ERROR(y.read_into(host), "read", "256", "100");
     EXPECT_ERROR(rt.copy(zeros(100), y), "copy", "256");
     EXPECT_ERROR(rt.scatter(zeros(300), {y}), "scatter");
     EXPECT_ERROR(rt.gather({zeros(100)}, y), "gather");

@@ -26,7 +26,12 @@ testing::AssertionResult child_succeeds(const char* scenario, Parts parts = {}) 
     return mentions(text_of(output), parts);
 }
 
-TEST(Process, AGlobalRuntimeAndBufferEndCleanly) { EXPECT_TRUE(child_succeeds("global")); }
+TEST(Process, AGlobalRuntimeAndBufferEndCleanly) {
+    if (first_device().kind == DeviceKind::Simulator) {
+        GTEST_SKIP() << "Oclgrind cannot be called once static objects are being destroyed";
+    }
+    EXPECT_TRUE(child_succeeds("global"));
+}
 
 TEST(Process, ExitWithWorkInFlightEndsCleanly) { EXPECT_TRUE(child_succeeds("exit")); }
 

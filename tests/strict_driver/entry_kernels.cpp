@@ -32,7 +32,15 @@ void adopt_kernel(Machine& machine, cl_kernel handle) {
     clGetKernelInfo(handle, CL_KERNEL_CONTEXT, sizeof(cl_context), &kernel.context, nullptr);
     kernel.name = name.data();
     for (cl_uint index = 0; index < count; ++index) {
-        kernel.parameters.push_back(parameter_of(handle, index));
+        KernelParameter parameter = parameter_of(handle, index);
+        bool& original_writes = machine.written_parameters[{kernel.name, index}];
+        if (parameter.name.starts_with("clmulti_base")) {
+            // The form that takes offsets has lost the names and qualifiers of its pointers.
+            parameter.may_write = original_writes;
+        } else if (!parameter.name.starts_with("clmulti_") && parameter.may_write) {
+            original_writes = true;
+        }
+        kernel.parameters.push_back(parameter);
     }
     kernel.real = {handle, REAL(clReleaseKernel)};
     machine.retain(handle, "cl_kernel");

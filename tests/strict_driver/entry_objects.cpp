@@ -235,7 +235,9 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
         return injected_status;
     }
     call.lock.unlock();
-    return REAL(clBuildProgram)(program, count, devices, flags, notify, user);
+    const std::string with_info =
+        std::string(flags != nullptr ? flags : "") + " -cl-kernel-arg-info";
+    return REAL(clBuildProgram)(program, count, devices, with_info.c_str(), notify, user);
 }
 
 cl_int clRetainProgram(cl_program program) {

@@ -87,6 +87,7 @@ public:
     std::deque<Queue> queues;
     std::unordered_map<const void*, CommandPtr> events;
     std::unordered_map<const void*, KernelState> kernels;
+    std::map<std::pair<std::string, cl_uint>, bool> written_parameters;
     std::unordered_map<const void*, std::shared_ptr<Memory>> buffers;
     std::map<std::uintptr_t, std::shared_ptr<Memory>> svm;
 
