@@ -35,7 +35,7 @@ void solve() {
     const std::vector<float> whole = solve_in_one_process(rt);
     const bool same = std::ranges::equal(band.rows(1, rows).read(),
                                          std::span(whole).subspan(first * width, rows * width));
-    const Buffer<int> agreeing = rt.buffer(std::array{same ? 1 : 0});
+    const Buffer<int> agreeing = rt.buffer({same ? 1 : 0});
     world.all_reduce(agreeing, Reduction::Sum);
     example::require(agreeing.get(0) == world.size(), "one process gets the same bits");
     if (world.rank() == 0) {

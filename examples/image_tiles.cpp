@@ -36,12 +36,12 @@ Job make_job() {
     return job;
 }
 
+/// One in-order queue: OpenCL does not define what happens when several queues write one cl_mem.
 class RawPipeline {
 public:
-    RawPipeline(const raw::Session& session, const cl::Program& program, bool out_of_order)
-        : queue_(session.context, session.device,
-                 out_of_order ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0),
-          expose_(program, "expose"), blur_(program, "blur"), sharpen_(program, "sharpen") {
+    RawPipeline(const raw::Session& session, const cl::Program& program)
+        : queue_(session.context, session.device), expose_(program, "expose"),
+          blur_(program, "blur"), sharpen_(program, "sharpen") {
         for (cl::Buffer* image : {&photo_, &exposed_, &blurred_, &result_}) {
             *image = example::raw_buffer<cl_uchar>(session, pixels);
         }
@@ -52,18 +52,15 @@ public:
 
     void run(const Job& job, Pixels& result) {
         queue_.enqueueWriteBuffer(photo_, CL_FALSE, 0, pixels, job.photo.data());
-        queue_.enqueueBarrierWithWaitList();
         for (const Tile& tile : job.tiles) {
             expose_.setArg(1, tile.gain);
             enqueue(expose_, tile);
         }
         for (const cl::Kernel& stage : {blur_, sharpen_}) {
-            queue_.enqueueBarrierWithWaitList();
             for (const Tile& tile : job.tiles) {
                 enqueue(stage, tile);
             }
         }
-        queue_.enqueueBarrierWithWaitList();
         queue_.enqueueReadBuffer(result_, CL_TRUE, 0, pixels, result.data());
     }
 
@@ -130,20 +127,17 @@ void compare_pipelines() {
     const Job job = make_job();
     const Runtime rt;
     const raw::Session session = raw::open(rt.device(0).info());
-    const cl::Program raw_program = raw::build(session, kernels::image_tiles);
-    RawPipeline in_order(session, raw_program, false);
-    RawPipeline out_of_order(session, raw_program, raw::has_out_of_order_queues(session));
+    RawPipeline plain(session, raw::build(session, kernels::image_tiles));
     const Program program = rt.build(kernels::image_tiles);
     const PortedPipeline live(rt, program);
     const PortedPipeline recorded(rt, program);
     const Graph stages = rt.record([&] { recorded.launch_stages(job.tiles); });
 
-    std::vector<Pixels> results(4, Pixels(pixels));
+    std::vector<Pixels> results(3, Pixels(pixels));
     example::print_times(
-        rt, {{"raw OpenCL, in-order queue", [&] { in_order.run(job, results[0]); }},
-             {"raw OpenCL, out-of-order if offered", [&] { out_of_order.run(job, results[1]); }},
-             {"clmulti", [&] { live.run(job, results[2]); }},
-             {"clmulti, recorded", [&] { recorded.replay(stages, job, results[3]); }}});
+        rt, {{"raw OpenCL", [&] { plain.run(job, results[0]); }},
+             {"clmulti", [&] { live.run(job, results[1]); }},
+             {"clmulti, recorded", [&] { recorded.replay(stages, job, results[2]); }}});
     example::require(results[0] != Pixels(pixels), "the result is not black");
     for (const Pixels& result : results) {
         example::require(result == results[0], "every version gives the same image");

@@ -6,7 +6,6 @@
 #include <mpi.h>
 
 #include <bit>
-#include <cstdlib>
 #include <mutex>
 #include <sstream>
 
@@ -212,9 +211,8 @@ inline std::string devices_for_rank(MPI_Comm comm, std::string_view selection = 
     MPI_Comm_size(host, &ranks);
     MPI_Comm_free(&host);
 
-    const char* variable = std::getenv("CLMULTI_DEVICES");
     const std::vector<DeviceInfo> devices =
-        select_devices(selection.empty() && variable != nullptr ? variable : selection);
+        selection.empty() ? select_devices() : select_devices(selection);
     std::string share;
     for (std::size_t i = rank % devices.size(); i < devices.size(); i += ranks) {
         share.append(share.empty() ? "" : ",").append(std::to_string(devices[i].index));
