@@ -40,6 +40,16 @@ TEST_F(Placement, DevicesWriteDisjointSlicesOfOneBuffer) {
     EXPECT_EQ(counting.devices_used(), 2U);
 }
 
+TEST_F(Placement, ManyAlternatingSlicesOfOneBufferStayApart) {
+    const Words y = zeros(scaled(2000, 20) * 8);
+    Values expected;
+    for (std::size_t i = 0; i < y.size() / 8; ++i) {
+        rt.device(i % 2).launch(add, 8, y.slice(8 * i, 8), i);
+        expected.insert(expected.end(), 8, i);
+    }
+    EXPECT_TRUE(same(y.read(), expected));
+}
+
 TEST_F(Placement, AChainOnALargeBufferStaysOnOneDevice) {
     const Words y = zeros(scaled(64 << 20, 1 << 16));
     const Counting counting(rt);

@@ -68,6 +68,29 @@ TEST_F(Failure, ThatNobodySawIsThrownOnceByWaitingForAll) {
     EXPECT_NO_THROW(rt.wait());
 }
 
+TEST_F(Failure, IsThrownAgainWhenItKeepsNewWorkFromRunning) {
+    const Words a = zeros(n);
+    spoil(rt, a);
+    EXPECT_TRUE(reports_burnt_toast([&] { rt.wait(); }));
+    rt.launch(add, n, a, 1);
+    EXPECT_TRUE(reports_burnt_toast([&] { rt.wait(); }));
+}
+
+TEST_F(Failure, OfATaskDoesNotSpreadThroughABatch) {
+    add.prepare();
+    for (int round = 0; round < 20; ++round) {
+        const Words a = zeros(n);
+        const Words b = zeros(n);
+        spoil(rt, a);
+        rt.launch(add, n, a, 1);
+        for (int i = 0; i < 6; ++i) {
+            rt.launch(add, n, b, 1);
+        }
+        EXPECT_TRUE(all_are(b.read(), 6));
+        EXPECT_TRUE(reports_burnt_toast([&] { a.read(); }));
+    }
+}
+
 TEST_F(Failure, ThatNobodySawIsPrintedAtShutdown) {
     testing::internal::CaptureStderr();
     {

@@ -68,6 +68,24 @@ TEST_F(Progress, AWaitDoesNotCoverUnrelatedOrLaterWork) {
     EXPECT_FALSE(later.done());
 }
 
+TEST_F(Progress, EarlierWorkNeverWaitsForALaterTask) {
+    add.prepare();
+    const Words sent = zeros(n);
+    const Words received = zeros(n);
+    for (std::uint32_t round = 1; round <= 20; ++round) {
+        const auto wire = std::make_shared<std::promise<std::uint32_t>>();
+        for (int i = 0; i < 4; ++i) {
+            rt.launch(add, n, sent, 1);
+        }
+        rt.host([wire](auto data) { wire->set_value(data[0]); }, in(sent));
+        rt.host([value = wire->get_future().share()](
+                    auto data) { std::ranges::fill(data, value.get()); },
+                discard(received));
+        rt.launch(add, n, received, 1);
+        EXPECT_TRUE(all_are(received.read(), 4 * round + 1));
+    }
+}
+
 TEST_F(Progress, WaitingForAllLeavesOutWorkSubmittedMeanwhile) {
     // Nothing shows that the other thread has begun to wait, so it gets longer and longer to.
     bool returned = false;

@@ -91,6 +91,7 @@ TEST_P(RandomPrograms, MatchTheSequentialModel) {
         has("strict") ? std::make_unique<strict::Driver>(driver_settings()) : nullptr;
     const support::Rig rig(*chosen);
     const bool batches = !has("unbatched") && rig.prepare();
+    EXPECT_EQ(batches, !has("unbatched") && rig.rt.device(0).info().has_svm) << rig.rt.explain();
     const Terms terms = terms_for(rig.rt);
     constexpr std::size_t lent_size = Chooser::least_size + 3;
 

@@ -78,6 +78,9 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t room, vo
     if (what == CL_DEVICE_TYPE && call.machine.settings.pose != Pose::Themselves) {
         return answer(cl_device_type{CL_DEVICE_TYPE_GPU}, room, to, size);
     }
+    if (what == CL_DEVICE_MAX_PARAMETER_SIZE && call.machine.settings.pose == Pose::Nvidia) {
+        return answer(std::size_t{32764}, room, to, size);
+    }
     if (what == CL_DEVICE_SVM_CAPABILITIES && call.machine.settings.hide_svm) {
         return answer(cl_device_svm_capabilities{0}, room, to, size);
     }
