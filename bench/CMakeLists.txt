@@ -5,7 +5,7 @@ option(CLMULTI_BENCH_CLBLAST "Measure CLBlast inside native tasks, if it is foun
 find_package(benchmark REQUIRED)
 find_package(CLI11 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp harness/*.cpp launch/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp harness/*.cpp launch/*.cpp simulation/*.cpp)
 file(GLOB kernels CONFIGURE_DEPENDS
     ${PROJECT_SOURCE_DIR}/cl/bench/*.cl ${PROJECT_SOURCE_DIR}/cl/workloads/*.cl)
 add_executable(clmulti-bench ${sources})
@@ -14,6 +14,13 @@ clmulti_embed_kernels(clmulti-bench NAMESPACE clmulti::bench::kernels FILES ${ke
 target_include_directories(clmulti-bench PRIVATE .)
 target_link_libraries(clmulti-bench PRIVATE
     clmulti_raw benchmark::benchmark Boost::headers CLI11::CLI11 fmt::fmt-header-only Threads::Threads)
+
+# The simulation drives the scheduler itself, which a shared library hides.
+target_sources(clmulti-bench PRIVATE
+    "$<FILTER:$<TARGET_OBJECTS:clmulti_objects>,INCLUDE,schedule(_cxx|/)[^/]*$>")
+target_include_directories(clmulti-bench PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(clmulti-bench PRIVATE
+    $<TARGET_PROPERTY:clmulti_objects,INTERFACE_COMPILE_OPTIONS>)
 
 if(CLMULTI_BENCH_CUDA)
     find_package(CUDAToolkit 12 QUIET)
