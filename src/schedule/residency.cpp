@@ -172,6 +172,7 @@ bool Residency::provide_all(std::span<const Demand> demands, DeviceIndex device)
             }
         }
     }
+    tight_.reset();
     return true;
 }
 
@@ -188,6 +189,7 @@ bool Residency::provide_tightly(std::span<const Demand> demands, DeviceIndex dev
         tight_ = {device, clock_};
         return false;
     }
+    tight_.reset();
     for (const Demand& demand : demands) {
         if (existing(demand, device) == nullptr &&
             create(*demand.buffer, tight_extent(demand), device, true) == nullptr) {

@@ -128,8 +128,8 @@ struct Step {
 
     /// Within its window.
     std::uint32_t level = 0;
-    /// The unfinished task that it is, or that it follows. Tasks may block or throw, so only work
-    /// that follows the same one shares a step.
+    /// The latest unfinished task that it is, or that it follows. Tasks may block or throw, so only
+    /// work that follows the same one shares a step.
     StepId task = StepId::None;
 
     // Used by placement: expected seconds, and the device's running total with them.

@@ -35,13 +35,13 @@ void Window::gather(std::span<const Touch> touches) {
     waiting_parameter_ = no_parameter;
     spoiled_by_.reset();
     task_ = StepId::None;
-    follows_several_tasks_ = false;
     for (const Touch& touch : touches) {
         const auto visit = [&](const Uses& uses) {
             gather(uses, touch, touch.mode != Mode::Overwrite);
         };
-        // Once something has failed, it matters exactly whose bytes are read.
-        if (touch.mode == Mode::Read && !ledger_.has_failures()) {
+        // Once something has failed, or while a task may, it matters exactly whose bytes are read.
+        if (touch.mode == Mode::Read && !ledger_.has_failures() &&
+            latest_task_ < ledger_.horizon()) {
             touch.replica->hazards.for_each_to_read(touch.range, visit);
         } else {
             touch.replica->hazards.for_each(touch.range, visit);
@@ -73,8 +73,7 @@ void Window::need(const Need& need) {
 void Window::follow_task_of(StepId step) {
     const Step* earlier = find(step);
     if (earlier != nullptr && find(earlier->task) != nullptr) {
-        follows_several_tasks_ |= task_ != StepId::None && task_ != earlier->task;
-        task_ = earlier->task;
+        task_ = std::max(task_, earlier->task);
     }
 }
 
@@ -87,7 +86,7 @@ Step& Window::open(Route route, DeviceIndex device, std::shared_ptr<Work> work) 
     step.level = level_;
     step.failure = spoiled_by_;
     step.task = task_;
-    if (follows_several_tasks_ || std::holds_alternative<HostWork>(step.work->what) ||
+    if (std::holds_alternative<HostWork>(step.work->what) ||
         std::holds_alternative<NativeWork>(step.work->what)) {
         step.task = latest_task_ = step.id;
     }

@@ -35,7 +35,7 @@ public:
 
     /// The newest open step that the gathered command may join and that `suits` it, or null.
     template <class Predicate> Step* find_sharable(const Predicate& suits) const {
-        if (level_ >= sharable_.size() || spoiled_by_ || follows_several_tasks_) {
+        if (level_ >= sharable_.size() || spoiled_by_) {
             return nullptr;
         }
         const auto& steps = sharable_[level_];
@@ -101,7 +101,6 @@ private:
     std::uint16_t waiting_parameter_ = no_parameter;
     FailurePtr spoiled_by_;
     StepId task_ = StepId::None;
-    bool follows_several_tasks_ = false;
 };
 
 inline std::shared_ptr<Work> make_work(decltype(Work::what) what) {
