@@ -54,6 +54,19 @@ TEST_F(Failure, StaysInWhatWasWrittenUntilThatIsOverwritten) {
     EXPECT_TRUE(all_are(b.slice(n, 3 * n).read(), 1));
 }
 
+TEST_F(Failure, IsCuredByAnOverwriteSubmittedBeforeItHappens) {
+    const Words b = zeros(2 * n);
+    Gate gate;
+    gate.block(rt, b.slice(n, n));
+    const Event failed = spoil(rt, b.slice(n, n));
+    b.slice(n, n).fill(0);
+    const auto later = b.read_async();
+    rt.stats();
+    gate.open();
+    EXPECT_TRUE(all_are(later.get(), 0));
+    EXPECT_TRUE(reports_burnt_toast([&] { failed.wait(); }));
+}
+
 TEST_F(Failure, LeavesUnrelatedWorkAndItsOwnInputsAlone) {
     const Words x = rt.buffer(ramp(n));
     const Event failed = rt.host([](auto) { throw Error("burnt toast"); }, in(x));

@@ -86,7 +86,7 @@ private:
     }
 
     Pinned<std::uint32_t> pinned_copy(const Values& values) const {
-        const auto pinned = rt_.pinned<std::uint32_t>(values.size());
+        auto pinned = rt_.pinned<std::uint32_t>(values.size());
         std::ranges::copy(values, pinned.begin());
         return pinned;
     }

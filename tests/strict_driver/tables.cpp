@@ -33,14 +33,26 @@ TableWords words_in(std::span<const std::byte> value) {
     return words;
 }
 
+/// A share of a split launch that starts past the first work-group gets pointers to before its
+/// own memory. They may lie in another allocation, which it does not touch.
+bool is_later_share(const TableWords& rows, const LaunchShape& shape) {
+    constexpr std::size_t first_group_word = 3;
+    return shape.global.size() == 3 && rows.size() > first_group_word &&
+           rows[first_group_word] != 0;
+}
+
 } // namespace
 
 void Machine::check_tables(const Command& launch, const KernelState& kernel,
                            const LaunchShape& shape) {
     for (const auto& [index, argument] : kernel.arguments) {
         const bool is_table = argument.memory && kernel.parameters[index].name.ends_with("table");
-        for (const std::uintptr_t word :
-             is_table ? rows_in(*argument.memory, launch, shape) : words_in(argument.value)) {
+        const TableWords words =
+            is_table ? rows_in(*argument.memory, launch, shape) : words_in(argument.value);
+        if (is_later_share(words, shape)) {
+            continue;
+        }
+        for (const std::uintptr_t word : words) {
             const auto memory = svm_at(word);
             if (memory && std::ranges::count(launch.accesses, memory, &Access::memory) == 0) {
                 violation(fmt::format("{} reaches SVM that was not declared", launch.name));
