@@ -176,15 +176,6 @@ TEST_F(Hazards, ReadersDoNotWaitForReaders) {
     EXPECT_TRUE(same(x.read(), ramp(n)));
 }
 
-TEST_F(Hazards, APointerThatIsNotConstCountsAsWritten) {
-    const Words x = zeros(n);
-    Gate gate;
-    gate.block(rt, in(x));
-    const Event launched = rt.launch(offset_copy, n, x, zeros(n), 2);
-    rt.launch(add, n, zeros(n), 1).wait();
-    EXPECT_FALSE(launched.done());
-}
-
 TEST_F(Hazards, DisjointSlicesAndRegionsAreIndependent) {
     if (!can_batch()) {
         GTEST_SKIP() << "without SVM a buffer has one writer at a time";

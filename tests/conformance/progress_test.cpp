@@ -46,8 +46,9 @@ TEST_F(Progress, CallsReturnWhileEarlierWorkIsHeldUp) {
     const Words y = zeros(n);
     Gate gate;
     gate.block(rt, y);
-    y.write(Values(n, 1));
-    const Event launched = rt.launch(add, n, y, 1);
+    const Words x = rt.buffer(Values(n, 2));
+    y.slice(0, 1).write(Values{0});
+    const Event launched = rt.launch(fold, n, x, y, 1);
     const auto later = y.read_async();
     EXPECT_FALSE(launched.done());
     EXPECT_FALSE(later.done());

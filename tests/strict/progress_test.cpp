@@ -47,6 +47,17 @@ TEST_F(HeldWork, ReadersPassAHeldReaderAndTheWriterWaitsForIt) {
     EXPECT_TRUE(same(slow.read(), ramp(n)));
 }
 
+TEST_F(HeldWork, APointerThatIsNotConstCountsAsWrittenUnlessPassedAsIn) {
+    const Words x = resident(ramp(n));
+    const Words y = resident(Values(n));
+    start_held(x, resident(Values(n)));
+    rt.launch(offset_copy, n, in(x), y, 1).wait();
+    const Event writer = rt.launch(offset_copy, n, x, y, 2);
+    for (int poll = 0; poll < 100; ++poll) {
+        ASSERT_FALSE(writer.done());
+    }
+}
+
 TEST_F(HeldWork, OtherWorkFinishesBesideIt) {
     const Words x = resident(ramp(n));
     const Event held = start_held(x, resident(Values(n)));
