@@ -50,6 +50,8 @@ public:
     const Sizes& local_size() const { return local_; }
     const Sizes& global_offset() const { return offset_; }
 
+    friend bool operator==(const Range&, const Range&) = default;
+
 private:
     Sizes global_{0, 1, 1};
     Sizes local_{1, 1, 1};

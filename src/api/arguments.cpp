@@ -44,6 +44,7 @@ public:
     void pack(std::size_t index, const Argument& argument) {
         const Parameter& parameter = signature_.parameters[index];
         Word* words = launch_.words.data() + kernel_.first_word[index];
+        launch_.words[kernel_.first_word[index + 1] - 1] = 0;
         if (parameter.kind == Wanted::Global || parameter.kind == Wanted::Constant) {
             pack_pointer(index, argument);
         } else if (parameter.kind == Wanted::Value && argument.kind() == Given::Value) {
@@ -202,7 +203,7 @@ private:
 
 void pack_arguments(const Submission& submission, Launch& launch, const KernelHandle& kernel,
                     const KernelHandle::Limits& limits, std::span<const Argument> arguments) {
-    launch.words.assign(kernel.state->word_count(), 0);
+    launch.words.resize(kernel.state->word_count(), boost::container::default_init);
     Packer packer(submission, launch, kernel, limits);
     for (std::size_t i = 0; i < arguments.size(); ++i) {
         packer.pack(i, arguments[i]);

@@ -60,7 +60,7 @@ void check_local(const KernelHandle& kernel, const Range& range, const Limits& l
                          fmt::format("local sizes from 1 to {}", fmt::join(limits.local, " x ")),
                          given());
         }
-        if (range.global_size()[axis] % local[axis] != 0) {
+        if (local[axis] != 1 && range.global_size()[axis] % local[axis] != 0) {
             refuse_range(kernel,
                          fmt::format("a local size that divides the global size {}",
                                      spelled(range.global_size(), range)),
@@ -121,26 +121,22 @@ const KernelHandle& own_kernel(const Core& core, const Kernel& kernel) {
     return handle;
 }
 
-Range settled_range(const KernelHandle& kernel, const Range& range,
-                    std::optional<DeviceIndex> device) {
+void settle_range(const KernelHandle& kernel, Range& range, std::optional<DeviceIndex> device) {
     const Range::Sizes& size = range.global_size();
     const Range::Sizes& offset = range.global_offset();
     if (((size[0] | offset[0]) >> 32 | (size[1] | size[2]) >> 12 | offset[1] | offset[2]) != 0) {
         check_extent(kernel, range);
     }
     const Signature& signature = kernel.state->signature;
-    if (range.has_local() || signature.required_local) {
-        const Range::Sizes local =
-            range.has_local() ? range.local_size() : *signature.required_local;
-        const Range with_local = range.local(local[0], local[1], local[2]);
-        check_local(kernel, with_local, limits_on(kernel, device));
-        return with_local;
+    const bool must_check = range.has_local() || signature.required_local;
+    if (!range.has_local() && kernel.state->fixes_groups()) {
+        const Range::Sizes local = signature.required_local ? *signature.required_local
+                                                            : chosen_local(range, kernel.limits);
+        range = range.local(local[0], local[1], local[2]);
     }
-    if (!signature.sees_groups) {
-        return range;
+    if (must_check) {
+        check_local(kernel, range, limits_on(kernel, device));
     }
-    const Range::Sizes local = chosen_local(range, kernel.limits);
-    return range.local(local[0], local[1], local[2]);
 }
 
 Event submit_launch(Core& core, const LaunchRequest& request) {
@@ -154,7 +150,8 @@ Event submit_launch(Core& core, const LaunchRequest& request) {
                                                             : action.emplace<Launch>();
     launch.kernel = kernel.state.get();
     launch.share = request.share;
-    launch.range = settled_range(kernel, request.range, request.device);
+    launch.range = request.range;
+    settle_range(kernel, launch.range, request.device);
     pack_arguments(submission, launch, kernel, limits_on(kernel, request.device),
                    request.arguments);
     if (launch.work_items() == 0) {

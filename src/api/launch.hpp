@@ -25,7 +25,6 @@ Event launch_checked(const std::shared_ptr<Core>& core, const LaunchRequest& req
 const KernelHandle& own_kernel(const Core& core, const Kernel& kernel);
 
 /// Checks the range and gives it the local size that the kernel will see, if it can see one.
-Range settled_range(const KernelHandle& kernel, const Range& range,
-                    std::optional<DeviceIndex> device);
+void settle_range(const KernelHandle& kernel, Range& range, std::optional<DeviceIndex> device);
 
 } // namespace clmulti::detail

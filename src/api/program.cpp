@@ -109,6 +109,11 @@ bool Kernel::prepare() const {
     Engine& engine = kernel.core.engine();
     refuse_if_forked();
     if (!engine.settings().scheduling.batching) {
+        for (std::size_t d = 0; d < engine.topology().size(); ++d) {
+            if (engine.topology()[device_at(d)].quirks.prefers_addresses) {
+                kernel.state->built->with_offsets(device_at(d));
+            }
+        }
         return false;
     }
     // Small transfers are batched by a kernel too.

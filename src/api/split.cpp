@@ -24,8 +24,9 @@ public:
           std::span<const Argument> arguments)
         : runtime_(runtime), engine_(runtime.core->engine()), kernel_(kernel),
           state_(*own_kernel(*runtime.core, kernel).state), signature_(state_.signature),
-          range_(settled_range(Handles::kernel(kernel), range, {})), axis_(range.dimensions() - 1),
-          given_local_(range.local_size()[axis_]), arguments_(arguments) {
+          range_(range), axis_(range.dimensions() - 1), given_local_(range.local_size()[axis_]),
+          arguments_(arguments) {
+        settle_range(Handles::kernel(kernel), range_, {});
         if (range.dimensions() > 2) {
             refuse("its range has 3 dimensions; split() takes 1 or 2");
         }
@@ -276,7 +277,7 @@ private:
     const Kernel& kernel_;
     RunnableKernel& state_;
     const Signature& signature_;
-    const Range range_;
+    Range range_;
     const std::size_t axis_;
     const std::size_t given_local_;
     const std::span<const Argument> arguments_;

@@ -49,8 +49,14 @@ public:
         if (bytes.size() > 0) {
             const auto& handle = Handles::inside(buffer);
             keep(handle);
-            command_->accesses.push_back(
-                {handle->state.get(), bytes, Handles::bytes(buffer).begin, mode, parameter});
+            // In place: building it apart and copying it would stall on its own stores.
+            Access& access = command_->accesses.emplace_back();
+            access.buffer = handle->state.get();
+            access.range.begin = bytes.begin;
+            access.range.end = bytes.end;
+            access.base = Handles::bytes(buffer).begin;
+            access.mode = mode;
+            access.parameter = parameter;
         }
     }
     void touch(const AnyBuffer& buffer, Mode mode) const {

@@ -30,6 +30,7 @@ Event Runtime::host_with(HostTask task, std::span<const Argument> buffers) const
     }
     Submission submission(Handles::core(*this));
     touch_task_buffers(submission, buffers, "host");
+    call->is_recorded = submission.recording() != nullptr;
     submission.command().action = std::move(call);
     return submission.commit();
 }

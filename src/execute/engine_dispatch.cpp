@@ -118,13 +118,17 @@ void Engine::move_along(Goal* own_goal) {
     executor_.issue();
     ended |= live_steps != ledger.live_steps();
     const bool stalled = state_.stalled.load(std::memory_order_relaxed);
-    if (stalled || (arming && !goal->ticket)) {
+    if (stalled) {
         executor_.want_all();
+    } else if (arming && !goal->ticket) {
+        executor_.want_all_together();
     }
+    executor_.flush();
     publish_state(ended);
     if (arriving != nullptr && (arming || stalled)) {
         horizon_.store(no_ticket, std::memory_order_relaxed);
         arriving_.store(nullptr, std::memory_order_release);
+        steps_ended_.notify();
     }
 }
 
@@ -170,7 +174,7 @@ void Engine::take_turn(Ticket seen, double quiet) {
         if (burst_is_over || state_.stalled) {
             state_.dispatching.store(false, std::memory_order_relaxed);
         }
-        if (quiet > quiet_before_marking) {
+        if (quiet > quiet_before_marking && state_.pollers == 0) {
             executor_.want_all();
         }
     }

@@ -40,7 +40,8 @@ void Engine::begin_wait(Goal& goal) {
     horizon_ = tail;
     arriving_ = &goal;
     for (const double start = now(); arriving_.load() != nullptr; relax_after(now() - start)) {
-        if (state_.dispatching && now() - start < spin_seconds_) {
+        if (state_.dispatching && spin_seconds_ > 0) {
+            pause(now() - start, state_.news);
             continue;
         }
         const Lock lock(*this);

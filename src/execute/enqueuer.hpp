@@ -52,10 +52,12 @@ private:
 
 inline cl_mem handle_of(const Place& place) { return static_cast<cl_mem>(place.allocation); }
 
-/// A flushed event for all that is in the queue.
-inline cl::Event flushed_marker(cl_command_queue queue) {
+/// A flushed event for all that is in the queue, and for `others`.
+inline cl::Event flushed_marker(cl_command_queue queue, std::span<const cl_event> others = {}) {
     cl::Event marker;
-    check(clEnqueueMarkerWithWaitList(queue, 0, nullptr, &marker()), "clEnqueueMarkerWithWaitList");
+    check(clEnqueueMarkerWithWaitList(queue, static_cast<cl_uint>(others.size()),
+                                      others.empty() ? nullptr : others.data(), &marker()),
+          "clEnqueueMarkerWithWaitList");
     check(clFlush(queue), "clFlush");
     return marker;
 }

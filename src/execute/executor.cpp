@@ -11,9 +11,9 @@ namespace clmulti::detail {
 namespace {
 
 /// A marker at least this often retires steps as a long run goes on, and narrows down a failure.
-constexpr std::size_t most_unmarked_steps = 128;
+constexpr std::size_t most_unmarked_commands = 224;
 /// Past about twice this, NVIDIA's driver blocks in the enqueue call, which would stop every lane.
-constexpr std::size_t most_steps_in_a_queue = 384;
+constexpr std::size_t most_commands_in_a_queue = 512;
 
 } // namespace
 
@@ -24,6 +24,7 @@ Executor::Executor(Parts parts)
       lanes_(ledger_.lanes().size()) {}
 
 void Executor::want(Step& step) {
+    summary_ = cl::Event();
     step.wanted = true;
     if (step.route == Route::Nowhere) {
         want_waits(step);
@@ -41,6 +42,7 @@ void Executor::want_waits(const Step& step) {
 }
 
 void Executor::want_all() {
+    summary_ = cl::Event();
     if (std::exchange(wants_all_, true)) {
         return;
     }
@@ -56,11 +58,46 @@ void Executor::want_all() {
     }
 }
 
+void Executor::want_all_together() {
+    constexpr std::size_t fewest_lanes = 8;
+    want_all();
+    const OpenDevice& device = parts_.topology.front();
+    if (active_.size() < fewest_lanes || !held_.empty() || parts_.topology.size() > 1 ||
+        !device.quirks.fails_as_a_whole) {
+        return;
+    }
+    events_.clear();
+    for (LaneState* lane : active_) {
+        events_.push_back(lane->queue.last_marker());
+    }
+    try {
+        // A broken lane has no marker.
+        if (std::ranges::find(events_, nullptr) == events_.end()) {
+            summary_ = marker_after(device, events_);
+        }
+    } catch (const Error&) {
+        // The lanes are polled one by one instead.
+        return;
+    }
+}
+
+cl::Event Executor::marker_after(const OpenDevice& device, std::span<const cl_event> events) {
+    auto idle = std::ranges::find_if(followers_, [&](const Follower& each) {
+        return each.device == &device && status_of(each.marker) == CL_COMPLETE;
+    });
+    const cl::CommandQueue queue =
+        idle != followers_.end() ? idle->queue : create_queue(device.context, device.device, false);
+    cl::Event marker = flushed_marker(queue(), events);
+    (idle != followers_.end() ? *idle : followers_.emplace_back()) = {&device, queue, marker};
+    return marker;
+}
+
 void Executor::issue() {
     std::size_t first = std::exchange(retry_held_, false) ? 0 : held_.size();
     for (Step* step : parts_.scheduler.take_steps()) {
         held_.push_back(step);
         wants_all_ = false;
+        summary_ = cl::Event();
         // Known in time, a marker goes right behind the step instead of behind its whole lane.
         for (const Need& wait : step->waits) {
             Step* earlier = ledger_.find(wait.step);
@@ -78,6 +115,9 @@ void Executor::issue() {
             held_.end());
         first = std::exchange(retry_held_, false) ? 0 : held_.size();
     }
+}
+
+void Executor::flush() {
     for (LaneState* lane : active_) {
         lane->queue.flush();
     }
@@ -143,7 +183,8 @@ bool Executor::try_start_on_lane(Step& step) {
     LaneState& lane = lane_of(step);
     LaneQueue& queue = lane.queue;
     std::erase_if(lane.abandoned, [&](StepId id) { return ledger_.find(id) == nullptr; });
-    if (queue.is_broken() || queue.size() >= most_steps_in_a_queue || !lane.abandoned.empty()) {
+    if (queue.is_broken() || queue.commands() >= most_commands_in_a_queue ||
+        !lane.abandoned.empty()) {
         return false;
     }
     if (!step.failure) {
@@ -182,10 +223,8 @@ bool Executor::try_start_on_lane(Step& step) {
         active_.push_back(&lane);
     }
     enqueue(step, queue);
-    if (step.wanted || step.failure || queue.unmarked() >= most_unmarked_steps) {
+    if (step.wanted || step.failure || queue.unmarked_commands() >= most_unmarked_commands) {
         queue.mark_end();
-    } else if (queue.size() == 1) {
-        queue.flush();
     }
     return true;
 }
@@ -220,7 +259,9 @@ void Executor::enqueue(Step& step, LaneQueue& queue) {
 
 void Executor::run_host_work(const Work& work) {
     if (const auto* task = std::get_if<HostWork>(&work.what)) {
-        task->call.task(task->arguments);
+        // Two runs of a graph may be here at once.
+        HostCall& call = *task->call;
+        call.is_recorded ? HostCall(call).task(task->arguments) : call.task(task->arguments);
         return;
     }
     for (const Move& move : std::get<Moves>(work.what).moves) {
@@ -285,15 +326,7 @@ std::optional<cl::Event> Executor::event_after(const Step* step, DeviceIndex dev
     if (!collect_events(follower, events_)) {
         return std::nullopt;
     }
-    const OpenDevice& open = parts_.topology[device];
-    LaneQueue queue;
-    queue.open(open, false);
-    queue.wait_for(events_);
-    // Releasing a queue may wait for it, so it is kept until its marker has completed.
-    std::erase_if(follower_queues_, [](const auto& each) { return status_of(each.second) <= 0; });
-    cl::Event marker = flushed_marker(queue.queue());
-    follower_queues_.emplace_back(std::move(queue), marker);
-    return marker;
+    return marker_after(parts_.topology[device], events_);
 }
 
 } // namespace clmulti::detail

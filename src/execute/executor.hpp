@@ -27,14 +27,17 @@ public:
 
     explicit Executor(Parts parts);
 
-    /// Takes the scheduler's new steps, starts all that can start, and flushes.
+    /// Takes the scheduler's new steps and starts all that can start. flush() must follow.
     void issue();
+    void flush();
     /// Ends the steps that have finished. True if there were any.
     bool poll();
 
     /// Makes sure that the end of the step, or of all steps so far, will be noticed.
     void want(Step& step);
     void want_all();
+    /// The same for somebody who needs to hear only when the last has ended.
+    void want_all_together();
 
     /// Whether some step cannot start, or end, until poll() has seen something.
     bool needs_polling() const { return !held_.empty() || !outside_.empty(); }
@@ -51,6 +54,12 @@ private:
         Span span;
     };
 
+    struct Follower {
+        const OpenDevice* device = nullptr;
+        cl::CommandQueue queue;
+        cl::Event marker;
+    };
+
     struct LaneState {
         LaneQueue queue;
         /// Steps of a broken queue that have not retired. The new queue is not ordered after them.
@@ -65,6 +74,7 @@ private:
     bool follows_already(const Step& step, const Step& earlier);
     Step* variant_rival(const Step& step);
     bool collect_events(const Step& step, std::vector<cl_event>& events);
+    cl::Event marker_after(const OpenDevice& device, std::span<const cl_event> events);
     void want_waits(const Step& step);
     void enqueue(Step& step, LaneQueue& queue);
     void start_on_host(Step& step);
@@ -92,7 +102,10 @@ private:
     double pass_began_at_ = 0;
     std::vector<Step*> outside_;
     std::vector<cl_event> events_;
-    std::vector<std::pair<LaneQueue, cl::Event>> follower_queues_;
+    /// Queues that only hold a marker for others' events.
+    std::vector<Follower> followers_;
+    /// While set, it follows all that has been issued, and is polled instead of the lanes.
+    cl::Event summary_;
 
     std::mutex host_mutex_;
     std::vector<HostResult> host_results_;

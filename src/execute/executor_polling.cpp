@@ -44,9 +44,13 @@ bool Executor::poll() {
     const double time = now();
     bool ended = poll_host(time);
     ended |= poll_outside(time);
+    const cl_int summary = summary_() != nullptr ? status_of(summary_) : CL_INVALID_EVENT;
+    if (summary <= 0) {
+        summary_ = cl::Event();
+    }
     for (LaneState* lane : active_) {
-        if (lane->queue.is_worth_polling()) {
-            LaneQueue::Progress progress = lane->queue.poll(time);
+        if (summary <= 0 && lane->queue.is_worth_polling()) {
+            LaneQueue::Progress progress = lane->queue.poll(time, summary == CL_COMPLETE);
             ended |= !progress.steps.empty();
             end_steps(*lane, std::move(progress));
         }

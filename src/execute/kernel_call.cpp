@@ -2,24 +2,23 @@
 
 namespace clmulti::detail {
 
-KernelObjects::Entry& KernelObjects::get(const KernelForm& form, const std::string& ways) {
-    for (Entry& entry : entries_) {
+cl_kernel KernelObjects::get(const KernelForm& form, const std::string& ways) {
+    for (const Entry& entry : entries_) {
         if (entry.form == &form && entry.ways == ways) {
-            return entry;
+            return entry.kernel();
         }
     }
     const std::string name = query<CL_KERNEL_FUNCTION_NAME>(form.kernel);
     const cl::Program program = query<CL_KERNEL_PROGRAM>(form.kernel);
     entries_.push_back(
-        {&form, ways, create<cl::Kernel>("clCreateKernel", clCreateKernel, program(), name.c_str()),
-         std::vector<std::optional<std::uint64_t>>(ways.size())});
-    return entries_.back();
+        {&form, ways,
+         create<cl::Kernel>("clCreateKernel", clCreateKernel, program(), name.c_str())});
+    return entries_.back().kernel();
 }
 
 void KernelCall::enqueue(const Enqueuer& to, KernelObjects& objects, const KernelForm& form,
                          const Range& range) const {
-    KernelObjects::Entry& object = objects.get(form, ways_);
-    cl_kernel kernel = object.kernel();
+    cl_kernel kernel = objects.get(form, ways_);
     for (cl_uint i = 0; i < slots_.size(); ++i) {
         const Slot& slot = slots_[i];
         switch (ways_[i]) {
@@ -32,14 +31,6 @@ void KernelCall::enqueue(const Enqueuer& to, KernelObjects& objects, const Kerne
         case 'n':
             check(clSetKernelArg(kernel, i, sizeof slot.size, &slot.size), "clSetKernelArg");
             break;
-        case 'w': {
-            const Word word = *static_cast<const Word*>(slot.pointer);
-            if (std::exchange(object.values[i], std::nullopt) != word) {
-                check(clSetKernelArg(kernel, i, slot.size, &word), "clSetKernelArg");
-            }
-            object.values[i] = word;
-            break;
-        }
         default:
             check(clSetKernelArg(kernel, i, slot.size, slot.pointer), "clSetKernelArg");
         }

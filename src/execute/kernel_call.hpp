@@ -10,18 +10,15 @@ namespace clmulti::detail {
 /// so each way of passing the pointers gets a kernel object of its own. Not thread-safe.
 class KernelObjects {
 public:
+    /// `ways` has a letter for each argument.
+    cl_kernel get(const KernelForm& form, const std::string& ways);
+
+private:
     struct Entry {
         const KernelForm* form;
         std::string ways;
         cl::Kernel kernel;
-        /// The last value of each small value argument, which need not be set again.
-        std::vector<std::optional<std::uint64_t>> values;
     };
-
-    /// `ways` has a letter for each argument.
-    Entry& get(const KernelForm& form, const std::string& ways);
-
-private:
     std::vector<Entry> entries_;
 };
 
@@ -29,10 +26,6 @@ private:
 class KernelCall {
 public:
     void value(const void* bytes, std::size_t size) { add('v', {bytes, size}); }
-    /// A value that lies in zero-padded words.
-    void words(const Word* first, std::size_t size) {
-        add(size <= sizeof(Word) ? 'w' : 'v', {first, size});
-    }
     void number(std::uint64_t value) { add('n', {nullptr, value}); }
     void local(std::size_t bytes) { add('v', {nullptr, bytes}); }
     /// A null `address` or `memory` passes a null pointer.
@@ -51,13 +44,14 @@ public:
 
 private:
     struct Slot {
+        Slot(const void* address, std::uint64_t bytes) : pointer(address), size(bytes) {}
         const void* pointer;
         std::uint64_t size;
     };
 
     void add(char way, const Slot& slot) {
         ways_.push_back(way);
-        slots_.push_back(slot);
+        slots_.emplace_back(slot.pointer, slot.size);
     }
 
     std::string ways_;

@@ -10,6 +10,11 @@ namespace {
 /// A marker takes up to this long to complete even in an idle queue.
 constexpr double marker_latency = 200e-6;
 
+std::size_t commands_in(const Step& step) {
+    const Launches* launches = step.launches();
+    return launches != nullptr ? launches->driver_launches() : 1;
+}
+
 } // namespace
 
 cl_int status_of(const cl::Event& event) {
@@ -39,6 +44,8 @@ void LaneQueue::wait_for(std::span<const cl_event> events) {
 
 IssuedStep& LaneQueue::add(Step& step) {
     unflushed_ = true;
+    commands_ += commands_in(step);
+    unmarked_commands_ += commands_in(step);
     return issued_.emplace_back(IssuedStep{&step});
 }
 
@@ -60,15 +67,16 @@ cl_event LaneQueue::marker_for(std::uint64_t position) {
 }
 
 void LaneQueue::mark_end() {
-    if (unmarked() == 0 || is_broken()) {
+    if (marked_ == issued_.size() || is_broken()) {
         return;
     }
     try {
         const double time = now();
         const bool prompt = unflushed_ || time - flushed_at_ < marker_latency;
-        markers_.push_back({flushed_marker(queue_()), issued_.back().step->position, unmarked(),
-                            prompt ? time : time + marker_latency});
+        markers_.push_back({flushed_marker(queue_()), issued_.back().step->position,
+                            issued_.size() - marked_, prompt ? time : time + marker_latency});
         marked_ = issued_.size();
+        unmarked_commands_ = 0;
         unflushed_ = false;
     } catch (const Error& error) {
         broken_ = error.status();
@@ -77,18 +85,20 @@ void LaneQueue::mark_end() {
 
 void LaneQueue::take(std::size_t count, Progress& progress) {
     const auto end = issued_.begin() + static_cast<std::ptrdiff_t>(count);
+    std::for_each(issued_.begin(), end,
+                  [this](const IssuedStep& each) { commands_ -= commands_in(*each.step); });
     progress.steps.reserve(progress.steps.size() + count);
     std::move(issued_.begin(), end, std::back_inserter(progress.steps));
     issued_.erase(issued_.begin(), end);
 }
 
-LaneQueue::Progress LaneQueue::poll(double time) {
+LaneQueue::Progress LaneQueue::poll(double time, bool known_complete) {
     Progress progress;
     progress.sighting.now = time;
     std::size_t suspects = issued_.size();
     while (!markers_.empty() && !is_broken()) {
         Marker& marker = markers_.front();
-        const cl_int status = status_of(marker.event);
+        const cl_int status = known_complete ? CL_COMPLETE : status_of(marker.event);
         if (status > 0) {
             marker.last_look = time >= marker.telling_from ? time : 0;
             return progress;

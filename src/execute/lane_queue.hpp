@@ -55,11 +55,15 @@ public:
     /// ended. Null when the queue is broken.
     cl_event marker_for(std::uint64_t position);
     void mark_end();
+    /// For a queue that holds steps.
+    cl_event last_marker() { return marker_for(issued_.back().step->position); }
     /// A broken queue is finished and dropped here; open() makes a new one.
-    Progress poll(double time);
+    Progress poll(double time, bool known_complete);
 
     std::size_t size() const { return issued_.size(); }
-    std::size_t unmarked() const { return issued_.size() - marked_; }
+    /// About how many commands its steps are.
+    std::size_t commands() const { return commands_; }
+    std::size_t unmarked_commands() const { return unmarked_commands_; }
     bool is_worth_polling() const { return marked_ > 0 || broken_ != CL_SUCCESS; }
     bool is_broken() const { return broken_ != CL_SUCCESS; }
 
@@ -82,6 +86,8 @@ private:
     std::map<LaneIndex, std::uint64_t> waited_for_;
     /// How many of `issued_` the markers cover.
     std::size_t marked_ = 0;
+    std::size_t commands_ = 0;
+    std::size_t unmarked_commands_ = 0;
     double flushed_at_ = 0;
     bool unflushed_ = false;
     cl_int broken_ = CL_SUCCESS;

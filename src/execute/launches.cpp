@@ -32,7 +32,7 @@ void add_argument(KernelCall& call, const Parameter& parameter, const Word* word
     if (parameter.kind == Kind::Local) {
         call.local(*words);
     } else if (parameter.kind == Kind::Value) {
-        call.words(words, parameter.size);
+        call.value(words, parameter.size);
     } else if (parameter.kind == Kind::Sampler) {
         call.value(words, sizeof(cl_sampler));
     } else {
@@ -145,8 +145,50 @@ std::vector<Move> use_temporaries(const Enqueuer& to, MoveKernels& kernels,
     return results;
 }
 
-void enqueue_alone(const Enqueuer& to, MoveKernels& kernels, const Launches& launches) {
+/// The form that takes the launch's SVM pointers as addresses, where that is faster.
+const KernelForm* address_form(const Enqueuer& to, RunnableKernel& kernel,
+                               const Launches& launches) {
+    constexpr std::uint64_t launches_worth_compiling = 256;
+    // A large launch gains nothing, and the plain kernel tells the compiler more about its
+    // pointers.
+    if (!to.device().quirks.prefers_addresses || !launches.plain.empty() || !launches.are_small) {
+        return nullptr;
+    }
+    const KernelForm* form = kernel.built->with_offsets_if_ready(to.index());
+    if (form == nullptr && kernel.counts.launches >= launches_worth_compiling) {
+        kernel.built->request_batched();
+    }
+    const std::size_t usual_group = kernel.built->plain(to.index()).max_group_size;
+    return form != nullptr && form->max_group_size >= usual_group ? form : nullptr;
+}
+
+void enqueue_by_address(const Enqueuer& to, RunnableKernel& kernel, const KernelForm& form,
+                        const Launches& launches, const Word* words) {
+    const std::vector<Parameter>& parameters = kernel.signature.parameters;
+    KernelCall call;
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+        if (parameters[i].kind == Kind::Global) {
+            call.memory(nullptr);
+        } else {
+            add_argument(call, parameters[i], words + kernel.first_word[i]);
+        }
+    }
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+        if (is_pointer(parameters[i])) {
+            call.number(parameters[i].kind == Kind::Global ? words[kernel.first_word[i]] : 0);
+        }
+    }
+    call.reaches({launches.allocations.data(), launches.allocations.size()});
+    call.enqueue(to, kernel.objects, form, launches.range);
+}
+
+void enqueue_alone(const Enqueuer& to, MoveKernels& kernels, const Launches& launches,
+                   const Word* words) {
     auto& kernel = static_cast<RunnableKernel&>(*launches.kernel);
+    if (const KernelForm* form = address_form(to, kernel, launches)) {
+        enqueue_by_address(to, kernel, *form, launches, words);
+        return;
+    }
     const std::vector<Parameter>& parameters = kernel.signature.parameters;
     std::vector<PlainArgument> plain = launches.plain;
     const bool has_offsets = launches.has_plain_offsets();
@@ -164,8 +206,7 @@ void enqueue_alone(const Enqueuer& to, MoveKernels& kernels, const Launches& lau
         if (const Place place = place_of(i); place.kind == MemoryKind::Plain) {
             call.allocation(place);
         } else {
-            add_argument(call, parameters[i],
-                         &launches.rows[row_header_words + kernel.first_word[i]]);
+            add_argument(call, parameters[i], words + kernel.first_word[i]);
         }
     }
     for (std::size_t i = 0; with_offsets != nullptr && i < parameters.size(); ++i) {
@@ -209,8 +250,11 @@ void enqueue_launches(const Enqueuer& to, MoveKernels& kernels, Work& work) {
     const auto& launches = std::get<Launches>(work.what);
     if (launches.by_table()) {
         enqueue_batch(to, kernels, work);
-    } else {
-        enqueue_alone(to, kernels, launches);
+        return;
+    }
+    const std::size_t stride = launches.rows.size() / launches.count;
+    for (std::size_t row = 0; row < launches.rows.size(); row += stride) {
+        enqueue_alone(to, kernels, launches, launches.rows.data() + row + row_header_words);
     }
 }
 

@@ -1,4 +1,4 @@
-// Enqueues a step's launches: one as it is, several as the kernel's batched form.
+// Enqueues a step's launches: a batch as the kernel's batched form, others as they are.
 #pragma once
 
 #include "execute/move_kernels.hpp"

@@ -1,4 +1,4 @@
-// Keeps apart the launches of one kernel that PoCL 4 to 6 cannot run at once.
+// Keeps apart the launches of one kernel that PoCL before version 7 cannot run at once.
 #pragma once
 
 #include "schedule/ledger.hpp"

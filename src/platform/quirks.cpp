@@ -22,11 +22,14 @@ Quirks quirks_of(const DeviceInfo& device) {
                 .prefers_pinned = false,
                 .copies_beside_kernels = true,
                 .waits_sleep = true,
-                .mixes_up_variants =
-                    device.platform == "Portable Computing Language" && major >= 4 && major <= 6};
+                .mixes_up_variants = device.platform == "Portable Computing Language" && major < 7};
     }
     if (device.platform == "NVIDIA CUDA") {
-        return {.queues = 64, .inline_row_bytes = 8064, .copies_beside_kernels = true};
+        return {.queues = 64,
+                .inline_row_bytes = 8064,
+                .copies_beside_kernels = true,
+                .prefers_addresses = true,
+                .fails_as_a_whole = true};
     }
     return {};
 }

@@ -25,6 +25,11 @@ struct Quirks {
     /// The driver aborts if two of its compiled variants of one kernel run at once; see
     /// VariantGuard.
     bool mixes_up_variants = false;
+    /// A launch costs a tenth less when SVM pointers are passed as integers and declared apart.
+    bool prefers_addresses = false;
+    /// A command that fails on the device fails all later events of its context, so one event can
+    /// vouch for many.
+    bool fails_as_a_whole = false;
 };
 
 Quirks quirks_of(const DeviceInfo& device);

@@ -117,6 +117,9 @@ void BuiltKernel::compile_batched(bool in_background) {
         } catch (const std::exception& reason) {
             refuse_batching(reason.what());
         }
+        if (target.leader->quirks.prefers_addresses) {
+            with_offsets(target.devices.front());
+        }
     }
 }
 
@@ -150,16 +153,18 @@ const KernelForm* BuiltKernel::with_offsets(DeviceIndex device) {
     if (!std::exchange(forms_[target.devices.front()].tried_offsets, true)) {
         try {
             const cl::Program program =
-                compile_form(target, offset_source(code_->outline, signature_));
+                compile_form(target, offset_source(code_->outline, signature_,
+                                                   target.leader->quirks.prefers_addresses));
             for (const DeviceIndex member : target.devices) {
-                forms_[member].with_offsets = make_form(program, member);
+                Forms& forms = forms_[member];
+                forms.with_offsets = make_form(program, member);
+                forms.published_offsets.store(&forms.with_offsets, std::memory_order_release);
             }
         } catch (const std::runtime_error&) {
             // The caller has another way to pass a slice.
         }
     }
-    const std::optional<KernelForm>& form = forms_[device].with_offsets;
-    return form ? &*form : nullptr;
+    return with_offsets_if_ready(device);
 }
 
 } // namespace clmulti::detail

@@ -53,6 +53,11 @@ public:
     /// The kernel with one more `ulong` parameter at the end for each `global` or `constant`
     /// pointer: the bytes to add to it. Compiled at the first call; null if it cannot be made.
     const KernelForm* with_offsets(DeviceIndex device);
+    /// Never compiles. Under Quirks::prefers_addresses the form is compiled with the batched one,
+    /// and takes a null `global` pointer with an SVM address for its offset.
+    const KernelForm* with_offsets_if_ready(DeviceIndex device) const {
+        return forms_[device].published_offsets.load(std::memory_order_acquire);
+    }
 
 private:
     struct Forms {
@@ -61,7 +66,8 @@ private:
         /// Points to `batched` once that is complete.
         std::atomic<const KernelForm*> published = nullptr;
         bool tried_batched = false;
-        std::optional<KernelForm> with_offsets;
+        KernelForm with_offsets;
+        std::atomic<const KernelForm*> published_offsets = nullptr;
         bool tried_offsets = false;
     };
 

@@ -13,16 +13,23 @@ namespace {
 constexpr std::size_t deepest_member = 1024;
 constexpr std::size_t deepest_batch = 32768;
 constexpr std::size_t preferred_group_size = 256;
+constexpr std::size_t links_before_sharing = 8;
+constexpr std::size_t most_links_in_a_step = 32;
 
+/// Field by field: a RowHeader built first and then copied would stall on its own stores.
 void write_header(const Range& range, Word* row) {
-    const auto narrow = [](const Range::Sizes& sizes) {
-        return std::array{static_cast<std::uint32_t>(sizes[0]),
-                          static_cast<std::uint32_t>(sizes[1]),
-                          static_cast<std::uint32_t>(sizes[2])};
+    auto* bytes = reinterpret_cast<std::byte*>(row);
+    const auto put = [bytes](std::size_t offset, std::size_t value) {
+        const auto narrow = static_cast<std::uint32_t>(value);
+        std::memcpy(bytes + offset, &narrow, sizeof narrow);
     };
-    const RowHeader header{
-        narrow(range.global_size()), narrow(range.global_offset()), {}, range.dimensions()};
-    std::memcpy(row, &header, sizeof header);
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        const std::size_t at = axis * sizeof(std::uint32_t);
+        put(offsetof(RowHeader, size) + at, range.global_size()[axis]);
+        put(offsetof(RowHeader, offset) + at, range.global_offset()[axis]);
+        put(offsetof(RowHeader, first_group) + at, 0);
+    }
+    put(offsetof(RowHeader, dimensions), range.dimensions());
 }
 
 void add_plain_argument(Launches& launches, const Access& access, const Replica& replica) {
@@ -76,11 +83,13 @@ bool fits_row_header(const Range& range) {
 
 bool Batcher::can_share(const Launch& launch, const Launches& batch) const {
     const KernelState& kernel = *launch.kernel;
+    const Range::Sizes& own = launch.range.local_size();
+    const Range::Sizes& theirs = batch.range.local_size();
     const bool same_groups =
-        kernel.fixes_groups() ? launch.range.local_size() == batch.range.local_size()
+        kernel.fixes_groups() ? own[0] == theirs[0] && own[1] == theirs[1] && own[2] == theirs[2]
                               : (launch.range.dimensions() == 1) == (batch.range.dimensions() == 1);
     return same_groups && std::ranges::all_of(kernel.shared_words, [&](std::size_t word) {
-               return row_[row_header_words + word] == batch.rows[row_header_words + word];
+               return words_[word] == batch.rows[row_header_words + word];
            });
 }
 
@@ -107,6 +116,25 @@ Step* Batcher::batch_for(const Launch& launch, DeviceIndex device) {
     return batch.by_table() ? step : nullptr;
 }
 
+/// A step costs the host a sixth of what a launch costs the driver, which a long chain can spare.
+Step* Batcher::chain_for(const Launch& launch, DeviceIndex device) {
+    KernelState& kernel = *launch.kernel;
+    if (!settings_.links_share_steps || kernel.chains_run_side_by_side) {
+        return nullptr;
+    }
+    Step* step = window_.sole_predecessor();
+    const Launches* chain = step != nullptr ? step->launches() : nullptr;
+    if (chain == nullptr || chain->kernel.get() != &kernel || step->device != device) {
+        kernel.chains_run_side_by_side =
+            settings_.batching && window_.has_chain() && step == nullptr;
+        return nullptr;
+    }
+    const bool joins = step->level >= links_before_sharing && chain->count < most_links_in_a_step &&
+                       chain->are_small && !chain->by_table() && chain->plain.empty() &&
+                       chain->range == launch.range && !launch.keep;
+    return joins ? step : nullptr;
+}
+
 Step& Batcher::open_step(const Launch& launch, DeviceIndex device) {
     const std::shared_ptr<Work> work = std::make_shared<Work>();
     Launches& fresh = work->what.emplace<Launches>();
@@ -120,14 +148,25 @@ Step& Batcher::open_step(const Launch& launch, DeviceIndex device) {
     return window_.open(Route::KernelLane, device, work);
 }
 
+void Batcher::append_row(Launches& launches, const Range& range) const {
+    const std::size_t at = launches.rows.size();
+    launches.rows.resize(at + row_header_words + words_.size(), boost::container::default_init);
+    Word* const row = launches.rows.data() + at;
+    write_header(range, row);
+    for (std::size_t i = 0; i < words_.size(); ++i) {
+        row[row_header_words + i] = words_[i];
+    }
+}
+
 Step& Batcher::add(const Command& command, DeviceIndex device, std::span<const Touch> touches) {
     const auto& launch = std::get<Launch>(command.action);
     KernelState& kernel = *launch.kernel;
 
-    row_.resize(row_header_words + launch.words.size());
-    write_header(launch.range, row_.data());
-    Word* const words = row_.data() + row_header_words;
-    std::copy(launch.words.begin(), launch.words.end(), words);
+    words_.resize(launch.words.size());
+    Word* const words = words_.data();
+    for (std::size_t i = 0; i < words_.size(); ++i) {
+        words[i] = launch.words[i];
+    }
     bool all_in_svm = true;
 
     for (std::size_t i = 0; i < touches.size(); ++i) {
@@ -152,24 +191,33 @@ Step& Batcher::add(const Command& command, DeviceIndex device, std::span<const T
                        !launch.share && fits_row_header(launch.range);
     kernel.counts.too_large += small ? 0 : 1;
     kernel.counts.not_in_svm += all_in_svm ? 0 : 1;
-    const bool batchable = enabled_ && small && all_in_svm;
+    const bool may_share = small && all_in_svm;
+    const bool batchable = settings_.batching && may_share;
 
     Step* step = batchable ? batch_for(launch, device) : nullptr;
-    if (step == nullptr) {
+    Step* const chain = step == nullptr && may_share ? chain_for(launch, device) : nullptr;
+    if (chain != nullptr) {
+        step = chain;
+    } else if (step == nullptr) {
         step = &open_step(launch, device);
         if (batchable) {
             window_.share(*step);
         }
     }
     auto& launches = std::get<Launches>(step->work->what);
-    launches.rows.insert(launches.rows.end(), row_.data(), row_.data() + row_.size());
+    append_row(launches, launch.range);
+    launches.are_small = small;
     ++launches.count;
     launches.work_items += items;
     launches.depth += depth;
     for (std::size_t i = 0; i < touches.size(); ++i) {
         note_memory(launches, command.accesses[i], *touches[i].replica);
     }
-    window_.commit(*step, touches);
+    if (chain != nullptr) {
+        window_.extend(*step, touches);
+    } else {
+        window_.commit(*step, touches);
+    }
     return *step;
 }
 

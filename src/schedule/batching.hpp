@@ -1,4 +1,4 @@
-// Puts a launch into a step: one of its own, or a batch that it can share.
+// Puts a launch into a step: one of its own, a batch, or the end of a chain.
 #pragma once
 
 #include "schedule/kernel_state.hpp"
@@ -14,22 +14,24 @@ bool fits_row_header(const Range& range);
 
 class Batcher {
 public:
-    Batcher(const Devices& devices, Window& window, bool enabled)
-        : devices_(devices), window_(window), enabled_(enabled) {}
+    Batcher(const Devices& devices, Window& window, const SchedulerSettings& settings)
+        : devices_(devices), window_(window), settings_(settings) {}
 
     /// `touches` are the command's bound accesses. The launch becomes the step's last member.
     Step& add(const Command& command, DeviceIndex device, std::span<const Touch> touches);
 
 private:
     Step* batch_for(const Launch& launch, DeviceIndex device);
+    Step* chain_for(const Launch& launch, DeviceIndex device);
     Step& open_step(const Launch& launch, DeviceIndex device);
+    void append_row(Launches& launches, const Range& range) const;
     bool can_share(const Launch& launch, const Launches& batch) const;
 
     const Devices& devices_;
     Window& window_;
-    bool enabled_;
-    /// The row of the launch being added.
-    std::vector<Word> row_;
+    SchedulerSettings settings_;
+    /// The argument words of the launch being added.
+    std::vector<Word> words_;
 };
 
 } // namespace clmulti::detail

@@ -100,6 +100,7 @@ struct Prefetch {};
 struct HostCall {
     std::function<void(std::span<const std::span<std::byte>>)> task;
     std::vector<std::size_t> argument_bytes;
+    bool is_recorded = false;
 };
 
 struct NativeCall {

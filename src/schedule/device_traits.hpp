@@ -25,4 +25,11 @@ struct DeviceTraits {
 
 using Devices = PerDevice<DeviceTraits>;
 
+struct SchedulerSettings {
+    bool batching = true;
+    bool repeatable = false;
+    /// Links of a long chain may share a step. They are then not timed one by one.
+    bool links_share_steps = true;
+};
+
 } // namespace clmulti::detail

@@ -50,6 +50,9 @@ public:
     // Callers read the fields above while the scheduler writes these.
     alignas(64) KernelCounts counts;
     PerDevice<MeasuredSpeed> speeds;
+    /// It has been launched beside a chain of its own, whose links would have done better in
+    /// batches.
+    bool chains_run_side_by_side = false;
     /// Each device's part of the last split launch.
     PerDevice<double> shares;
 };

@@ -65,7 +65,7 @@ void Lanes::assign(Step& step, std::span<const Step* const> before) {
         if (latest == nullptr || lane.last_turn > latest->last_turn) {
             latest = &lane;
         }
-        if (earlier->position == lane.assigned &&
+        if (earlier->position >= lane.last_long_step &&
             (chain == nullptr || lane.last_turn > chain->last_turn)) {
             chain = &lane;
         }
@@ -81,6 +81,9 @@ void Lanes::assign(Step& step, std::span<const Step* const> before) {
     }
     chosen->last_turn = ++turn_;
     step.position = ++chosen->assigned;
+    if (!step.is_small_transfer()) {
+        chosen->last_long_step = step.position;
+    }
     step.lane = static_cast<LaneIndex>(chosen - lanes_.data());
 }
 

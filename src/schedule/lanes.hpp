@@ -14,6 +14,8 @@ struct Lane {
     /// Positions count from 1: the last step given to the lane, and the last known to have ended.
     std::uint64_t assigned = 0;
     std::uint64_t ended = 0;
+    /// A chain goes on behind small transfers, which take less time than an event would.
+    std::uint64_t last_long_step = 0;
     /// When it was last given a step, counted in assignments to any lane.
     std::uint64_t last_turn = 0;
 

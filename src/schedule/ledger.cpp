@@ -163,7 +163,9 @@ void Ledger::record_outcome(Step& step) {
         while (!unseen_.empty() && unseen_.back()->seen) {
             unseen_.pop_back();
         }
-        unseen_.push_back(step.failure);
+        if (unseen_.empty() || unseen_.back() != step.failure) {
+            unseen_.push_back(step.failure);
+        }
     }
 }
 

@@ -147,12 +147,12 @@ Planned Planner::plan_prefetch(std::span<const Access> accesses, DeviceIndex dev
 
 Planned Planner::plan_host_call(const Command& command) {
     residency_.bind(command.access_span(), the_host, false, touches_);
-    HostWork work{*std::get<std::shared_ptr<HostCall>>(command.action), {}};
-    work.arguments.resize(work.call.argument_bytes.size());
+    HostWork work{std::get<std::shared_ptr<HostCall>>(command.action), {}};
+    work.arguments.resize(work.call->argument_bytes.size());
     for (std::size_t i = 0; i < touches_.size(); ++i) {
         const Access& access = command.accesses[i];
         work.arguments[access.parameter] = {touches_[i].replica->at(access.base).address(),
-                                            work.call.argument_bytes[access.parameter]};
+                                            work.call->argument_bytes[access.parameter]};
     }
     return finish({add_step(Route::HostThread, the_host, std::move(work)).id});
 }

@@ -13,9 +13,9 @@ using Planned = std::optional<StepId>;
 class Planner {
 public:
     Planner(const Devices& devices, Window& window, Transfers& transfers, Residency& residency,
-            Placement& placement, bool batching)
+            Placement& placement, const SchedulerSettings& settings)
         : devices_(devices), window_(window), transfers_(transfers), residency_(residency),
-          placement_(placement), batcher_(devices, window, batching) {}
+          placement_(placement), batcher_(devices, window, settings) {}
 
     /// Takes any command but a gate, a group or a graph run. One that cannot be planned gets a
     /// failed step. `device` overrides the command's own.

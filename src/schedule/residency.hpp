@@ -43,7 +43,11 @@ public:
                 return bind_slowly(accesses, device, loose_pointers, touches);
             }
             home->last_use = clock_;
-            touches[i] = {home, access.range, access.mode, access.parameter};
+            Touch& touch = touches[i];
+            touch.replica = home;
+            touch.range = access.range;
+            touch.mode = access.mode;
+            touch.parameter = access.parameter;
         }
         all_at_home_ = true;
         return true;

@@ -7,7 +7,7 @@ Scheduler::Scheduler(Devices devices, Allocator& allocator, const SchedulerSetti
       ledger_(devices_), window_(ledger_), transfers_(devices_, allocator, window_, stats_),
       residency_(devices_, allocator, window_, transfers_, stats_), costs_(devices_),
       placement_(devices_, window_, costs_, settings.repeatable),
-      planner_(devices_, window_, transfers_, residency_, placement_, settings.batching),
+      planner_(devices_, window_, transfers_, residency_, placement_, settings),
       graphs_(window_, residency_, placement_, planner_),
       lane_ran_kernels_(ledger_.lanes().size()) {
     stats_.launches_by_device.resize(devices_.size());
@@ -137,8 +137,8 @@ void Scheduler::count(const Step& step) {
     stats_.launches += launches->count;
     stats_.launches_by_device[to_size(step.device)] += launches->count;
     launches->kernel->counts.launches += launches->count;
-    ++stats_.driver_launches;
-    if (launches->count > 1) {
+    stats_.driver_launches += launches->driver_launches();
+    if (launches->by_table() && launches->count > 1) {
         ++stats_.batches;
         stats_.batched_launches += launches->count;
         launches->kernel->counts.batched += launches->count;

@@ -5,11 +5,6 @@
 
 namespace clmulti::detail {
 
-struct SchedulerSettings {
-    bool batching = true;
-    bool repeatable = false;
-};
-
 /// It calls no driver and reads no clock. One thread at a time may use it.
 class Scheduler {
 public:

@@ -24,7 +24,8 @@ struct Describer {
         const std::string& name = launches.kernel->signature.name;
         return launches.count == 1
                    ? fmt::format("launch of '{}'", name)
-                   : fmt::format("batch of {} launches of '{}'", launches.count, name);
+                   : fmt::format("{} of {} launches of '{}'",
+                                 launches.by_table() ? "batch" : "chain", launches.count, name);
     }
     std::string operator()(const Moves& moves) const {
         const std::string_view name = kind_of_move(moves.moves.front());

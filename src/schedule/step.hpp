@@ -17,7 +17,8 @@ struct PlainArgument {
     bool writes = false;
 };
 
-/// One launch, or several independent ones of one kernel.
+/// Launches of one kernel: independent ones that the batched form runs at once, or else one or more
+/// links of a chain, with equal ranges, that run one after another.
 struct Launches {
     std::shared_ptr<KernelState> kernel;
     /// Of the first member.
@@ -31,6 +32,8 @@ struct Launches {
     /// The sum of the members' sizes in the third dimension, which bounds the rows they need.
     std::size_t depth = 0;
     std::size_t bytes_touched = 0;
+    /// None fills the device.
+    bool are_small = false;
     /// The work-group of the batched form; all zero when the plain kernel runs.
     Range::Sizes batch_local{};
     /// The SVM allocations that the rows point into.
@@ -40,6 +43,7 @@ struct Launches {
 
     /// Whether the batched form runs it.
     bool by_table() const { return batch_local[0] != 0; }
+    std::size_t driver_launches() const { return by_table() ? 1 : count; }
     bool has_plain_offsets() const {
         return std::ranges::any_of(plain,
                                    [](const auto& each) { return each.pointer.offset != 0; });
@@ -62,8 +66,7 @@ struct Moves {
 };
 
 struct HostWork {
-    /// A copy, since two runs of a graph may call it at once.
-    HostCall call;
+    std::shared_ptr<HostCall> call;
     std::vector<std::span<std::byte>> arguments;
 };
 
@@ -156,6 +159,10 @@ struct Step {
     FailurePtr likely_cause;
 
     const Launches* launches() const { return std::get_if<Launches>(&work->what); }
+    bool is_small_transfer() const {
+        const auto* moves = std::get_if<Moves>(&work->what);
+        return moves != nullptr && moves->bytes <= 16 * kib;
+    }
 };
 
 } // namespace clmulti::detail

@@ -52,7 +52,7 @@ void Window::gather(std::span<const Touch> touches) {
     }
 }
 
-void Window::need(const Need& need) {
+void Window::need(Need need) {
     if (need.step >= ledger_.next_id()) {
         const Step& earlier = *steps_[number(need.step) - number(ledger_.next_id())];
         level_ = std::max(level_, earlier.level + 1);
@@ -63,7 +63,12 @@ void Window::need(const Need& need) {
         spoiled_by_ = ledger_.failure_of(need.step);
     }
     if (need.step >= ledger_.horizon()) {
-        needs_.push_back(need);
+        Need& added = needs_.emplace_back();
+        added.step = need.step;
+        added.buffer = need.buffer;
+        added.parameter = need.parameter;
+        added.data = need.data;
+        added.on_host = need.on_host;
         if (latest_task_ >= ledger_.horizon()) {
             follow_task_of(need.step);
         }
@@ -95,6 +100,30 @@ Step& Window::open(Route route, DeviceIndex device, std::shared_ptr<Work> work) 
     }
     working_steps_ += route != Route::Nowhere ? 1 : 0;
     return step;
+}
+
+Step* Window::sole_predecessor() const {
+    Step* newest = steps_.empty() ? nullptr : steps_.back().get();
+    if (newest == nullptr || level_ != newest->level + 1 || spoiled_by_ || newest->failure) {
+        return nullptr;
+    }
+    const auto is_covered = [&](const Need& need) {
+        return need.step == newest->id ||
+               std::any_of(newest->needs.begin(), newest->needs.end(), [&](const Need& known) {
+                   return known.step == need.step && (known.data || !need.data);
+               });
+    };
+    return has_needs() && std::ranges::all_of(needs_, is_covered) ? newest : nullptr;
+}
+
+void Window::extend(Step& step, std::span<const Touch> touches) {
+    if (step.level < sharable_.size() && !sharable_[step.level].empty() &&
+        sharable_[step.level].back() == &step) {
+        sharable_[step.level].pop_back();
+    }
+    has_chain_ = true;
+    ++working_steps_;
+    record(step.id, true, touches);
 }
 
 void Window::share(Step& step) {
@@ -155,10 +184,16 @@ ClosedWindow Window::take_back() {
 ClosedWindow Window::close() {
     ClosedWindow closed{std::exchange(steps_, {}), first_ticket_,
                         std::exchange(step_of_ticket_, {})};
-    std::ranges::sort(closed.steps, {},
-                      [](const auto& step) { return std::pair(step->level, step->id); });
+    // Small transfers come first in their level, so that none queues behind a kernel beside it.
+    const auto order = [](const auto& step) {
+        return std::tuple(step->level, !step->is_small_transfer(), step->id);
+    };
+    if (!std::ranges::is_sorted(closed.steps, {}, order)) {
+        std::ranges::sort(closed.steps, {}, order);
+    }
     first_ticket_ = advanced(first_ticket_, closed.step_of_ticket.size());
     sharable_.clear();
+    has_chain_ = false;
     steps_.reserve(closed.steps.size());
     working_steps_ = 0;
     return closed;

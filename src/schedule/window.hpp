@@ -25,7 +25,7 @@ public:
     /// Finds what conflicts with the touches.
     void gather(std::span<const Touch> touches);
     /// Adds to what was gathered.
-    void need(const Need& need);
+    void need(Need need);
 
     bool has_needs() const { return !needs_.empty(); }
     /// The failure of data that the gathered command would read. It must then have its own step.
@@ -44,6 +44,13 @@ public:
         });
         return found == steps.rend() ? nullptr : *found;
     }
+    /// The newest step, if the gathered command needs it and nothing that it does not need itself.
+    /// The command may then run at its end, by extend().
+    Step* sole_predecessor() const;
+    void extend(Step& step, std::span<const Touch> touches);
+    /// Whether this window has extended a step.
+    bool has_chain() const { return has_chain_; }
+
     Step& open(Route route, DeviceIndex device, std::shared_ptr<Work> work);
     void share(Step& step);
     /// Gives the step the gathered needs, and makes later commands see its touches.
@@ -61,7 +68,7 @@ public:
     /// The next ticket in order ends with `step`, which is open or None.
     void end_ticket(StepId step) { step_of_ticket_.push_back(step); }
     std::size_t tickets() const { return step_of_ticket_.size(); }
-    /// Not counting joins.
+    /// Not counting joins, and counting each link of a chain.
     std::size_t working_steps() const { return working_steps_; }
     bool empty() const { return steps_.empty() && step_of_ticket_.empty(); }
     /// The ticket after all that have been closed.
@@ -84,6 +91,7 @@ private:
     std::vector<StepId> step_of_ticket_;
     Ticket first_ticket_{};
     std::size_t working_steps_ = 0;
+    bool has_chain_ = false;
     StepId gate_ = StepId::None;
     StepId latest_task_ = StepId::None;
 

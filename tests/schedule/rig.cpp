@@ -210,7 +210,7 @@ void Rig::complete(Step& step) {
     if (!step.failure) {
         std::ranges::for_each(operations_of(step), carry_out);
         if (const auto* task = std::get_if<HostWork>(&step.work->what)) {
-            task->call.task(task->arguments);
+            task->call->task(task->arguments);
         }
     }
     end(step);

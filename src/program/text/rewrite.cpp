@@ -207,7 +207,8 @@ std::string prelude_for(const Signature& signature, std::size_t inline_row_bytes
                        std::endian::native == std::endian::big, kernels::batch_prelude);
 }
 
-NewHead offset_head(const std::vector<std::string>& declarations, const Signature& signature) {
+NewHead offset_head(const std::vector<std::string>& declarations, const Signature& signature,
+                    bool by_address) {
     NewHead head{declarations, " "};
     for (std::size_t p = 0; p < declarations.size(); ++p) {
         const Parameter& parameter = signature.parameters[p];
@@ -215,9 +216,13 @@ NewHead offset_head(const std::vector<std::string>& declarations, const Signatur
             const char* space = parameter.kind == Parameter::Kind::Global ? "global" : "constant";
             head.parameters[p] = fmt::format("__{} char* clmulti_base_{}", space, p);
             head.parameters.push_back(fmt::format("unsigned long clmulti_offset_{}", p));
-            head.prologue +=
-                fmt::format("{0}= (__{1} void*)(clmulti_base_{2} + clmulti_offset_{2}); ",
-                            as_variable(declarations[p], parameter), space, p);
+            // Compilers take a null base to stay null under pointer arithmetic, but not as an
+            // integer.
+            const char* as_number =
+                parameter.kind == Parameter::Kind::Global ? "(__typeof__(sizeof(0)))" : "";
+            head.prologue += fmt::format(
+                "{0}= (__{1} void*)({3}clmulti_base_{2} + clmulti_offset_{2}); ",
+                as_variable(declarations[p], parameter), space, p, by_address ? as_number : "");
         }
     }
     return head;
@@ -247,11 +252,12 @@ std::string batched_source(const Outline& outline, const Signature& signature,
     return prelude_for(signature, inline_row_bytes) + editor.result();
 }
 
-std::string offset_source(const Outline& outline, const Signature& signature) {
+std::string offset_source(const Outline& outline, const Signature& signature, bool by_address) {
     require_stateless(signature);
     Editor editor(outline, definitions_of(outline, signature.name));
-    rewrite_heads(outline, editor, signature,
-                  [&](const auto& declarations) { return offset_head(declarations, signature); });
+    rewrite_heads(outline, editor, signature, [&](const auto& declarations) {
+        return offset_head(declarations, signature, by_address);
+    });
     return editor.result();
 }
 

@@ -12,7 +12,9 @@ std::string batched_source(const Outline& outline, const Signature& signature,
                            std::size_t inline_row_bytes);
 
 /// A program whose kernel of the same name is as BuiltKernel::with_offsets() describes.
-std::string offset_source(const Outline& outline, const Signature& signature);
+/// With `by_address`, a `global` pointer may be null and its offset a whole address.
+std::string offset_source(const Outline& outline, const Signature& signature,
+                          bool by_address = false);
 
 /// The program with as few functions as can be, for asking the compiler about its types.
 std::string declarations_source(const Outline& outline);
