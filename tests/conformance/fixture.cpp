@@ -22,6 +22,8 @@ auto* const rig_cache = static_cast<RigCache*>(testing::AddGlobalTestEnvironment
 
 SharedRig::SharedRig(const Options& options) : Rig(rig_cache->get(options)) {}
 
+NoRuntime::NoRuntime() { rig_cache->TearDown(); }
+
 std::size_t Counting::devices_used() const {
     const Stats now = rt_.stats();
     std::size_t used = 0;

@@ -31,6 +31,13 @@ protected:
     void TearDown() override { EXPECT_NO_THROW(rt.wait()); }
 };
 
+/// Ends the shared runtimes. A test that sets environment variables needs this, since their
+/// background compiles read the environment.
+class NoRuntime : public testing::Test {
+protected:
+    NoRuntime();
+};
+
 class OneDevice : public SharedRig {
 protected:
     OneDevice() : SharedRig(one_device()) {}

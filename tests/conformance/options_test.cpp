@@ -21,7 +21,9 @@ Stats stats_of_independent_launches(const Options& options) {
     return rig.rt.stats();
 }
 
-TEST(Settings, TheEnvironmentSetsQueuesAndBatchingAndCodeWins) {
+using Settings = NoRuntime;
+
+TEST_F(Settings, TheEnvironmentSetsQueuesAndBatchingAndCodeWins) {
     const ScopedVariable queues("CLMULTI_QUEUES", "1");
     const ScopedVariable batching("CLMULTI_BATCHING", "0");
     const Stats serial = stats_of_independent_launches(one_device());
@@ -36,7 +38,7 @@ TEST(Settings, TheEnvironmentSetsQueuesAndBatchingAndCodeWins) {
     }
 }
 
-TEST(Settings, DevicesAreChosenByIndexOrName) {
+TEST_F(Settings, DevicesAreChosenByIndexOrName) {
     const DeviceInfo first = first_device();
     const ScopedVariable devices("CLMULTI_DEVICES", "no such thing");
     EXPECT_ERROR(Runtime(), "no such thing", first.name);
@@ -45,13 +47,13 @@ TEST(Settings, DevicesAreChosenByIndexOrName) {
     EXPECT_EQ(select_devices("all").size(), list_devices().size());
 }
 
-TEST(Settings, AMemoryLimitTakesASuffix) {
+TEST_F(Settings, AMemoryLimitTakesASuffix) {
     const ScopedVariable limit("CLMULTI_MEMORY_LIMIT", "2M");
     const Rig rig(one_device());
     EXPECT_ERROR(rig.rt.launch(rig.add, n, rig.zeros(1 << 20), 1), "add", "2097152", "4194304");
 }
 
-TEST(Settings, BadValuesAreRefusedByName) {
+TEST_F(Settings, BadValuesAreRefusedByName) {
     for (const char* name :
          {"CLMULTI_QUEUES", "CLMULTI_BATCHING", "CLMULTI_MEMORY_LIMIT", "CLMULTI_PROFILING",
           "CLMULTI_REPEATABLE", "CLMULTI_CONTEXT_PER_DEVICE", "CLMULTI_CHECK"}) {
@@ -66,7 +68,7 @@ TEST(Settings, BadValuesAreRefusedByName) {
     EXPECT_ERROR(Runtime({.trace_file = "/no/such/folder/trace.json"}), "/no/such/folder");
 }
 
-TEST(Settings, ACpuDividesIntoSubDevices) {
+TEST_F(Settings, ACpuDividesIntoSubDevices) {
     if (first_device().kind != DeviceKind::Cpu || first_device().compute_units < 2) {
         GTEST_SKIP() << "the device cannot be divided";
     }
@@ -79,7 +81,7 @@ TEST(Settings, ACpuDividesIntoSubDevices) {
     EXPECT_TRUE(all_are(y.read(), 3));
 }
 
-TEST(Settings, TheCacheGoesWhereItIsTold) {
+TEST_F(Settings, TheCacheGoesWhereItIsTold) {
     const TemporaryFolder folder;
     const ScopedVariable cache("CLMULTI_CACHE_DIR", folder.path().c_str());
     const char* source = "kernel void one(global int* y) { *y = 1; }";
@@ -104,6 +106,11 @@ TEST_F(Timing, TimedCoversTheWorkThatTheCallsStart) {
 
 TEST_F(Timing, DeviceTimeNeedsProfiling) {
     EXPECT_ERROR(rt.launch(add, n, zeros(n), 1).device_time(), "profiling");
+}
+
+using Profiling = NoRuntime;
+
+TEST_F(Profiling, GivesALaunchsTimeOnTheDevice) {
     const ScopedVariable profiling("CLMULTI_PROFILING", "1");
     const Rig rig(one_device());
     Event slow;
@@ -114,7 +121,9 @@ TEST_F(Timing, DeviceTimeNeedsProfiling) {
     EXPECT_LT(slow.device_time(), 2 * whole);
 }
 
-TEST(Tracing, WritesATimelineWithKernelsAndArrows) {
+using Tracing = NoRuntime;
+
+TEST_F(Tracing, WritesATimelineWithKernelsAndArrows) {
     const TemporaryFolder folder;
     const auto file = folder.path() / "trace.json";
     {
@@ -140,7 +149,9 @@ TEST(Tracing, WritesATimelineWithKernelsAndArrows) {
     EXPECT_TRUE(mentions(phases, {"s", "f"}));
 }
 
-TEST(Checking, PassesHonestKernelsAndReportsUndeclaredWrites) {
+using Checking = NoRuntime;
+
+TEST_F(Checking, PassesHonestKernelsAndReportsUndeclaredWrites) {
     const ScopedVariable check("CLMULTI_CHECK", "1");
     const Rig rig(one_device());
     const auto add_to = [&](const auto& buffer) { rig.rt.launch(rig.add, n, buffer, 1).wait(); };

@@ -26,29 +26,31 @@ testing::AssertionResult child_succeeds(const char* scenario, Parts parts = {}) 
     return mentions(text_of(output), parts);
 }
 
-TEST(Process, AGlobalRuntimeAndBufferEndCleanly) {
+using Process = NoRuntime;
+
+TEST_F(Process, AGlobalRuntimeAndBufferEndCleanly) {
     if (first_device().kind == DeviceKind::Simulator) {
         GTEST_SKIP() << "Oclgrind cannot be called once static objects are being destroyed";
     }
     EXPECT_TRUE(child_succeeds("global"));
 }
 
-TEST(Process, ExitWithWorkInFlightEndsCleanly) { EXPECT_TRUE(child_succeeds("exit")); }
+TEST_F(Process, ExitWithWorkInFlightEndsCleanly) { EXPECT_TRUE(child_succeeds("exit")); }
 
-TEST(Process, UseAfterForkIsRefusedAndTheParentCarriesOn) {
+TEST_F(Process, UseAfterForkIsRefusedAndTheParentCarriesOn) {
     EXPECT_TRUE(child_succeeds("fork", {"fork"}));
 }
 
-TEST(Process, WaitingAndIdlingTakeLittleCpuTime) { EXPECT_TRUE(child_succeeds("quiet")); }
+TEST_F(Process, WaitingAndIdlingTakeLittleCpuTime) { EXPECT_TRUE(child_succeeds("quiet")); }
 
-TEST(Process, NoDriverGivesAdvice) {
+TEST_F(Process, NoDriverGivesAdvice) {
     const TemporaryFolder vendors;
     const ScopedVariable folder("OCL_ICD_VENDORS", vendors.path().c_str());
     const ScopedVariable files("OCL_ICD_FILENAMES", nullptr);
     EXPECT_TRUE(child_succeeds("list", {"Install", "PoCL"}));
 }
 
-TEST(Process, APlatformWithoutDevicesDoesNotHideAGoodOne) {
+TEST_F(Process, APlatformWithoutDevicesDoesNotHideAGoodOne) {
     const char* chosen = std::getenv("OCL_ICD_VENDORS");
     const TemporaryFolder vendors;
     std::error_code none_registered;

@@ -33,12 +33,11 @@ TableWords words_in(std::span<const std::byte> value) {
     return words;
 }
 
-/// A share of a split launch that starts past the first work-group gets pointers to before its
-/// own memory. They may lie in another allocation, which it does not touch.
+/// A share of a split launch that starts past the first work-item gets pointers to before its own
+/// memory. They may lie in another allocation, which it does not touch.
 bool is_later_share(const TableWords& rows, const LaunchShape& shape) {
-    constexpr std::size_t first_group_word = 3;
-    return shape.global.size() == 3 && rows.size() > first_group_word &&
-           rows[first_group_word] != 0;
+    // The first row's offset and first group: see RowHeader.
+    return shape.global.size() == 3 && rows.size() > 3 && (rows[1] >> 32U | rows[2] | rows[3]) != 0;
 }
 
 } // namespace
