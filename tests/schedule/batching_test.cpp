@@ -120,6 +120,42 @@ TEST_F(Batches, OfSmallTransfersFormToo) {
     }
 }
 
+class Chains : public Batches {
+protected:
+    Ticket add_links(int count) {
+        Ticket last{};
+        for (int i = 0; i < count; ++i) {
+            last = rig.launch(x, y, 1);
+        }
+        return last;
+    }
+};
+
+TEST_F(Chains, ThatAreLongShareStepsButNoDriverLaunch) {
+    add_links(100);
+    EXPECT_EQ(driver_launches(), 100U);
+    EXPECT_LT(rig.unfinished().size(), 25U);
+    EXPECT_EQ(rig.stats().batches, 0U);
+    EXPECT_EQ(rig.read(y), Bytes(unit, 2 + 2 * 100));
+}
+
+TEST_F(Chains, LetAReaderSeeTheLinkThatItFollows) {
+    BufferState& z = rig.filled(0);
+    add_links(20);
+    rig.submit(copy_of(y, z));
+    add_links(20);
+    EXPECT_EQ(rig.unordered_conflict(), "");
+    EXPECT_EQ(rig.read(z), Bytes(unit, 2 + 2 * 20));
+}
+
+TEST_F(Chains, DoNotSpoilALaunchThatOverwritesTheirResult) {
+    const Ticket first = add_links(1);
+    add_links(20);
+    rig.launch({}, y, 0);
+    rig.fail(first);
+    EXPECT_EQ(rig.read(y), Bytes(unit, 1));
+}
+
 class BatchTables : public Batches {
 protected:
     /// A member's `y` pointer, and one of its work-groups.

@@ -150,6 +150,14 @@ private:
         }
     }
 
+    /// Long enough for its links to share steps, with other calls in between.
+    void submit_chain() {
+        const Command link = any_recordable(any_device());
+        for (std::size_t links = below(24); links > 0; --links) {
+            submit(below(8) == 0 ? any_recordable(link.device) : link);
+        }
+    }
+
     void replace_buffer() {
         BufferState*& buffer = buffers_[below(buffers_.size())];
         graph_.reset();
@@ -187,6 +195,8 @@ private:
         case 6:
         case 7:
             return end_some_steps();
+        case 8:
+            return submit_chain();
         default:
             return submit(any_recordable(any_device()));
         }

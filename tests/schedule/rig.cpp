@@ -40,6 +40,10 @@ std::vector<Operation> operations_of(const Step& step) {
                                   words[FakeKernel::Factor]});
         }
     }
+    // Only the links of a chain may rely on their order.
+    if (step.launches() == nullptr || step.launches()->by_table()) {
+        std::ranges::reverse(operations);
+    }
     return operations;
 }
 
