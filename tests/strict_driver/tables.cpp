@@ -10,26 +10,26 @@ namespace {
 
 using TableWords = std::vector<std::uintptr_t>;
 
-/// The rows in a `cl_mem` that the library has uploaded. A batch, which has three dimensions, has
-/// nothing else there. Packed moves have a row for each work-group, and then data.
-TableWords rows_in(const Memory& table, const Command& launch, const LaunchShape& shape) {
+TableWords words_in(std::span<const std::byte> value) {
+    TableWords words(value.size() / sizeof(std::uintptr_t));
+    std::copy_n(value.begin(), std::span(words).size_bytes(),
+                reinterpret_cast<std::byte*>(words.data()));
+    return words;
+}
+
+/// The rows in a `cl_mem` that the library has uploaded. A batch has nothing else there. Packed
+/// moves have data after theirs, which a second argument counts.
+TableWords rows_in(const Memory& table, const Command& launch, const KernelState& kernel) {
     constexpr std::size_t move_row_bytes = 32;
-    const bool packed_moves = shape.global.size() == 1 && !shape.local.empty();
-    const std::size_t bytes =
-        packed_moves ? shape.global[0] / shape.local[0] * move_row_bytes : table.last_upload_bytes;
-    TableWords words(std::min(bytes, table.last_upload_bytes) / sizeof(std::uintptr_t));
+    const std::size_t bytes = kernel.name == "move_rows"
+                                  ? words_in(kernel.arguments.at(1).value).at(0) * move_row_bytes
+                                  : table.last_upload_bytes;
+    TableWords words(bytes / sizeof(std::uintptr_t));
     if (!words.empty()) {
         REAL(clEnqueueReadBuffer)
         (launch.queue->real.get(), table.buffer, CL_TRUE, 0, std::span(words).size_bytes(),
          words.data(), 0, nullptr, nullptr);
     }
-    return words;
-}
-
-TableWords words_in(std::span<const std::byte> value) {
-    TableWords words(value.size() / sizeof(std::uintptr_t));
-    std::copy_n(value.begin(), std::span(words).size_bytes(),
-                reinterpret_cast<std::byte*>(words.data()));
     return words;
 }
 
@@ -47,7 +47,7 @@ void Machine::check_tables(const Command& launch, const KernelState& kernel,
     for (const auto& [index, argument] : kernel.arguments) {
         const bool is_table = argument.memory && kernel.parameters[index].name.ends_with("table");
         const TableWords words =
-            is_table ? rows_in(*argument.memory, launch, shape) : words_in(argument.value);
+            is_table ? rows_in(*argument.memory, launch, kernel) : words_in(argument.value);
         if (is_later_share(words, shape)) {
             continue;
         }
