@@ -121,7 +121,8 @@ void Engine::move_along(Goal* own_goal) {
     if (stalled) {
         executor_.want_all();
     } else if (arming && !goal->ticket) {
-        executor_.want_all_together();
+        // Another waiter must hear of its own work as soon as that has ended.
+        state_.pollers == 1 ? executor_.want_all_together() : executor_.want_all();
     }
     executor_.flush();
     publish_state(ended);

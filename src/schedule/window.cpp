@@ -113,7 +113,11 @@ Step* Window::sole_predecessor() const {
                    return known.step == need.step && (known.data || !need.data);
                });
     };
-    return has_needs() && std::ranges::all_of(needs_, is_covered) ? newest : nullptr;
+    // Links fail together, so the command must be one that would fail with it anyway.
+    const auto uses_it = [&](const Need& need) { return need.step == newest->id && need.data; };
+    return std::ranges::any_of(needs_, uses_it) && std::ranges::all_of(needs_, is_covered)
+               ? newest
+               : nullptr;
 }
 
 void Window::extend(Step& step, std::span<const Touch> touches) {
