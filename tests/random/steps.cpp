@@ -128,6 +128,30 @@ Step fold_step(Chooser& choose) {
             [=] { fold_on_host(x.model(), y.model(), factor); }};
 }
 
+/// Launches that each need the one before, and that show any other order.
+Step chain_step(Chooser& choose) {
+    const Mirror a = choose.slice(group);
+    const Mirror b = choose.slice_apart_from(a);
+    const auto on = choose.launcher();
+    const std::size_t length = choose.between(4, 24);
+    return {"chain of " + std::to_string(2 * length) + " between " + a.text() + " and " + b.text() +
+                on.second,
+            [=, kernel = choose.rig.fold] {
+                Event last;
+                for (std::size_t link = 0; link < length; ++link) {
+                    on.first.launch(kernel, range_of(group), a.buffer, b.buffer, 2 * link + 1);
+                    last = on.first.launch(kernel, range_of(group), b.buffer, a.buffer, 3);
+                }
+                return last;
+            },
+            [=] {
+                for (std::size_t link = 0; link < length; ++link) {
+                    fold_on_host(a.model(), b.model(), 2 * link + 1);
+                    fold_on_host(b.model(), a.model(), 3);
+                }
+            }};
+}
+
 Step intent_step(Chooser& choose) {
     const Mirror x = choose.slice(launch_size(choose));
     const Mirror y = choose.slice_apart_from(x);
@@ -343,7 +367,7 @@ Step random_step(Chooser& choose) {
         only_step,       local_memory_step, bytes_step,    host_step,
         native_step,     halo_step,         combine_step,  scatter_or_gather_step,
         all_reduce_step, move_step,         constant_step, extent_step,
-        split_add_step};
+        split_add_step,  chain_step};
     return choose.one_in(3) ? choose.among(rare)(choose) : choose.among(common)(choose);
 }
 
