@@ -30,7 +30,7 @@ has() {
     ninja-build) has_program ninja ;;
     dpkg-dev) has_program dpkg-shlibdeps ;;
     openmpi-bin) has_program mpirun ;;
-    libopenmpi-dev) mpicxx --showme:version >/dev/null 2>&1 && has_library libmpi.so ;;
+    libopenmpi-dev) has_library libmpi.so ;;
     libstarpu-dev) compgen -G '/usr/include/starpu/*/starpu.h' >/dev/null ;;
     pocl-opencl-icd) has_driver ;;
     ocl-icd-opencl-dev) has_header CL/cl.h && has_library libOpenCL.so ;;
@@ -74,7 +74,12 @@ apt_install() {
         apt_is_updated=1
         apt_get update || true # One unreachable source need not matter.
     fi
-    apt_get install -y --no-remove --no-install-recommends "$@"
+    # A package that this release lacks must not keep out the others.
+    local package known=()
+    for package; do
+        if apt-cache show "$package" >/dev/null 2>&1; then known+=("$package"); fi
+    done
+    ((${#known[@]})) && apt_get install -y --no-remove --no-install-recommends "${known[@]}"
 }
 
 # Installs those of the packages that are missing. Fails, naming them, if it cannot.
@@ -82,7 +87,10 @@ apt_install() {
 install_missing() {
     local missing
     missing=$(missing_among "$@")
-    if [[ $missing ]] && ! apt_install $missing; then
+    if [[ $missing ]] && apt_install $missing; then
+        missing=$(missing_among $missing)
+    fi
+    if [[ $missing ]]; then
         say "not found and not installed (as Debian and Ubuntu name them):" $missing
         return 1
     fi
