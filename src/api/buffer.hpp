@@ -12,6 +12,9 @@ AnyBuffer new_buffer(const std::shared_ptr<Core>& core, ElementType type, std::s
 Event copy_buffer(Core& core, const AnyBuffer& from, const AnyBuffer& to,
                   std::optional<DeviceIndex> device = {});
 
+/// Starts moving the buffer to a device or to the host.
+Event prefetch_buffer(const AnyBuffer& buffer, DeviceIndex device);
+
 /// `pattern` is one element.
 Event fill_buffer(const AnyBuffer& buffer, std::span<const std::byte> pattern,
                   std::optional<DeviceIndex> device = {});

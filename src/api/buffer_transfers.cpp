@@ -60,7 +60,7 @@ Event submit_transfer(const AnyBuffer& buffer, Mode mode, Action action,
     Submission submission(*Handles::inside(buffer)->core, device);
     submission.command().action = std::move(action);
     submission.touch(buffer, mode);
-    if (device) {
+    if (device && device != the_host) {
         submission.check_room("a transfer", {});
     }
     return submission.commit();
@@ -156,10 +156,13 @@ Event Runtime::copy_bytes(const AnyBuffer& from, const AnyBuffer& to) const {
     return copy_buffer(Handles::core(*this), from, to);
 }
 
+Event detail::prefetch_buffer(const AnyBuffer& buffer, DeviceIndex device) {
+    return buffer.empty() ? Event() : submit_transfer(buffer, Mode::Read, Prefetch{}, device);
+}
+
 Event Device::prefetch(const AnyBuffer& buffer) const {
     check_owner(Handles::core(*this), buffer, "prefetch");
-    return buffer.empty() ? Event()
-                          : submit_transfer(buffer, Mode::Read, Prefetch{}, Handles::device(*this));
+    return prefetch_buffer(buffer, Handles::device(*this).value_or(device_at(0)));
 }
 
 } // namespace clmulti

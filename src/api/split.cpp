@@ -54,6 +54,10 @@ public:
         if (pieces.size() > 1 && signature_.has_program_state) {
             refuse("its program has writable program-scope variables, which live on one device");
         }
+        pieces_on_.resize(shares.size());
+        for (const Piece& piece : pieces) {
+            ++pieces_on_[piece.device];
+        }
         std::vector<std::vector<AnyBuffer>> partials;
         for (const Piece& piece : pieces) {
             partials.push_back(submit_piece(piece, pieces.size() > 1 ? share_of(piece) : nullptr));
@@ -175,6 +179,8 @@ private:
         });
     }
 
+    bool is_streamed(DeviceIndex device) const { return pieces_on_[device] > 1; }
+
     std::string why_no_table(DeviceIndex device) const {
         if (!engine_.devices()[device].has_svm || has_plain_) {
             return has_plain_ ? "one of its buffers is a cl_mem"
@@ -260,6 +266,13 @@ private:
         }
         submit_launch(*runtime_.core,
                       {kernel_, range_for(piece), arguments, piece.device, std::move(share)});
+        for (std::size_t i = 0; i < uses.size(); ++i) {
+            // Streamed results start for the host at once, so that evicting them later takes no
+            // time.
+            if (uses[i].only && mode_at(i) != Mode::Read && is_streamed(piece.device)) {
+                prefetch_buffer(Handles::slice(uses[i].buffer, uses[i].only->front()), the_host);
+            }
+        }
         return partials;
     }
 
@@ -283,6 +296,7 @@ private:
     const std::span<const Argument> arguments_;
 
     bool has_plain_ = false;
+    PerDevice<std::size_t> pieces_on_;
     /// What every piece needs, what each index adds, and all of the cut buffers.
     std::size_t whole_bytes_ = 0;
     std::size_t bytes_per_index_ = 0;

@@ -17,10 +17,12 @@ inline double now() { return Seconds(std::chrono::steady_clock::now().time_since
 /// One turn of a loop that has waited for `waited`. On a busy host, the thread that it waits for
 /// may need this core.
 inline void relax_after(double waited) {
-    if (waited < 100e-6) {
-        relax();
-    } else {
+    constexpr unsigned turns_between_yields = 128;
+    thread_local unsigned turns = 0;
+    if (waited > 100e-6 && ++turns % turns_between_yields == 0) {
         std::this_thread::yield();
+    } else {
+        relax();
     }
 }
 

@@ -89,6 +89,9 @@ private:
         Ticket planned_by{};
         /// Set once they are and markers have been asked for: the id after their steps.
         std::optional<StepId> steps_end{};
+        /// The dispatcher started its steps. It then also looks for their end, since it has them,
+        /// and the driver's records of them, in its cache.
+        bool delegated = false;
     };
     static constexpr Ticket no_ticket{UINT64_MAX};
 
@@ -113,6 +116,7 @@ private:
         return ticket < state_.good_before.load(std::memory_order_acquire);
     }
     bool await(Goal goal, double longest = std::numeric_limits<double>::infinity());
+    void await_dispatcher(const Goal& goal);
     void pause(double waited, std::uint64_t news_seen);
     void wait_for_room(Ticket ticket);
     bool is_abandoned() const { return abandoned_at_.load() == pending_.tail(); }
@@ -120,6 +124,10 @@ private:
 
     void dispatch();
     bool has_work_to_plan(Ticket seen) const;
+    bool must_poll() const {
+        return state_.delegators > 0 ||
+               (state_.needs_polling && (state_.pollers == 0 || state_.stalled));
+    }
     void take_turn(Ticket seen, double quiet);
     void rest(Ticket seen, double quiet, double unchanged);
 
@@ -169,6 +177,8 @@ private:
         std::atomic<Ticket> good_before{};
         /// Waiting threads that poll.
         std::atomic<int> pollers = 0;
+        /// Waiting threads for which the dispatcher polls.
+        std::atomic<int> delegators = 0;
         /// Counts the times that steps were found to have ended.
         std::atomic<std::uint64_t> news = 0;
     } state_;

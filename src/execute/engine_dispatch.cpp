@@ -20,6 +20,7 @@ constexpr double linger = 3e-6;
 /// not wake it.
 constexpr double longest_dispatcher_spin = 1e-3;
 constexpr double longest_watch = 5e-3;
+constexpr double longest_watch_of_a_wait = 20e-3;
 constexpr Seconds watch_nap{40e-6};
 /// Work that nobody waits for is looked at this often, and gets markers once calls have stopped.
 constexpr double idle_poll_interval = 1e-3;
@@ -110,6 +111,7 @@ void Engine::move_along(Goal* own_goal) {
     const bool arming = goal != nullptr && !goal->steps_end && is_closed(goal->planned_by);
     if (arming) {
         goal->steps_end = ledger.next_id();
+        goal->delegated = goal == arriving && state_.dispatching && spin_seconds_ > 0;
         if (Step* step = goal->ticket ? outstanding(*goal) : nullptr) {
             executor_.want(*step);
         }
@@ -122,7 +124,8 @@ void Engine::move_along(Goal* own_goal) {
         executor_.want_all();
     } else if (arming && !goal->ticket) {
         // Another waiter must hear of its own work as soon as that has ended.
-        state_.pollers == 1 ? executor_.want_all_together() : executor_.want_all();
+        state_.pollers + state_.delegators == 1 ? executor_.want_all_together()
+                                                : executor_.want_all();
     }
     executor_.flush();
     publish_state(ended);
@@ -175,7 +178,7 @@ void Engine::take_turn(Ticket seen, double quiet) {
         if (burst_is_over || state_.stalled) {
             state_.dispatching.store(false, std::memory_order_relaxed);
         }
-        if (quiet > quiet_before_marking && state_.pollers == 0) {
+        if (quiet > quiet_before_marking && state_.pollers + state_.delegators == 0) {
             executor_.want_all();
         }
     }
@@ -186,18 +189,23 @@ void Engine::take_turn(Ticket seen, double quiet) {
 
 void Engine::rest(Ticket seen, double quiet, double unchanged) {
     const bool in_flight = state_.in_flight;
-    const bool urgent = state_.needs_polling && (state_.pollers == 0 || state_.stalled);
-    if ((urgent ? unchanged : quiet) < std::min(spin_seconds_, longest_dispatcher_spin)) {
-        spin_for(linger / 2);
-    } else if (quiet < longest_watch) {
-        std::this_thread::sleep_for(watch_nap);
+    const bool urgent = must_poll();
+    // When work has just ended, more is likely to follow.
+    const double calm = urgent || !in_flight ? unchanged : quiet;
+    const double longest_spin =
+        state_.delegators > 0 ? spin_seconds_ : std::min(spin_seconds_, longest_dispatcher_spin);
+    if (calm < longest_spin) {
+        spin_for(urgent ? 0 : linger / 2);
+    } else if (calm < longest_watch ||
+               (spin_seconds_ > 0 && state_.pollers > 0 && quiet < longest_watch_of_a_wait)) {
+        std::this_thread::sleep_for(urgent ? nap_after(unchanged) : watch_nap);
     } else {
-        const Seconds nap = state_.needs_polling
+        const Seconds nap = urgent || state_.needs_polling
                                 ? nap_after(unchanged)
                                 : Seconds(std::clamp(unchanged / 8, idle_poll_interval, 0.1));
         work_arrived_.sleep(in_flight || state_.stalled ? std::optional(nap) : std::nullopt, [&] {
             return stopping_ || pending_.tail() != seen || has_work_to_plan(seen) ||
-                   state_.in_flight != in_flight;
+                   state_.in_flight != in_flight || must_poll() != urgent;
         });
     }
 }
@@ -229,9 +237,8 @@ void Engine::dispatch() {
                 rest(seen, time - called_at, time - changed_at);
             }
         } else {
-            const bool due =
-                state_.needs_polling || (state_.in_flight && time - polled_at > idle_poll_interval);
-            if (due && (state_.pollers == 0 || state_.stalled)) {
+            if (must_poll() || (state_.in_flight && state_.pollers == 0 &&
+                                time - polled_at > idle_poll_interval)) {
                 take_turn(seen, time - called_at);
                 polled_at = time;
             }

@@ -64,9 +64,28 @@ void Engine::pause(double waited, std::uint64_t news_seen) {
     }
 }
 
+void Engine::await_dispatcher(const Goal& goal) {
+    const Counted delegating(state_.delegators);
+    const Counted not_polling(state_.pollers, -1);
+    work_arrived_.notify();
+    for (const double start = now();;) {
+        const std::uint64_t news_seen = state_.news;
+        if (const Lock lock(*this); is_reached(goal)) {
+            return;
+        }
+        while (state_.news == news_seen) {
+            pause(now() - start, news_seen);
+        }
+    }
+}
+
 bool Engine::await(Goal goal, double longest) {
     const Counted polling(state_.pollers);
     begin_wait(goal);
+    if (goal.delegated && std::isinf(longest)) {
+        await_dispatcher(goal);
+        return true;
+    }
     const bool blocks = waits_in_driver_ && std::isinf(longest);
     const double start = now();
     double progress_at = start;

@@ -3,6 +3,7 @@
 #include "program/declarations.hpp"
 #include "program/named_types.hpp"
 #include "program/program_code.hpp"
+#include "program/text/rewrite.hpp"
 
 #include <fmt/format.h>
 
@@ -42,10 +43,24 @@ std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source&
     std::string flags = flags_for(source, text);
     const auto code = std::make_shared<ProgramCode>(compiler, std::move(text), std::move(flags));
     const std::vector<Target>& targets = compiler.targets();
+    // NVIDIA's assembler rejects the argument information of a kernel that has no parameters, so
+    // such a program is described by a second build in which each has one.
+    const std::string stand_in = source_with_placeholders(code->outline);
+    const std::string flags_with_info = code->flags + " -cl-kernel-arg-info";
     const auto build_one = [&](const Target& target) {
         const auto describe = [&](const cl::Program& program) {
-            std::vector<Signature> declared =
-                read_declarations(program, target.leader->device, code->outline.source().text);
+            std::vector<Signature> declared = read_declarations(
+                stand_in.empty() ? program
+                                 : compiler
+                                       .compile(target, {stand_in, flags_with_info,
+                                                         source_name(source.path), false})
+                                       .program,
+                target.leader->device, code->outline.source().text);
+            for (Signature& signature : declared) {
+                std::erase_if(signature.parameters, [](const Parameter& each) {
+                    return each.name == placeholder_parameter;
+                });
+            }
             if (&target == &targets.front()) {
                 resolve_named_types(declared, code->outline, code->flags, compiler, target);
             }
@@ -55,7 +70,7 @@ std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source&
         const char* role = &target == &targets.front() ? "" : "// without types\n";
         return compiler.compile(target,
                                 {.text = code->outline.source().text + role,
-                                 .flags = code->flags + " -cl-kernel-arg-info",
+                                 .flags = stand_in.empty() ? flags_with_info : code->flags,
                                  .name = source_name(source.path),
                                  .cacheable = same_outcome_each_time(code->outline.source()),
                                  .describe = describe});

@@ -145,6 +145,8 @@ bool Residency::provide_all(std::span<const Demand> demands, DeviceIndex device)
         whole_bytes += round_up(demand.buffer->bytes, storage_alignment);
         if (Replica* replica = existing(demand, device)) {
             replica->last_use = clock_;
+            // One made by an earlier try at this command has not been used twice.
+            replica->listed_use = replica->valid.empty() ? clock_ : replica->listed_use;
         }
     }
     const DeviceTraits& traits = devices_[device];

@@ -121,8 +121,12 @@ void run_rows(Rig& rig, const BuiltKernel& kernel, std::span<const Word> table,
         const auto part = table.subspan(start, std::min(step, table.size() - start));
         std::vector<Word> rows(part.begin(), part.end());
         const bool by_value = inline_bytes > 0 && start / step % 2 == 0;
-        check(clSetKernelArgSVMPointer(batched(), index, by_value ? nullptr : rig.upload(rows)),
-              "table");
+        cl::Buffer uploaded;
+        if (!by_value) {
+            uploaded = cl::Buffer(query<CL_KERNEL_CONTEXT>(batched), CL_MEM_COPY_HOST_PTR,
+                                  part.size_bytes(), rows.data());
+        }
+        check(clSetKernelArg(batched(), index, sizeof(cl_mem), &uploaded()), "table");
         if (inline_bytes > 0) {
             rows.resize(by_value ? rows.size() : 0);
             rows.resize(inline_bytes / sizeof(Word));

@@ -261,6 +261,28 @@ std::string offset_source(const Outline& outline, const Signature& signature, bo
     return editor.result();
 }
 
+std::string source_with_placeholders(const Outline& outline) {
+    std::string text;
+    const std::vector<Function>& functions = outline.functions();
+    for (auto function = functions.rbegin(); function != functions.rend(); ++function) {
+        bool is_kernel = false;
+        for (std::size_t at = function->whole.first; at < function->name; ++at) {
+            is_kernel |= outline[at].among({"kernel", "__kernel"});
+        }
+        const Token& open = outline[function->name + 1];
+        const Token& close = outline[outline.partner(function->name + 1)];
+        if (is_kernel && outline.items(function->name + 1).empty() && !open.from_macro &&
+            !close.from_macro) {
+            if (text.empty()) {
+                text = outline.source().text;
+            }
+            text.replace(open.end(), close.offset - open.end(),
+                         fmt::format("int {}", placeholder_parameter));
+        }
+    }
+    return text;
+}
+
 std::string declarations_source(const Outline& outline) { return Editor(outline, {}).result(); }
 
 } // namespace clmulti::detail

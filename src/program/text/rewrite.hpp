@@ -19,4 +19,10 @@ std::string offset_source(const Outline& outline, const Signature& signature,
 /// The program with as few functions as can be, for asking the compiler about its types.
 std::string declarations_source(const Outline& outline);
 
+inline constexpr std::string_view placeholder_parameter = "clmulti_placeholder";
+
+/// The program with that parameter added to each kernel that has none; empty if there is no such
+/// kernel.
+std::string source_with_placeholders(const Outline& outline);
+
 } // namespace clmulti::detail
