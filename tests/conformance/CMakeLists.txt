@@ -9,7 +9,8 @@ clmulti_compile_options(conformance_child)
 target_link_libraries(conformance_child PRIVATE test_support)
 add_library(empty_platform MODULE child/empty_platform.cpp)
 clmulti_compile_options(empty_platform)
-target_include_directories(empty_platform PRIVATE .. ${OpenCL_INCLUDE_DIRS})
+target_include_directories(empty_platform PRIVATE
+    .. ${PROJECT_SOURCE_DIR}/include ${OpenCL_INCLUDE_DIRS})
 set_target_properties(empty_platform PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:conformance_tests>)
 add_dependencies(conformance_tests conformance_child empty_platform)

@@ -5,15 +5,16 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 
+#include <clmulti/error.hpp>
+
 #include <memory>
-#include <stdexcept>
 #include <string>
 
 namespace support {
 
 inline void check_status(cl_int status) {
     if (status != CL_SUCCESS) {
-        throw std::runtime_error("a test's own OpenCL call failed: " + std::to_string(status));
+        throw clmulti::Error("a test's own OpenCL call failed: " + std::to_string(status), status);
     }
 }
 
