@@ -24,7 +24,7 @@ Executor::Executor(Parts parts)
       lanes_(ledger_.lanes().size()) {}
 
 void Executor::want(Step& step) {
-    summary_ = cl::Event();
+    watch_every_lane();
     step.wanted = true;
     if (step.route == Route::Nowhere) {
         want_waits(step);
@@ -42,7 +42,7 @@ void Executor::want_waits(const Step& step) {
 }
 
 void Executor::want_all() {
-    summary_ = cl::Event();
+    watch_every_lane();
     if (std::exchange(wants_all_, true)) {
         return;
     }
@@ -59,11 +59,14 @@ void Executor::want_all() {
 }
 
 void Executor::want_all_together() {
-    constexpr std::size_t fewest_lanes = 8;
+    constexpr std::size_t fewest_lanes_to_sum_up = 8;
     want_all();
+    if (!held_.empty() || parts_.topology.size() > 1) {
+        return;
+    }
+    only_the_end_matters_ = true;
     const OpenDevice& device = parts_.topology.front();
-    if (active_.size() < fewest_lanes || !held_.empty() || parts_.topology.size() > 1 ||
-        !device.quirks.fails_as_a_whole) {
+    if (active_.size() < fewest_lanes_to_sum_up || !device.quirks.fails_as_a_whole) {
         return;
     }
     events_.clear();
@@ -97,7 +100,7 @@ void Executor::issue() {
     for (Step* step : parts_.scheduler.take_steps()) {
         held_.push_back(step);
         wants_all_ = false;
-        summary_ = cl::Event();
+        watch_every_lane();
         // Known in time, a marker goes right behind the step instead of behind its whole lane.
         for (const Need& wait : step->waits) {
             Step* earlier = ledger_.find(wait.step);
@@ -153,13 +156,16 @@ bool Executor::follows_already(const Step& step, const Step& earlier) {
 
 bool Executor::collect_events(const Step& step, std::vector<cl_event>& events) {
     events.clear();
+    // On NVIDIA a copy that waits for an event holds up the copies of every other queue.
+    const bool is_large_copy = step.route == Route::UploadLane || step.route == Route::DownloadLane;
     for (const Need& wait : step.waits) {
         Step* earlier = ledger_.find(wait.step);
         if (earlier == nullptr) {
             continue;
         }
-        if (wait.on_host || earlier->lane == LaneIndex::None || !earlier->issued ||
-            earlier->failure || earlier->own_failure ||
+        if (wait.on_host || (is_large_copy && earlier->lane != step.lane) ||
+            earlier->lane == LaneIndex::None || !earlier->issued || earlier->failure ||
+            earlier->own_failure ||
             parts_.topology[earlier->device].context() != parts_.topology[step.device].context()) {
             want(*earlier);
             return false;

@@ -75,6 +75,10 @@ private:
     Step* variant_rival(const Step& step);
     bool collect_events(const Step& step, std::vector<cl_event>& events);
     cl::Event marker_after(const OpenDevice& device, std::span<const cl_event> events);
+    void watch_every_lane() {
+        only_the_end_matters_ = false;
+        summary_ = cl::Event();
+    }
     void want_waits(const Step& step);
     void enqueue(Step& step, LaneQueue& queue);
     void start_on_host(Step& step);
@@ -104,7 +108,9 @@ private:
     std::vector<cl_event> events_;
     /// Queues that only hold a marker for others' events.
     std::vector<Follower> followers_;
-    /// While set, it follows all that has been issued, and is polled instead of the lanes.
+    /// Asking about an event takes over a microsecond. So while this is set, polling stops at the
+    /// first busy lane, or asks only `summary_`, which follows them all.
+    bool only_the_end_matters_ = false;
     cl::Event summary_;
 
     std::mutex host_mutex_;

@@ -54,6 +54,9 @@ bool Executor::poll() {
             ended |= !progress.steps.empty();
             end_steps(*lane, std::move(progress));
         }
+        if (only_the_end_matters_ && lane->queue.size() > 0) {
+            break;
+        }
     }
     if (ended) {
         retry_held_ = true;

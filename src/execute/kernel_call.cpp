@@ -16,8 +16,7 @@ cl_kernel KernelObjects::get(const KernelForm& form, const std::string& ways) {
     return entries_.back().kernel();
 }
 
-void KernelCall::enqueue(const Enqueuer& to, KernelObjects& objects, const KernelForm& form,
-                         const Range& range) const {
+cl_kernel KernelCall::set_arguments(KernelObjects& objects, const KernelForm& form) const {
     cl_kernel kernel = objects.get(form, ways_);
     for (cl_uint i = 0; i < slots_.size(); ++i) {
         const Slot& slot = slots_[i];
@@ -40,11 +39,16 @@ void KernelCall::enqueue(const Enqueuer& to, KernelObjects& objects, const Kerne
                                   reached_.data()),
               "clSetKernelExecInfo");
     }
-    const bool has_offset = range.global_offset() != Range::Sizes{};
-    check(clEnqueueNDRangeKernel(
-              to.queue(), kernel, range.dimensions(),
-              has_offset ? range.global_offset().data() : nullptr, range.global_size().data(),
-              range.has_local() ? range.local_size().data() : nullptr, 0, nullptr, to.event()),
+    return kernel;
+}
+
+void KernelCall::enqueue_as_set(const Enqueuer& to, cl_kernel kernel, const Range& range) {
+    const Range::Sizes& offset = range.global_offset();
+    const bool has_offset = (offset[0] | offset[1] | offset[2]) != 0;
+    check(clEnqueueNDRangeKernel(to.queue(), kernel, range.dimensions(),
+                                 has_offset ? offset.data() : nullptr, range.global_size().data(),
+                                 range.has_local() ? range.local_size().data() : nullptr, 0,
+                                 nullptr, to.event()),
           "clEnqueueNDRangeKernel");
 }
 

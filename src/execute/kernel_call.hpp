@@ -40,7 +40,13 @@ public:
     void reaches(std::span<void* const> allocations) { reached_ = allocations; }
 
     void enqueue(const Enqueuer& to, KernelObjects& objects, const KernelForm& form,
-                 const Range& range) const;
+                 const Range& range) const {
+        enqueue_as_set(to, set_arguments(objects, form), range);
+    }
+
+    /// Returns the kernel object that now has the arguments.
+    cl_kernel set_arguments(KernelObjects& objects, const KernelForm& form) const;
+    static void enqueue_as_set(const Enqueuer& to, cl_kernel kernel, const Range& range);
 
 private:
     struct Slot {

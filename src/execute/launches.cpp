@@ -162,61 +162,62 @@ const KernelForm* address_form(const Enqueuer& to, RunnableKernel& kernel,
     return form != nullptr && form->max_group_size >= usual_group ? form : nullptr;
 }
 
-void enqueue_by_address(const Enqueuer& to, RunnableKernel& kernel, const KernelForm& form,
-                        const Launches& launches, const Word* words) {
+/// For the plain kernel, or else for the form with offsets: those of `plain`, or with `by_address`
+/// the SVM addresses themselves.
+KernelCall call_for(const RunnableKernel& kernel, const Word* words,
+                    std::span<const PlainArgument> plain, bool with_offsets, bool by_address) {
     const std::vector<Parameter>& parameters = kernel.signature.parameters;
     KernelCall call;
+    boost::container::small_vector<std::uint64_t, 8> offsets;
     for (std::size_t i = 0; i < parameters.size(); ++i) {
-        if (parameters[i].kind == Kind::Global) {
+        const Word* own = words + kernel.first_word[i];
+        const auto in_memory = std::ranges::find(plain, i, &PlainArgument::parameter);
+        std::uint64_t offset = 0;
+        if (in_memory != plain.end()) {
+            call.allocation(in_memory->pointer);
+            offset = in_memory->pointer.offset;
+        } else if (by_address && parameters[i].kind == Kind::Global) {
             call.memory(nullptr);
+            offset = *own;
         } else {
-            add_argument(call, parameters[i], words + kernel.first_word[i]);
+            add_argument(call, parameters[i], own);
+        }
+        if (with_offsets && is_pointer(parameters[i])) {
+            offsets.push_back(offset);
         }
     }
-    for (std::size_t i = 0; i < parameters.size(); ++i) {
-        if (is_pointer(parameters[i])) {
-            call.number(parameters[i].kind == Kind::Global ? words[kernel.first_word[i]] : 0);
-        }
+    for (const std::uint64_t offset : offsets) {
+        call.number(offset);
     }
-    call.reaches({launches.allocations.data(), launches.allocations.size()});
-    call.enqueue(to, kernel.objects, form, launches.range);
+    return call;
 }
 
-void enqueue_alone(const Enqueuer& to, MoveKernels& kernels, const Launches& launches,
-                   const Word* words) {
+/// A lone launch, or the links of a chain.
+void enqueue_in_turn(const Enqueuer& to, MoveKernels& kernels, const Launches& launches) {
     auto& kernel = static_cast<RunnableKernel&>(*launches.kernel);
-    if (const KernelForm* form = address_form(to, kernel, launches)) {
-        enqueue_by_address(to, kernel, *form, launches, words);
-        return;
-    }
-    const std::vector<Parameter>& parameters = kernel.signature.parameters;
-    std::vector<PlainArgument> plain = launches.plain;
     const bool has_offsets = launches.has_plain_offsets();
-    const KernelForm* with_offsets = has_offsets ? kernel.built->with_offsets(to.index()) : nullptr;
-    const std::vector<Move> results = has_offsets && with_offsets == nullptr
+    const KernelForm* rewritten =
+        has_offsets ? kernel.built->with_offsets(to.index()) : address_form(to, kernel, launches);
+    const bool by_address = rewritten != nullptr && !has_offsets;
+    std::vector<PlainArgument> plain = launches.plain;
+    const std::vector<Move> results = has_offsets && rewritten == nullptr
                                           ? use_temporaries(to, kernels, kernel.signature, plain)
                                           : std::vector<Move>();
-    const auto place_of = [&](std::size_t parameter) {
-        const auto found = std::ranges::find(plain, parameter, &PlainArgument::parameter);
-        return found == plain.end() ? Place{} : found->pointer;
-    };
-
-    KernelCall call;
-    for (std::size_t i = 0; i < parameters.size(); ++i) {
-        if (const Place place = place_of(i); place.kind == MemoryKind::Plain) {
-            call.allocation(place);
-        } else {
-            add_argument(call, parameters[i], words + kernel.first_word[i]);
+    const std::size_t stride = row_header_words + kernel.word_count();
+    const Word* words = launches.rows.data() + row_header_words;
+    cl_kernel object = nullptr;
+    for (std::size_t link = 0; link < launches.count; ++link, words += stride) {
+        if (link == 0 || !std::equal(words, words + kernel.word_count(), words - stride)) {
+            KernelCall call = call_for(kernel, words, plain, rewritten != nullptr, by_address);
+            if (by_address) {
+                call.reaches({launches.allocations.data(), launches.allocations.size()});
+            }
+            object = call.set_arguments(kernel.objects, rewritten != nullptr
+                                                            ? *rewritten
+                                                            : kernel.built->plain(to.index()));
         }
+        KernelCall::enqueue_as_set(to, object, launches.range);
     }
-    for (std::size_t i = 0; with_offsets != nullptr && i < parameters.size(); ++i) {
-        if (is_pointer(parameters[i])) {
-            call.number(place_of(i).offset);
-        }
-    }
-    call.enqueue(to, kernel.objects,
-                 with_offsets != nullptr ? *with_offsets : kernel.built->plain(to.index()),
-                 launches.range);
     for (const Move& result : results) {
         enqueue_move(to, kernels, result);
     }
@@ -250,11 +251,8 @@ void enqueue_launches(const Enqueuer& to, MoveKernels& kernels, Work& work) {
     const auto& launches = std::get<Launches>(work.what);
     if (launches.by_table()) {
         enqueue_batch(to, kernels, work);
-        return;
-    }
-    const std::size_t stride = launches.rows.size() / launches.count;
-    for (std::size_t row = 0; row < launches.rows.size(); row += stride) {
-        enqueue_alone(to, kernels, launches, launches.rows.data() + row + row_header_words);
+    } else {
+        enqueue_in_turn(to, kernels, launches);
     }
 }
 

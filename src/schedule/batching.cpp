@@ -14,7 +14,7 @@ constexpr std::size_t deepest_member = 1024;
 constexpr std::size_t deepest_batch = 32768;
 constexpr std::size_t preferred_group_size = 256;
 constexpr std::size_t links_before_sharing = 8;
-constexpr std::size_t most_links_in_a_step = 32;
+constexpr std::size_t most_links_in_a_step = 64;
 
 /// Field by field: a RowHeader built first and then copied would stall on its own stores.
 void write_header(const Range& range, Word* row) {

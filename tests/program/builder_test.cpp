@@ -205,7 +205,7 @@ TEST_F(Building, ThreadsShareOneBatchedCompile) {
         GTEST_SKIP() << "counts the compiles for one device that batches";
     }
     const auto kernel =
-        builder.build({"kernel void k(void) {}", "-cl-std=CL1.1 -Werror"})->kernel("k");
+        builder.build({"kernel void k(int n) {}", "-cl-std=CL1.1 -Werror"})->kernel("k");
     EXPECT_EQ(kernel->batched(first_device), nullptr);
     kernel->request_batched();
     auto other = std::async(std::launch::async, [&] { return kernel->prepare_batched(); });
@@ -213,7 +213,7 @@ TEST_F(Building, ThreadsShareOneBatchedCompile) {
     EXPECT_TRUE(other.get());
     builder.stop_background();
     EXPECT_NE(kernel->batched(first_device), nullptr);
-    EXPECT_EQ(builder.programs_compiled(), 2);
+    EXPECT_EQ(builder.programs_compiled(), topology[first_device].quirks.prefers_addresses ? 3 : 2);
 }
 
 TEST(Batching, FallsBackWhenRowsAndSharedParametersPassTheLimit) {

@@ -136,7 +136,7 @@ TEST_F(CachedBuilds, ABrokenCacheIsRebuiltOrIgnored) {
 }
 
 TEST_F(CachedBuilds, SourceWhoseHeadersTheDriverFindsIsNeverKept) {
-    const Source source{"#if __has_include(\"later.h\")\n#endif\nkernel void k(void) {}", ""};
+    const Source source{"#if __has_include(\"later.h\")\n#endif\nkernel void k(int n) {}", ""};
     Builder(topology, cache).build(source);
     Builder again(topology, cache);
     again.build(source);
