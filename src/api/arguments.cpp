@@ -44,14 +44,14 @@ public:
     void pack(std::size_t index, const Argument& argument) {
         const Parameter& parameter = signature_.parameters[index];
         Word* words = launch_.words.data() + kernel_.first_word[index];
-        launch_.words[kernel_.first_word[index + 1] - 1] = 0;
-        if (parameter.kind == Wanted::Global || parameter.kind == Wanted::Constant) {
-            pack_pointer(index, argument);
-        } else if (parameter.kind == Wanted::Value && argument.kind() == Given::Value) {
-            if (!pack_value(parameter, argument.type(), argument.object(), words)) {
-                refuse(index, values_accepted_by(parameter), argument);
-            }
-        } else {
+        *words = 0;
+        if (argument.kind() == Given::Buffer &&
+            is_exact_match(parameter, *buffer_in(argument).first)) {
+            const AnyBuffer& buffer = *buffer_in(argument).first;
+            submission_.touch(buffer, Handles::bytes(buffer), mode_of(nullptr, parameter.writes),
+                              static_cast<std::uint16_t>(index));
+        } else if (argument.kind() != Given::Value || parameter.kind != Wanted::Value ||
+                   !pack_value(parameter, argument.type(), argument.object(), words)) {
             pack_other(index, argument, words);
         }
     }
@@ -60,6 +60,14 @@ private:
     [[noreturn]] void refuse(std::size_t index, std::string_view expected,
                              const Argument& argument) const {
         refuse_argument(signature_, index, expected, describe(argument));
+    }
+
+    /// Most buffers pass this, which leaves pack_pointer() nothing to find.
+    bool is_exact_match(const Parameter& parameter, const AnyBuffer& buffer) const {
+        const auto& handle = Handles::inside(buffer);
+        return parameter.kind == Wanted::Global && buffer.element_type() == parameter.component &&
+               handle && handle->core.get() == &submission_.core() &&
+               (Handles::bytes(buffer).begin & (parameter.alignment - 1)) == 0;
     }
 
     void check_own(std::size_t index, const BufferHandle& handle) const {
@@ -97,25 +105,25 @@ private:
                 fmt::format("at most {} bytes of constant memory", limits_.constant_bytes),
                 fmt::format("{} bytes", bytes.size()));
         }
-        const Mode mode = mode_of(use, parameter.writes);
-        if (use == nullptr) {
-            submission_.touch(*buffer, bytes, mode, static_cast<std::uint16_t>(index));
-            return;
-        }
-        if (use->cut || use->reduction) {
+        if (use != nullptr && (use->cut || use->reduction)) {
             refuse_argument(signature_, index, "a plain buffer",
                             "cut() or combine(), which are for split()");
         }
-        if (use->intent == Intent::Discard && !parameter.writes) {
+        if (use != nullptr && use->intent == Intent::Discard && !parameter.writes) {
             refuse_argument(signature_, index, "a buffer to read",
                             "discard(), which is for outputs");
         }
-        submission_.touch(*buffer, use, mode, static_cast<std::uint16_t>(index));
+        submission_.touch(*buffer, use, mode_of(use, parameter.writes),
+                          static_cast<std::uint16_t>(index));
     }
 
-    void pack_other(std::size_t index, const Argument& argument, Word* words) {
+    [[gnu::noinline]] void pack_other(std::size_t index, const Argument& argument, Word* words) {
         const Parameter& parameter = signature_.parameters[index];
         switch (parameter.kind) {
+        case Wanted::Global:
+        case Wanted::Constant:
+            pack_pointer(index, argument);
+            break;
         case Wanted::Local:
             *words = local_bytes(index, argument);
             break;
@@ -201,8 +209,9 @@ private:
 
 } // namespace
 
-void pack_arguments(const Submission& submission, Launch& launch, const KernelHandle& kernel,
-                    const KernelHandle::Limits& limits, std::span<const Argument> arguments) {
+[[gnu::flatten]] void pack_arguments(const Submission& submission, Launch& launch,
+                                     const KernelHandle& kernel, const KernelHandle::Limits& limits,
+                                     std::span<const Argument> arguments) {
     launch.words.resize(kernel.state->word_count(), boost::container::default_init);
     Packer packer(submission, launch, kernel, limits);
     for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -218,10 +227,7 @@ void pack_param(ParamCell& cell, const Signature& kernel, std::size_t parameter,
     }
 }
 
-void check_argument_count(const Signature& kernel, std::size_t given) {
-    if (given == kernel.parameters.size()) {
-        return;
-    }
+[[gnu::noinline]] void refuse_argument_count(const Signature& kernel, std::size_t given) {
     std::vector<std::string> names;
     for (const Parameter& parameter : kernel.parameters) {
         names.push_back(fmt::format("{} {}", parameter.type_name, parameter.name));

@@ -12,7 +12,13 @@ void pack_arguments(const Submission& submission, Launch& launch, const KernelHa
 /// Converts the Param's present value for a parameter, into words_for() words.
 void pack_param(ParamCell& cell, const Signature& kernel, std::size_t parameter, Word* words);
 
-void check_argument_count(const Signature& kernel, std::size_t given);
+[[noreturn]] void refuse_argument_count(const Signature& kernel, std::size_t given);
+
+inline void check_argument_count(const Signature& kernel, std::size_t given) {
+    if (given != kernel.parameters.size()) {
+        refuse_argument_count(kernel, given);
+    }
+}
 
 [[noreturn]] void refuse_argument(const Signature& kernel, std::size_t parameter,
                                   std::string_view expected, std::string_view given);

@@ -75,7 +75,7 @@ std::shared_ptr<void> Runtime::allocate_pinned(ElementType type, std::size_t cou
 
 AnyBuffer Runtime::adopt(ElementType type, const std::shared_ptr<void>& pinned,
                          std::size_t count) const {
-    const AnyBuffer buffer = allocate(type, count);
+    AnyBuffer buffer = allocate(type, count);
     if (count > 0) {
         const bool is_ours = Handles::core(*this).engine().memory().pinned().contains(
             pinned.get(), buffer.size_bytes());

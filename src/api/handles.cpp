@@ -13,7 +13,7 @@ std::size_t least_room(const Devices& devices) {
 
 } // namespace
 
-Core::Core(std::shared_ptr<Engine> started, bool checks)
+Core::Core(const std::shared_ptr<Engine>& started, bool checks)
     : checking(checks), bytes_that_always_fit(least_room(started->devices())) {
     for (Share& share : shares_) {
         share.engine = {std::make_shared<Share>(Share{started}), started.get()};
@@ -61,7 +61,7 @@ RuntimeHandle& Handles::refuse_empty_device() {
                 "from, given an empty one");
 }
 
-KernelHandle& Handles::refuse_empty_kernel() {
+[[gnu::noinline]] KernelHandle& Handles::refuse_empty_kernel() {
     throw Error("expected a Kernel from Program::kernel(), given an empty one");
 }
 

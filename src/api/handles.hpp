@@ -14,7 +14,7 @@ namespace clmulti::detail {
 /// What the interface keeps for one runtime, beside its engine. Every handle holds it.
 class Core {
 public:
-    Core(std::shared_ptr<Engine> started, bool checks);
+    Core(const std::shared_ptr<Engine>& started, bool checks);
 
     Engine& engine() const { return *shares_.front().engine; }
     /// Threads get different reference counts, so that their events do not contend for one.

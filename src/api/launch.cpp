@@ -19,19 +19,20 @@ std::string spelled(const Range::Sizes& sizes, const Range& range) {
     return fmt::to_string(fmt::join(sizes.begin(), sizes.begin() + range.dimensions(), " x "));
 }
 
-[[noreturn]] void refuse_range(const KernelHandle& kernel, std::string_view expected,
-                               std::string_view given) {
+[[noreturn, gnu::noinline]] void refuse_range(const KernelHandle& kernel, std::string_view expected,
+                                              std::string_view given) {
     throw Error(fmt::format("kernel '{}': expected {}, given {}", kernel.state->signature.name,
                             expected, given));
 }
 
-void check_extent(const KernelHandle& kernel, const Range& range) {
+[[gnu::noinline]] void check_extent(const KernelHandle& kernel, const Range& range) {
     double items = 1;
     for (std::size_t axis = 0; axis < 3; ++axis) {
         const std::size_t size = range.global_size()[axis];
         const std::size_t offset = range.global_offset()[axis];
         items *= static_cast<double>(size);
-        if (size > most_work_items || items > most_work_items || offset > SIZE_MAX - size) {
+        if (size > most_work_items || items > static_cast<double>(most_work_items) ||
+            offset > SIZE_MAX - size) {
             refuse_range(kernel, "a range of at most 2^56 work-items whose ids do not overflow",
                          fmt::format("{} at offset {}", spelled(range.global_size(), range),
                                      spelled(range.global_offset(), range)));
@@ -45,7 +46,8 @@ void check_extent(const KernelHandle& kernel, const Range& range) {
     }
 }
 
-void check_local(const KernelHandle& kernel, const Range& range, const Limits& limits) {
+[[gnu::noinline]] void check_local(const KernelHandle& kernel, const Range& range,
+                                   const Limits& limits) {
     const Range::Sizes& local = range.local_size();
     const auto given = [&] { return fmt::format("the local size {}", fmt::join(local, " x ")); };
     if (const auto& required = kernel.state->signature.required_local;
@@ -95,7 +97,8 @@ Range::Sizes chosen_local(const Range& range, const Limits& limits) {
 }
 
 /// Kernels that share program-scope variables run in order, on the device of the first launch.
-void bind_program_variables(const Submission& submission, const KernelHandle& kernel) {
+[[gnu::noinline]] void bind_program_variables(const Submission& submission,
+                                              const KernelHandle& kernel) {
     Command& command = submission.command();
     DeviceIndex bound = the_host;
     const DeviceIndex wanted = command.device.value_or(device_at(0));
@@ -139,7 +142,7 @@ void settle_range(const KernelHandle& kernel, Range& range, std::optional<Device
     }
 }
 
-Event submit_launch(Core& core, const LaunchRequest& request) {
+[[gnu::flatten]] Event submit_launch(Core& core, const LaunchRequest& request) {
     const KernelHandle& kernel = own_kernel(core, request.kernel);
     const Signature& signature = kernel.state->signature;
     check_argument_count(signature, request.arguments.size());

@@ -59,6 +59,7 @@ public:
             ++pieces_on_[piece.device];
         }
         std::vector<std::vector<AnyBuffer>> partials;
+        partials.reserve(pieces.size());
         for (const Piece& piece : pieces) {
             partials.push_back(submit_piece(piece, pieces.size() > 1 ? share_of(piece) : nullptr));
         }

@@ -32,7 +32,11 @@ void Submission::touch(const AnyBuffer& buffer, const AnyUse* use, Mode mode,
     }
 }
 
-void Submission::withdraw() {
+[[gnu::noinline]] void Submission::keep_recorded(std::shared_ptr<void> handle) const {
+    recording_->content.handles.push_back(std::move(handle));
+}
+
+[[gnu::noinline]] void Submission::withdraw() {
     if (recording_ == nullptr) {
         command_->action = std::monostate();
         command_->accesses.clear();
@@ -47,8 +51,8 @@ void Submission::withdraw() {
     }
 }
 
-void Submission::check_room_exactly(std::string_view call, std::string_view name,
-                                    bool loose_pointers) const {
+[[gnu::noinline]] void Submission::check_room_exactly(std::string_view call, std::string_view name,
+                                                      bool loose_pointers) const {
     const std::vector<Demand> demands = demands_of(command_->access_span(), loose_pointers);
     const Devices& devices = engine_.devices();
     const auto fits = [&](const DeviceTraits& device) { return fit_on(device, demands); };

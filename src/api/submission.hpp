@@ -39,7 +39,7 @@ public:
     /// A live command needs no reference; see ReleaseList.
     template <class Handle> void keep(const std::shared_ptr<Handle>& handle) const {
         if (recording_ != nullptr) {
-            recording_->content.handles.push_back(handle);
+            keep_recorded(handle);
         }
     }
 
@@ -88,6 +88,7 @@ public:
 
 private:
     void withdraw();
+    void keep_recorded(std::shared_ptr<void> handle) const;
     void check_room_exactly(std::string_view call, std::string_view name,
                             bool loose_pointers) const;
 

@@ -105,7 +105,8 @@ bool is_half(const Parameter& parameter) {
 
 } // namespace
 
-bool convert_value(const Parameter& parameter, ElementType type, const void* value, Word* words) {
+[[gnu::noinline]] bool convert_value(const Parameter& parameter, ElementType type,
+                                     const void* value, Word* words) {
     if (!is_scalar(parameter) || is_half(parameter)) {
         const bool is_bytes =
             type.scalar == Scalar::Other || (is_half(parameter) && type.scalar != Scalar::Signed);

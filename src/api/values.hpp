@@ -12,7 +12,7 @@ namespace clmulti::detail {
 /// False, with `words` unspecified, when the value does not suit the parameter.
 bool convert_value(const Parameter& parameter, ElementType type, const void* value, Word* words);
 
-/// The same, with the usual case of equal types inline. The last of `words` is zero.
+/// The same, with the usual case of equal types inline.
 inline bool pack_value(const Parameter& parameter, ElementType type, const void* value,
                        Word* words) {
     if (type == parameter.component && type.size == parameter.size) {

@@ -19,6 +19,7 @@ Devices traits_of(const Topology& topology, const EngineSettings& settings) {
             .context = to_size(device_in(topology, open.context(), {})),
             .has_svm = open.info.has_svm,
             .prefers_pinned = open.quirks.prefers_pinned,
+            .svm_is_host_memory = open.info.has_svm && open.quirks.svm_is_host_memory,
             .kernel_lanes = settings.queues_per_device.value_or(open.quirks.queues),
             .filling_items = units * open.quirks.items_per_unit,
             .capacity_bytes = capacity_of(open, settings.memory_limit),
@@ -165,6 +166,10 @@ Engine::Lock::Lock(Engine& engine) : engine_(engine), outer_(of_this_thread) {
 Engine::Lock::~Lock() {
     of_this_thread = outer_;
     engine_.mutex_.unlock();
+}
+
+void Engine::refuse_call_from_task() {
+    throw Error("a host or native task must not call the Runtime that runs it");
 }
 
 void Engine::run_on_host_thread(std::function<void()> job) {

@@ -74,7 +74,7 @@ public:
     void refuse_if_unusable() const {
         refuse_if_forked();
         if (of_this_thread == this) {
-            throw Error("a host or native task must not call the Runtime that runs it");
+            refuse_call_from_task();
         }
     }
 
@@ -120,6 +120,7 @@ private:
     void pause(double waited, std::uint64_t news_seen);
     void wait_for_room(Ticket ticket);
     bool is_abandoned() const { return abandoned_at_.load() == pending_.tail(); }
+    [[noreturn]] static void refuse_call_from_task();
     void run_on_host_thread(std::function<void()> job);
 
     void dispatch();
@@ -129,6 +130,7 @@ private:
                (state_.needs_polling && (state_.pollers == 0 || state_.stalled));
     }
     void take_turn(Ticket seen, double quiet);
+    bool join_burst(Ticket seen);
     void rest(Ticket seen, double quiet, double unchanged);
 
     /// The engine whose lock this thread holds, or whose task it runs.

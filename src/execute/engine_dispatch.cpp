@@ -7,8 +7,8 @@ namespace {
 // A window closes at these sizes, or once planning it has taken much longer than issuing it will.
 constexpr std::size_t most_window_tickets = 16384;
 constexpr std::size_t most_window_steps = 256;
-constexpr double youngest_ripe_window = 400e-6;
-constexpr double ripening_per_step = 25e-6;
+constexpr double youngest_ripe_window = 500e-6;
+constexpr double ripening_per_step = 50e-6;
 
 // Past these, planning waits for steps to retire, and then calls wait for room.
 constexpr std::size_t most_live_tickets = 65536;
@@ -41,20 +41,16 @@ bool Engine::is_window_ripe() const {
                         ripening_per_step * static_cast<double>(window.working_steps()));
 }
 
-/// Planning is mostly cache misses: on the command, on its buffers, and on their replicas.
+/// Fetches the replicas of a command that is about to be planned.
 void Engine::look_ahead() {
-    if (const Command* later = pending_.peek(4)) {
-        for (const Access& access : later->accesses) {
-            prefetch_to_read(access.buffer);
-        }
+    const Command* next = pending_.peek(2);
+    if (next == nullptr) {
+        return;
     }
-    if (const Command* next = pending_.peek(2);
-        next != nullptr && std::holds_alternative<Launch>(next->action)) {
-        for (const Access& access : next->accesses) {
-            const auto* replica = reinterpret_cast<const std::byte*>(access.buffer->home);
-            for (std::size_t line = 0; replica != nullptr && line < 3; ++line) {
-                prefetch_to_write(replica + 64 * line);
-            }
+    for (const Access& access : next->access_span()) {
+        if (const Replica* replica = access.buffer->home) {
+            prefetch_to_write(replica);
+            prefetch_to_write(&replica->hazards);
         }
     }
 }
@@ -187,6 +183,19 @@ void Engine::take_turn(Ticket seen, double quiet) {
     }
 }
 
+/// False when a waiting thread has taken the calls over.
+bool Engine::join_burst(Ticket seen) {
+    if (arriving_.load() == nullptr) {
+        spin_for(linger);
+    }
+    const bool is_ours =
+        state_.dispatching || (arriving_.load() == nullptr && has_work_to_plan(seen));
+    if (is_ours) {
+        take_turn(seen, 0);
+    }
+    return is_ours;
+}
+
 void Engine::rest(Ticket seen, double quiet, double unchanged) {
     const bool in_flight = state_.in_flight;
     const bool urgent = must_poll();
@@ -227,23 +236,18 @@ void Engine::dispatch() {
         if (is_abandoned()) {
             state_.dispatching = false;
             work_arrived_.sleep(std::nullopt, [&] { return stopping_ || !is_abandoned(); });
-        } else if (has_work_to_plan(seen) || state_.dispatching) {
-            if (arriving_.load() == nullptr) {
-                spin_for(linger);
-            }
-            if (state_.dispatching || (arriving_.load() == nullptr && has_work_to_plan(seen))) {
-                take_turn(seen, 0);
-            } else {
-                rest(seen, time - called_at, time - changed_at);
-            }
-        } else {
-            if (must_poll() || (state_.in_flight && state_.pollers == 0 &&
-                                time - polled_at > idle_poll_interval)) {
-                take_turn(seen, time - called_at);
-                polled_at = time;
-            }
-            rest(seen, time - called_at, state_.news == news_seen ? time - changed_at : 0);
+            continue;
         }
+        if (has_work_to_plan(seen) || state_.dispatching) {
+            if (join_burst(seen)) {
+                continue;
+            }
+        } else if (must_poll() || (state_.in_flight && state_.pollers == 0 &&
+                                   time - polled_at > idle_poll_interval)) {
+            take_turn(seen, time - called_at);
+            polled_at = time;
+        }
+        rest(seen, time - called_at, state_.news == news_seen ? time - changed_at : 0);
     }
 }
 

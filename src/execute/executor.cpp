@@ -46,11 +46,15 @@ void Executor::want_all() {
     if (std::exchange(wants_all_, true)) {
         return;
     }
-    std::vector<bool> has_later(held_.empty() ? 0 : lanes_.size());
-    for (auto step = held_.rbegin(); step != held_.rend(); ++step) {
-        if ((*step)->lane != LaneIndex::None && !has_later[number((*step)->lane)]) {
-            has_later[number((*step)->lane)] = true;
-            (*step)->wanted = true;
+    std::vector<Step*> last_held(held_.empty() ? 0 : lanes_.size());
+    for (Step* step : held_) {
+        if (step->lane != LaneIndex::None) {
+            last_held[number(step->lane)] = step;
+        }
+    }
+    for (Step* step : last_held) {
+        if (step != nullptr) {
+            step->wanted = true;
         }
     }
     for (LaneState* lane : active_) {

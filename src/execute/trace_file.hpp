@@ -35,7 +35,7 @@ private:
     struct Track {
         std::size_t process = 0;
         std::size_t thread = 0;
-        auto operator<=>(const Track&) const = default;
+        auto operator<=>(const Track&) const = default; // NOLINT(modernize-use-nullptr)
     };
 
     Track track_for(const Step& step, Span& span);

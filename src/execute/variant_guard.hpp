@@ -24,7 +24,7 @@ private:
         bool local_is_given = false;
         /// The local size, or else the global size that the driver derives it from.
         Range::Sizes sizes{};
-        auto operator<=>(const Key&) const = default;
+        auto operator<=>(const Key&) const = default; // NOLINT(modernize-use-nullptr)
     };
 
     struct Shape {

@@ -21,6 +21,7 @@ Quirks quirks_of(const DeviceInfo& device) {
                 .lanes_per_unit = 4,
                 .prefers_pinned = false,
                 .copies_beside_kernels = true,
+                .svm_is_host_memory = true,
                 .waits_sleep = true,
                 .mixes_up_variants = device.platform == "Portable Computing Language" && major < 7};
     }

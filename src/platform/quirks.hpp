@@ -18,6 +18,8 @@ struct Quirks {
     bool prefers_pinned = true;
     /// A copy may touch an SVM allocation while kernels use other bytes of it.
     bool copies_beside_kernels = false;
+    /// The host may use SVM that no command is using, without mapping it.
+    bool svm_is_host_memory = false;
     /// clWaitForEvents puts the thread to sleep instead of spinning.
     bool waits_sleep = false;
     /// The driver must not be entered by two threads at once.

@@ -32,7 +32,8 @@ void write_header(const Range& range, Word* row) {
     put(offsetof(RowHeader, dimensions), range.dimensions());
 }
 
-void add_plain_argument(Launches& launches, const Access& access, const Replica& replica) {
+[[gnu::noinline]] void add_plain_argument(Launches& launches, const Access& access,
+                                          const Replica& replica) {
     const ByteRange touched{replica.at(access.range.begin).offset,
                             replica.at(access.range.end).offset};
     if (!launches.plain.empty() && launches.plain.back().parameter == access.parameter) {
@@ -46,22 +47,47 @@ void add_plain_argument(Launches& launches, const Access& access, const Replica&
 }
 
 void note_memory(Launches& launches, const Access& access, const Replica& replica) {
-    launches.bytes_touched += access.range.size();
-    if (access.parameter == no_parameter) {
-        return;
-    }
     void* allocation = replica.storage.place.allocation;
     auto& known = launches.allocations;
+    if (access.parameter == no_parameter || (!known.empty() && known.back() == allocation)) {
+        return;
+    }
     if (replica.is_plain()) {
         add_plain_argument(launches, access, replica);
-    } else if (std::find(known.rbegin(), known.rend(), allocation) == known.rend()) {
+    } else if (std::find(known.begin(), known.end(), allocation) == known.end()) {
         known.push_back(allocation);
     }
 }
 
+/// The launch's words, with the addresses of what lies in SVM.
+void write_words(const Command& command, std::span<const Touch> touches, Word* words) {
+    const Launch& launch = *std::get_if<Launch>(&command.action);
+    std::memcpy(words, launch.words.data(), launch.words.size() * sizeof(Word));
+    const Access* access = command.accesses.data();
+    for (const Touch& touch : touches) {
+        if (access->parameter != no_parameter && !touch.replica->is_plain()) {
+            const Place pointer = touch.replica->at(access->base);
+            words[launch.kernel->first_word[access->parameter]] =
+                reinterpret_cast<std::uintptr_t>(pointer.allocation) + pointer.offset;
+        }
+        ++access;
+    }
+}
+
+Word* append_row(Launches& launches, std::size_t words) {
+    auto& rows = launches.rows;
+    if (rows.capacity() - rows.size() < words) {
+        rows.reserve(4 * rows.size() + words);
+    }
+    rows.resize(rows.size() + words, boost::container::default_init);
+    ++launches.count;
+    return rows.data() + rows.size() - words;
+}
+
 } // namespace
 
-Range::Sizes batch_local_for(KernelState& kernel, const Range& range, DeviceIndex device) {
+[[gnu::noinline]] Range::Sizes batch_local_for(KernelState& kernel, const Range& range,
+                                               DeviceIndex device) {
     const std::size_t limit = kernel.batched_group_limit(device);
     if (kernel.fixes_groups()) {
         const Range::Sizes& local = range.local_size();
@@ -108,16 +134,17 @@ Step* Batcher::batch_for(const Launch& launch, DeviceIndex device) {
         kernel.counts.other_groups += met_other_groups ? 1 : 0;
         return nullptr;
     }
-    auto& batch = std::get<Launches>(step->work->what);
-    if (!batch.by_table()) {
-        batch.batch_local = batch_local_for(kernel, launch.range, device);
+    Launches& batch = *std::get_if<Launches>(&step->work->what);
+    if (batch.by_table()) {
+        return step;
     }
+    batch.batch_local = batch_local_for(kernel, launch.range, device);
     kernel.counts.no_batched_form += batch.by_table() ? 0 : 1;
     return batch.by_table() ? step : nullptr;
 }
 
 /// A step costs the host a sixth of what a launch costs the driver, which a long chain can spare.
-Step* Batcher::chain_for(const Launch& launch, DeviceIndex device) {
+[[gnu::noinline]] Step* Batcher::chain_for(const Launch& launch, DeviceIndex device) {
     KernelState& kernel = *launch.kernel;
     if (!settings_.links_share_steps || kernel.chains_run_side_by_side) {
         return nullptr;
@@ -135,52 +162,30 @@ Step* Batcher::chain_for(const Launch& launch, DeviceIndex device) {
     return joins ? step : nullptr;
 }
 
-Step& Batcher::open_step(const Launch& launch, DeviceIndex device) {
+[[gnu::noinline]] Step& Batcher::open_step(const Launch& launch, DeviceIndex device, bool small,
+                                           bool sharable) {
     const std::shared_ptr<Work> work = std::make_shared<Work>();
     Launches& fresh = work->what.emplace<Launches>();
     fresh.kernel = launch.kernel->shared_from_this();
     fresh.range = launch.range;
     fresh.keep = launch.keep;
+    fresh.are_small = small;
     if (launch.share && launch.share->by_table) {
         fresh.part = launch.share->part;
         fresh.batch_local = batch_local_for(*launch.kernel, launch.range, device);
     }
-    return window_.open(Route::KernelLane, device, work);
-}
-
-void Batcher::append_row(Launches& launches, const Range& range) const {
-    const std::size_t at = launches.rows.size();
-    launches.rows.resize(at + row_header_words + words_.size(), boost::container::default_init);
-    Word* const row = launches.rows.data() + at;
-    write_header(range, row);
-    for (std::size_t i = 0; i < words_.size(); ++i) {
-        row[row_header_words + i] = words_[i];
+    Step& step = window_.open(Route::KernelLane, device, work);
+    if (sharable) {
+        window_.share(step);
     }
+    return step;
 }
 
-Step& Batcher::add(const Command& command, DeviceIndex device, std::span<const Touch> touches) {
-    const auto& launch = std::get<Launch>(command.action);
+/// A launch passes through about a thousand instructions, and calls would add half as many again.
+[[gnu::flatten]] Step& Batcher::add(const Command& command, DeviceIndex device,
+                                    std::span<const Touch> touches) {
+    const Launch& launch = *std::get_if<Launch>(&command.action);
     KernelState& kernel = *launch.kernel;
-
-    words_.resize(launch.words.size());
-    Word* const words = words_.data();
-    for (std::size_t i = 0; i < words_.size(); ++i) {
-        words[i] = launch.words[i];
-    }
-    bool all_in_svm = true;
-
-    for (std::size_t i = 0; i < touches.size(); ++i) {
-        const Access& access = command.accesses[i];
-        if (touches[i].replica->is_plain()) {
-            all_in_svm = false;
-        } else if (access.parameter != no_parameter) {
-
-            const Place pointer = touches[i].replica->at(access.base);
-            words[kernel.first_word[access.parameter]] =
-                reinterpret_cast<std::uintptr_t>(pointer.allocation) + pointer.offset;
-        }
-    }
-
     window_.gather(touches);
     if (window_.waiting_parameter() != no_parameter) {
         ++kernel.counts.waits[window_.waiting_parameter()];
@@ -189,29 +194,33 @@ Step& Batcher::add(const Command& command, DeviceIndex device, std::span<const T
     const std::size_t depth = launch.range.global_size()[2];
     const bool small = items < devices_[device].filling_items && depth <= deepest_member &&
                        !launch.share && fits_row_header(launch.range);
-    kernel.counts.too_large += small ? 0 : 1;
-    kernel.counts.not_in_svm += all_in_svm ? 0 : 1;
+    const bool all_in_svm =
+        std::ranges::none_of(touches, [](const Touch& touch) { return touch.replica->is_plain(); });
     const bool may_share = small && all_in_svm;
-    const bool batchable = settings_.batching && may_share;
-
-    Step* step = batchable ? batch_for(launch, device) : nullptr;
-    Step* const chain = step == nullptr && may_share ? chain_for(launch, device) : nullptr;
-    if (chain != nullptr) {
-        step = chain;
-    } else if (step == nullptr) {
-        step = &open_step(launch, device);
-        if (batchable) {
-            window_.share(*step);
-        }
+    if (!may_share) {
+        ++(small ? kernel.counts.not_in_svm : kernel.counts.too_large);
     }
-    auto& launches = std::get<Launches>(step->work->what);
-    append_row(launches, launch.range);
-    launches.are_small = small;
-    ++launches.count;
+    if (!kernel.shared_words.empty()) {
+        words_.resize(launch.words.size());
+        write_words(command, touches, words_.data());
+    }
+
+    Step* step = may_share && settings_.batching ? batch_for(launch, device) : nullptr;
+    Step* const chain = step == nullptr && may_share ? chain_for(launch, device) : nullptr;
+    if (step == nullptr) {
+        step = chain != nullptr
+                   ? chain
+                   : &open_step(launch, device, small, may_share && settings_.batching);
+    }
+    Launches& launches = *std::get_if<Launches>(&step->work->what);
+    Word* const row = append_row(launches, row_header_words + launch.words.size());
+    write_header(launch.range, row);
+    write_words(command, touches, row + row_header_words);
     launches.work_items += items;
     launches.depth += depth;
-    for (std::size_t i = 0; i < touches.size(); ++i) {
-        note_memory(launches, command.accesses[i], *touches[i].replica);
+    const Access* access = command.accesses.data();
+    for (const Touch& touch : touches) {
+        note_memory(launches, *access++, *touch.replica);
     }
     if (chain != nullptr) {
         window_.extend(*step, touches);

@@ -23,14 +23,14 @@ public:
 private:
     Step* batch_for(const Launch& launch, DeviceIndex device);
     Step* chain_for(const Launch& launch, DeviceIndex device);
-    Step& open_step(const Launch& launch, DeviceIndex device);
-    void append_row(Launches& launches, const Range& range) const;
+    Step& open_step(const Launch& launch, DeviceIndex device, bool small, bool sharable);
+
     bool can_share(const Launch& launch, const Launches& batch) const;
 
     const Devices& devices_;
     Window& window_;
     SchedulerSettings settings_;
-    /// The argument words of the launch being added.
+    /// The argument words of the launch being added, if its kernel has shared ones.
     std::vector<Word> words_;
 };
 

@@ -25,6 +25,7 @@ public:
 
     /// Must precede any other use of buffers. A graph that is run again and again waits only for
     /// its last run, so its footprint is recorded only when something else comes along.
+    bool is_settled() const { return !unrecorded_; }
     void settle() {
         if (unrecorded_) {
             record_last_run();

@@ -18,7 +18,7 @@ void forget_history(Uses& uses, const Progress& progress) {
 
 } // namespace
 
-void HazardMap::read_new(ByteRange range, StepId step, const Progress& progress) {
+[[gnu::noinline]] void HazardMap::read_new(ByteRange range, StepId step, const Progress& progress) {
     if (range == extent_) {
         whole_.read(step, progress);
         pieces_->last_whole_reader = step;
@@ -36,7 +36,7 @@ void HazardMap::read_new(ByteRange range, StepId step, const Progress& progress)
     pieces_->slot(range.begin) = &*first;
 }
 
-Uses& HazardMap::replace(ByteRange range, const Progress& progress) {
+[[gnu::noinline]] Uses& HazardMap::replace(ByteRange range, const Progress& progress) {
     if (range == extent_) {
         pieces_.reset();
         return whole_;
@@ -52,7 +52,8 @@ Uses& HazardMap::replace(ByteRange range, const Progress& progress) {
     return first->second.uses;
 }
 
-void HazardMap::note_writer(StepId step, bool by_launch, const Progress& progress) {
+[[gnu::noinline]] void HazardMap::note_writer(StepId step, bool by_launch,
+                                              const Progress& progress) {
     std::vector<Uses>& writers = pieces_->writers;
     // This writer follows the last reader of the whole, which stands for the writers before it.
     if (const StepId reader = std::exchange(pieces_->last_whole_reader, StepId::None);

@@ -43,7 +43,7 @@ struct Uses {
         }
         if (readers.size() >= prune_at) {
             progress.prune(readers);
-            prune_at = static_cast<std::uint32_t>(2 * readers.size() + 4);
+            prune_at = static_cast<std::uint32_t>(2 * readers.size() + 8);
         }
         readers.push_back(step);
     }

@@ -196,7 +196,7 @@ StepId Ledger::step_of(Ticket ticket) const {
 
 Step* Ledger::find(Ticket ticket) const { return find(step_of(ticket)); }
 
-FailurePtr Ledger::failure_of(StepId id) const {
+[[gnu::noinline]] FailurePtr Ledger::failure_of(StepId id) const {
     const Step* step = find(id);
     return step != nullptr ? step->failure : failure_in(failed_steps_, just(id));
 }
@@ -224,15 +224,21 @@ bool Ledger::is_history(StepId step) const {
     return step < next_id_ && find(step) == nullptr && !(has_failures_ && failure_of(step));
 }
 
-void Ledger::prune(Readers& readers) const {
+[[gnu::noinline]] void Ledger::prune(Readers& readers) const {
+    constexpr std::size_t short_list = 16;
+    readers.erase(
+        std::remove_if(readers.begin(), readers.end(),
+                       [this](StepId id) { return id < next_id_ && find(id) == nullptr; }),
+        readers.end());
+    if (readers.size() < short_list) {
+        return;
+    }
     boost::container::small_vector<const Step*, 16> last_of_lane;
     std::size_t kept = 0;
     for (const StepId reader : readers) {
         const Step* step = find(reader);
         if (step == nullptr || step->lane == LaneIndex::None) {
-            if (step != nullptr || reader >= next_id_) {
-                readers[kept++] = reader;
-            }
+            readers[kept++] = reader;
             continue;
         }
         const auto rival = std::ranges::find(last_of_lane, step->lane, &Step::lane);

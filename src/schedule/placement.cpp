@@ -84,6 +84,26 @@ Residence* Placement::residence_to_follow(const Command& command) {
     return input;
 }
 
+double Placement::seconds_until_done(const Command& command, DeviceIndex device, double own_seconds,
+                                     double ready) const {
+    if (!std::isfinite(own_seconds)) {
+        return own_seconds;
+    }
+    std::size_t missing = 0;
+    for (const Access& access : command.accesses) {
+        if (access.mode != Mode::Overwrite) {
+            missing += bytes_missing(*access.buffer, access.range, device);
+        }
+    }
+    // The rest of a run follows its first launch, and is likely to be as long as the last run.
+    const double launches = continues_run(command) ? 1 : static_cast<double>(run_length_);
+    const double moving = missing > 0 ? CostModel::seconds_to_move(missing) + own_seconds * doubt +
+                                            ready * doubt_of_wait
+                                      : 0;
+    return std::max(loads_[device].planned - loads_[device].retired, ready) + moving +
+           own_seconds * launches;
+}
+
 DeviceIndex Placement::choose(const Command& command) const {
     for (const Access& access : command.accesses) {
         if (access.buffer->anchor != nullptr) {
@@ -96,29 +116,15 @@ DeviceIndex Placement::choose(const Command& command) const {
     }
     const PerDevice<double> seconds = durations(command);
     const double ready = repeatable_ ? 0 : seconds_until_inputs_exist(command);
-    // The rest of a run follows its first launch, and is likely to be as long as the last run.
-    const double launches = continues_run(command) ? 1 : static_cast<double>(run_length_);
     std::optional<std::pair<double, DeviceIndex>> best;
     for (std::size_t d = 0; d < devices_.size(); ++d) {
         const DeviceIndex device = device_at(d);
         if (!has_room(devices_[device], command)) {
             continue;
         }
-        double finish = seconds[device];
-        if (repeatable_) {
-            finish += loads_[device].planned;
-        } else if (std::isfinite(finish)) {
-            std::size_t missing = 0;
-            for (const Access& access : command.accesses) {
-                if (access.mode != Mode::Overwrite) {
-                    missing += bytes_missing(*access.buffer, access.range, device);
-                }
-            }
-            finish = missing > 0 ? finish * (launches + doubt) + ready * doubt_of_wait
-                                 : finish * launches;
-            finish += std::max(loads_[device].planned - loads_[device].retired, ready) +
-                      CostModel::seconds_to_move(missing);
-        }
+        const double finish = repeatable_
+                                  ? seconds[device] + loads_[device].planned
+                                  : seconds_until_done(command, device, seconds[device], ready);
         if (!best || finish < best->first) {
             best = {finish, device};
         }

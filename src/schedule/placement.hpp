@@ -28,6 +28,8 @@ private:
 
     PerDevice<double> durations(const Command& command) const;
     double seconds_until_inputs_exist(const Command& command) const;
+    double seconds_until_done(const Command& command, DeviceIndex device, double own_seconds,
+                              double ready) const;
     bool continues_run(const Command& command) const;
     static Residence* residence_to_follow(const Command& command);
 

@@ -88,7 +88,7 @@ Planned Planner::plan_launch(const Command& command, DeviceIndex device) {
     if (devices_.size() > 1) {
         placement_.note_planned(command, step);
     }
-    return residency_.changes_nothing() ? step.id : finish({step.id});
+    return finish({step.id});
 }
 
 /// A write, a fill or a copy: its last access is overwritten.
@@ -145,8 +145,21 @@ Planned Planner::plan_prefetch(std::span<const Access> accesses, DeviceIndex dev
     return step.id;
 }
 
+/// On a CPU device, data that is all there already is used in place.
+DeviceIndex Planner::memory_for_host_call(const Command& command) const {
+    const Replica* first =
+        command.accesses.empty() ? nullptr : command.accesses.front().buffer->home;
+    const bool in_place =
+        first != nullptr && std::ranges::all_of(command.access_span(), [&](const Access& access) {
+            const Replica* home = access.buffer->home;
+            return home != nullptr && home->storage.place.kind == MemoryKind::Svm &&
+                   home->device() == first->device();
+        });
+    return in_place && devices_[first->device()].svm_is_host_memory ? first->device() : the_host;
+}
+
 Planned Planner::plan_host_call(const Command& command) {
-    residency_.bind(command.access_span(), the_host, false, touches_);
+    residency_.bind(command.access_span(), memory_for_host_call(command), false, touches_);
     HostWork work{std::get<std::shared_ptr<HostCall>>(command.action), {}};
     work.arguments.resize(work.call->argument_bytes.size());
     for (std::size_t i = 0; i < touches_.size(); ++i) {

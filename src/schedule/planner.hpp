@@ -21,6 +21,15 @@ public:
     /// failed step. `device` overrides the command's own.
     Planned plan(const Command& command, std::optional<DeviceIndex> device);
 
+    /// The same for the common case: a launch that needs no choice of device and no transfer. Null,
+    /// with nothing changed, for any other command.
+    Step* plan_resident_launch(const Command& command) {
+        const auto* launch = std::get_if<Launch>(&command.action);
+        const bool applies = launch != nullptr && !launch->share && devices_.size() == 1 &&
+                             residency_.bind_at_home(command.access_span(), device_at(0), touches_);
+        return applies ? &batcher_.add(command, device_at(0), touches_) : nullptr;
+    }
+
 private:
     Planned plan_or_throw(const Command& command, std::optional<DeviceIndex> device);
     Planned plan_launch(const Command& command, DeviceIndex device);
@@ -32,6 +41,7 @@ private:
     StepId plan_failure(const Command& command, const FailurePtr& failure);
 
     DeviceIndex device_for(const Command& command, std::optional<DeviceIndex> given) const;
+    DeviceIndex memory_for_host_call(const Command& command) const;
     Step& add_step(Route route, DeviceIndex device, decltype(Work::what) what);
     /// Ends a bound command whose work is in `steps`.
     StepId finish(StepIds steps);

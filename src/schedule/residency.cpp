@@ -78,6 +78,7 @@ void Residency::throw_if_lost(const Access& access) {
 
 bool Residency::bind_slowly(std::span<const Access> accesses, DeviceIndex device,
                             bool loose_pointers, std::vector<Touch>& touches) {
+    ++clock_;
     std::ranges::for_each(accesses, throw_if_lost);
     const std::vector<Demand> demands = demands_of(accesses, loose_pointers);
     if (!provide_all(demands, device)) {
@@ -132,14 +133,7 @@ Replica* Residency::existing(const Demand& demand, DeviceIndex device) const {
     return best;
 }
 
-bool Residency::provide_all(std::span<const Demand> demands, DeviceIndex device) {
-    if (device == the_host) {
-        for (const Demand& demand : demands) {
-            host_replica(*demand.buffer).last_use = clock_;
-        }
-        return true;
-    }
-    const bool tight = tight_ == std::pair(device, clock_ - 1);
+std::size_t Residency::mark_in_use(std::span<const Demand> demands, DeviceIndex device) {
     std::size_t whole_bytes = 0;
     for (const Demand& demand : demands) {
         whole_bytes += round_up(demand.buffer->bytes, storage_alignment);
@@ -149,6 +143,18 @@ bool Residency::provide_all(std::span<const Demand> demands, DeviceIndex device)
             replica->listed_use = replica->valid.empty() ? clock_ : replica->listed_use;
         }
     }
+    return whole_bytes;
+}
+
+bool Residency::provide_all(std::span<const Demand> demands, DeviceIndex device) {
+    if (device == the_host) {
+        for (const Demand& demand : demands) {
+            host_replica(*demand.buffer).last_use = clock_;
+        }
+        return true;
+    }
+    const bool tight = tight_ == std::pair(device, clock_ - 1);
+    const std::size_t whole_bytes = mark_in_use(demands, device);
     const DeviceTraits& traits = devices_[device];
     const std::size_t& returning = *memory_[device].returning_bytes;
     for (const Demand& demand : demands) {

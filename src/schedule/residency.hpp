@@ -34,21 +34,28 @@ public:
     /// retired. Throws an Error when there will be no room.
     bool bind(std::span<const Access> accesses, DeviceIndex device, bool loose_pointers,
               std::vector<Touch>& touches) {
-        ++clock_;
+        return bind_at_home(accesses, device, touches) ||
+               bind_slowly(accesses, device, loose_pointers, touches);
+    }
+
+    /// The same if every buffer is at home on the device, and otherwise false.
+    bool bind_at_home(std::span<const Access> accesses, DeviceIndex device,
+                      std::vector<Touch>& touches) {
         touches.resize(accesses.size());
         for (std::size_t i = 0; i < accesses.size(); ++i) {
             const Access& access = accesses[i];
             Replica* home = access.buffer->home;
             if (home == nullptr || home->device() != device) {
-                return bind_slowly(accesses, device, loose_pointers, touches);
+                return false;
             }
-            home->last_use = clock_;
+            home->last_use = clock_ + 1;
             Touch& touch = touches[i];
             touch.replica = home;
             touch.range = access.range;
             touch.mode = access.mode;
             touch.parameter = access.parameter;
         }
+        ++clock_;
         all_at_home_ = true;
         return true;
     }
@@ -93,6 +100,8 @@ private:
     bool bind_slowly(std::span<const Access> accesses, DeviceIndex device, bool loose_pointers,
                      std::vector<Touch>& touches);
     StepIds finish_slowly(std::span<const Touch> touches);
+    /// Spares the replicas that serve the demands from eviction. Returns their buffers' whole size.
+    std::size_t mark_in_use(std::span<const Demand> demands, DeviceIndex device);
     bool provide_all(std::span<const Demand> demands, DeviceIndex device);
     bool provide_tightly(std::span<const Demand> demands, DeviceIndex device);
     Replica* existing(const Demand& demand, DeviceIndex device) const;

@@ -25,8 +25,16 @@ Scheduler::Scheduler(Devices devices, Allocator& allocator, const SchedulerSetti
 }
 
 bool Scheduler::plan(const Command& command) {
-    const Planned step = std::holds_alternative<Launch>(command.action) ? plan_simple(command)
-                                                                        : plan_compound(command);
+    const bool is_ordinary = !ledger_.has_failures() && !on_ticket && graphs_.is_settled();
+    if (const Step* step = is_ordinary ? planner_.plan_resident_launch(command) : nullptr) {
+        window_.end_ticket(step->id);
+        return true;
+    }
+    return plan_any(command);
+}
+
+[[gnu::noinline]] bool Scheduler::plan_any(const Command& command) {
+    const Planned step = plan_compound(command);
     if (!step) {
         return false;
     }

@@ -38,6 +38,7 @@ public:
 
 private:
     Planned plan_compound(const Command& command);
+    bool plan_any(const Command& command);
     Planned plan_simple(const Command& command);
     void report_again(StepId id) const;
     Planned plan_each(std::span<const Command> commands);

@@ -31,7 +31,7 @@ struct Launches {
     std::size_t work_items = 0;
     /// The sum of the members' sizes in the third dimension, which bounds the rows they need.
     std::size_t depth = 0;
-    std::size_t bytes_touched = 0;
+
     /// None fills the device.
     bool are_small = false;
     /// The work-group of the batched form; all zero when the plain kernel runs.

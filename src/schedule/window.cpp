@@ -33,7 +33,9 @@ void Window::gather(std::span<const Touch> touches) {
     needs_.clear();
     level_ = 0;
     waiting_parameter_ = no_parameter;
-    spoiled_by_.reset();
+    if (spoiled_by_) {
+        spoiled_by_.reset();
+    }
     task_ = StepId::None;
     for (const Touch& touch : touches) {
         const auto visit = [&](const Uses& uses) {
@@ -63,19 +65,14 @@ void Window::need(Need need) {
         spoiled_by_ = ledger_.failure_of(need.step);
     }
     if (need.step >= ledger_.horizon()) {
-        Need& added = needs_.emplace_back();
-        added.step = need.step;
-        added.buffer = need.buffer;
-        added.parameter = need.parameter;
-        added.data = need.data;
-        added.on_host = need.on_host;
+        needs_.push_back(need);
         if (latest_task_ >= ledger_.horizon()) {
             follow_task_of(need.step);
         }
     }
 }
 
-void Window::follow_task_of(StepId step) {
+[[gnu::noinline]] void Window::follow_task_of(StepId step) {
     const Step* earlier = find(step);
     if (earlier != nullptr && find(earlier->task) != nullptr) {
         task_ = std::max(task_, earlier->task);
@@ -120,7 +117,7 @@ Step* Window::sole_predecessor() const {
                : nullptr;
 }
 
-void Window::extend(Step& step, std::span<const Touch> touches) {
+[[gnu::noinline]] void Window::extend(Step& step, std::span<const Touch> touches) {
     if (step.level < sharable_.size() && !sharable_[step.level].empty() &&
         sharable_[step.level].back() == &step) {
         sharable_[step.level].pop_back();

@@ -39,10 +39,12 @@ public:
             return nullptr;
         }
         const auto& steps = sharable_[level_];
-        const auto found = std::find_if(steps.rbegin(), steps.rend(), [&](Step* step) {
-            return step->task == task_ && suits(*step);
-        });
-        return found == steps.rend() ? nullptr : *found;
+        for (std::size_t i = steps.size(); i-- > 0;) {
+            if (steps[i]->task == task_ && suits(*steps[i])) {
+                return steps[i];
+            }
+        }
+        return nullptr;
     }
     /// The newest step, if the gathered command needs it and nothing that it does not need itself.
     /// The command may then run at its end, by extend().
