@@ -44,6 +44,7 @@ struct Storage {
 
 struct StorageRequest {
     DeviceIndex device = the_host;
+    /// Pinned is a wish, which may be met with pageable memory.
     MemoryKind kind = MemoryKind::Pageable;
     std::size_t bytes = 0;
     /// Nothing more can be evicted, so unused parts of slabs no longer count against the limit.

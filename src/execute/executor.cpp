@@ -65,11 +65,17 @@ void Executor::want_all() {
 void Executor::want_all_together() {
     constexpr std::size_t fewest_lanes_to_sum_up = 8;
     want_all();
-    if (!held_.empty() || parts_.topology.size() > 1) {
+    const auto device_of = [this](const LaneState* lane) {
+        return ledger_.lanes()[static_cast<LaneIndex>(lane - lanes_.data())].device;
+    };
+    // Placement needs to see when each device ends.
+    if (!held_.empty() || active_.empty() ||
+        std::ranges::count(active_, device_of(active_.front()), device_of) != std::ssize(active_)) {
         return;
     }
     only_the_end_matters_ = true;
-    const OpenDevice& device = parts_.topology.front();
+    last_poll_ = 0;
+    const OpenDevice& device = parts_.topology[device_of(active_.front())];
     if (active_.size() < fewest_lanes_to_sum_up || !device.quirks.fails_as_a_whole) {
         return;
     }

@@ -104,6 +104,7 @@ private:
     bool wants_all_ = false;
     std::uint64_t pass_ = 1;
     double pass_began_at_ = 0;
+    double last_poll_ = 0;
     std::vector<Step*> outside_;
     std::vector<cl_event> events_;
     /// Queues that only hold a marker for others' events.

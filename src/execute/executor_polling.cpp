@@ -51,6 +51,9 @@ bool Executor::poll() {
     for (LaneState* lane : active_) {
         if (summary <= 0 && lane->queue.is_worth_polling()) {
             LaneQueue::Progress progress = lane->queue.poll(time, summary == CL_COMPLETE);
+            if (only_the_end_matters_) {
+                progress.sighting.last_look = last_poll_;
+            }
             ended |= !progress.steps.empty();
             end_steps(*lane, std::move(progress));
         }
@@ -58,6 +61,7 @@ bool Executor::poll() {
             break;
         }
     }
+    last_poll_ = time;
     if (ended) {
         retry_held_ = true;
         std::erase_if(active_, [](LaneState* lane) {

@@ -164,8 +164,9 @@ const KernelForm* address_form(const Enqueuer& to, RunnableKernel& kernel,
 
 /// For the plain kernel, or else for the form with offsets: those of `plain`, or with `by_address`
 /// the SVM addresses themselves.
-KernelCall call_for(const RunnableKernel& kernel, const Word* words,
-                    std::span<const PlainArgument> plain, bool with_offsets, bool by_address) {
+[[gnu::flatten]] KernelCall call_for(const RunnableKernel& kernel, const Word* words,
+                                     std::span<const PlainArgument> plain, bool with_offsets,
+                                     bool by_address) {
     const std::vector<Parameter>& parameters = kernel.signature.parameters;
     KernelCall call;
     boost::container::small_vector<std::uint64_t, 8> offsets;

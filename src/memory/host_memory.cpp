@@ -64,6 +64,11 @@ std::shared_ptr<void> PinnedPool::allocate(std::size_t bytes) {
             }};
 }
 
+std::size_t PinnedPool::used() const {
+    const std::scoped_lock lock(mutex_);
+    return slabs_.used();
+}
+
 bool PinnedPool::contains(const void* address, std::size_t bytes) const {
     const std::scoped_lock lock(mutex_);
     return slabs_.contains(address, bytes);

@@ -20,6 +20,8 @@ public:
     /// Throws an Error when the host has no room.
     std::shared_ptr<void> allocate(std::size_t bytes);
     bool contains(const void* address, std::size_t bytes) const;
+    bool pins() const { return pins_; }
+    std::size_t used() const;
 
 private:
     std::shared_ptr<void> pin(std::size_t bytes);

@@ -9,9 +9,10 @@
 namespace clmulti::detail {
 namespace {
 
+/// Each allocation that a batch reaches adds about a microsecond to its launch, so slabs are large.
 SlabAllocator::Sizes slab_sizes_for(std::size_t capacity) {
-    const std::size_t largest = std::min(64 * mib, capacity / 16);
-    return {std::min(2 * mib, largest), largest, std::min(2048 * mib, capacity)};
+    const std::size_t largest = std::min(256 * mib, capacity / 16);
+    return {std::min(64 * mib, largest), largest, std::min(2048 * mib, capacity)};
 }
 
 SlabAllocator::Source svm_source(const cl::Context& context) {
@@ -48,14 +49,23 @@ Memory::Memory(const Topology& topology, std::optional<std::size_t> limit) {
     const auto pins = std::ranges::max_element(
         topology, {}, [](const OpenDevice& device) { return device.quirks.prefers_pinned; });
     pinned_ = std::make_shared<PinnedPool>(*pins);
-    const auto& staging =
+    shared_staging_ =
         devices_[device_at(static_cast<std::size_t>(pins - topology.begin()))]->staging;
-    write_arena_ = std::make_unique<TransferArena>(staging);
-    read_arena_ = std::make_unique<TransferArena>(staging);
+    write_arena_ = std::make_unique<TransferArena>(shared_staging_);
+    read_arena_ = std::make_unique<TransferArena>(shared_staging_);
 }
 
 std::optional<Storage> Memory::allocate(const StorageRequest& request) {
     if (request.device == the_host) {
+        // Pinning is slow, and takes memory from the whole system.
+        constexpr std::size_t largest_pinned_replica = 32 * mib;
+        constexpr std::size_t most_pinned_for_replicas = 512 * mib;
+        if (request.kind == MemoryKind::Pinned && shared_staging_->pins() &&
+            request.bytes <= largest_pinned_replica &&
+            shared_staging_->used() < most_pinned_for_replicas) {
+            const std::shared_ptr<void> memory = shared_staging_->allocate(request.bytes);
+            return Storage{Place::on_host(memory.get(), MemoryKind::Pinned), memory};
+        }
         std::shared_ptr<void> memory = allocate_pageable(request.bytes);
         return memory ? std::optional(Storage{Place::on_host(memory.get()), memory}) : std::nullopt;
     }

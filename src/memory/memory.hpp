@@ -50,6 +50,8 @@ private:
 
     PerDevice<std::unique_ptr<OnDevice>> devices_;
     std::shared_ptr<PinnedPool> pinned_;
+    /// Of the device that gains most by it, for data whose device is not known yet.
+    std::shared_ptr<PinnedPool> shared_staging_;
     std::unique_ptr<TransferArena> write_arena_;
     std::unique_ptr<TransferArena> read_arena_;
 };

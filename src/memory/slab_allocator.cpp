@@ -33,7 +33,7 @@ std::optional<Block> SlabAllocator::allocate(std::size_t bytes, std::size_t most
 
 void SlabAllocator::grow(std::size_t bytes, std::size_t most_reserved) {
     const std::size_t shared = round_up(
-        std::clamp(reserved_ / 2, sizes_.smallest_slab, sizes_.largest_slab), storage_alignment);
+        std::clamp(reserved_, sizes_.smallest_slab, sizes_.largest_slab), storage_alignment);
     // First the size that is best, then the least that will do, with the empty slabs given up.
     for (const std::size_t size : {bytes <= shared / 2 ? shared : bytes, bytes}) {
         if (std::shared_ptr<void> memory =

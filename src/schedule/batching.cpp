@@ -170,6 +170,7 @@ Step* Batcher::batch_for(const Launch& launch, DeviceIndex device) {
     fresh.range = launch.range;
     fresh.keep = launch.keep;
     fresh.are_small = small;
+    fresh.is_share = launch.share != nullptr;
     if (launch.share && launch.share->by_table) {
         fresh.part = launch.share->part;
         fresh.batch_local = batch_local_for(*launch.kernel, launch.range, device);

@@ -30,6 +30,8 @@ struct alignas(64) Replica {
     std::uint64_t last_use = 0;
     HazardMap hazards;
     BufferId id;
+    /// All of the buffer is valid here and usable as it is, so a reader needs no further look.
+    bool is_complete = false;
     /// The extra ordering that a `cl_mem` needs: many readers or one writer, whatever the range.
     Uses exclusive;
     ByteSet valid;
@@ -53,6 +55,7 @@ struct BufferState {
     /// Makes memory of the user's the buffer's first, permanent replica.
     void adopt(Storage storage);
     ByteRange whole() const { return {0, bytes}; }
+    Replica* complete_on(DeviceIndex device) const;
 
     /// Set when one replica is all valid, no other is, and nothing is lost: the common case, in
     /// which a command needs no further look at the buffer.

@@ -68,19 +68,17 @@ void note_written(Replica& replica, ByteRange range) {
 }
 
 void update_home(BufferState& buffer) {
-    buffer.home = nullptr;
-    Replica* only = nullptr;
+    Replica* complete = nullptr;
+    std::size_t holders = 0;
     for (const auto& replica : buffer.replicas) {
-        if (!replica->valid.empty() && std::exchange(only, replica.get()) != nullptr) {
-            return;
-        }
+        replica->is_complete = buffer.lost.empty() &&
+                               (replica->is_plain() || !buffer.needs_plain) &&
+                               boost::icl::contains(replica->valid, interval_of(buffer.whole()));
+        complete = replica->is_complete ? replica.get() : complete;
+        holders += replica->valid.empty() ? 0 : 1;
     }
-    if (only != nullptr && buffer.lost.empty() &&
-        (buffer.anchor == nullptr || buffer.anchor == only) &&
-        (only->is_plain() || !buffer.needs_plain) &&
-        boost::icl::contains(only->valid, interval_of(buffer.whole()))) {
-        buffer.home = only;
-    }
+    const bool is_anchored_elsewhere = buffer.anchor != nullptr && buffer.anchor != complete;
+    buffer.home = holders == 1 && !is_anchored_elsewhere ? complete : nullptr;
 }
 
 ByteSet held_only_by(const Replica& replica) {

@@ -1,6 +1,7 @@
 #include "schedule/cost_model.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 namespace clmulti::detail {
@@ -19,6 +20,14 @@ constexpr std::size_t steps_per_sample = 512;
 
 bool is_measured(const KernelState& kernel) {
     return std::ranges::any_of(kernel.speeds, [](const auto& speed) { return speed.samples > 0; });
+}
+
+std::optional<DeviceIndex> only_finite(const PerDevice<double>& seconds) {
+    const auto is_finite = [](double each) { return std::isfinite(each); };
+    const auto first = std::ranges::find_if(seconds, is_finite);
+    return std::ranges::count_if(seconds, is_finite) == 1
+               ? std::optional(device_at(static_cast<std::size_t>(first - seconds.begin())))
+               : std::nullopt;
 }
 
 } // namespace
@@ -157,6 +166,7 @@ void CostModel::learn(const Period& period, DeviceIndex device, double seconds) 
             known += (std::min(*sample, 2 * known) - known) / 4;
         }
         speed.samples = std::min(speed.samples + 1, trusted_samples);
+        kernel->only_contender = only_finite(this->seconds(*kernel, 1));
         ++sample;
     }
 }

@@ -160,7 +160,7 @@ bool GraphPlanner::bind(const std::shared_ptr<GraphState>& graph, const Ledger& 
     } catch (const Error&) {
         return false;
     }
-    if (!residency_.changes_nothing() && !is_self_contained(touches_)) {
+    if (!is_self_contained(touches_)) {
         return false;
     }
     if (ledger.has_failures() || !window_.empty()) {

@@ -50,6 +50,8 @@ public:
     // Callers read the fields above while the scheduler writes these.
     alignas(64) KernelCounts counts;
     PerDevice<MeasuredSpeed> speeds;
+    /// Set when every other device is too slow to be worth using.
+    std::optional<DeviceIndex> only_contender;
     /// It has been launched beside a chain of its own, whose links would have done better in
     /// batches.
     bool chains_run_side_by_side = false;

@@ -54,7 +54,18 @@ bool Lanes::gains_nothing_from_forking(const Step& step, std::size_t lanes_waite
                                    (launches->count > 1 && lanes_waited_for > 2));
 }
 
-void Lanes::assign(Step& step, std::span<const Step* const> before) {
+/// Side by side, the pieces of a streamed launch would all end late and hold up their downloads.
+Lane* Lanes::stream_for(const Step& step) {
+    if (step.launches() == nullptr || !step.launches()->is_share) {
+        return nullptr;
+    }
+    const std::span<Lane> lanes = lanes_for(step);
+    const auto found = std::ranges::find_if(
+        lanes, [](const Lane& lane) { return lane.ends_with_share && lane.load() > 0; });
+    return found == lanes.end() ? nullptr : &*found;
+}
+
+Lane& Lanes::choose(const Step& step, std::span<const Step* const> before) {
     Lane* latest = nullptr;
     Lane* chain = nullptr;
     for (const Step* earlier : before) {
@@ -70,21 +81,27 @@ void Lanes::assign(Step& step, std::span<const Step* const> before) {
             chain = &lane;
         }
     }
-    Lane* chosen = chain;
     if (latest != nullptr && gains_nothing_from_forking(step, before.size())) {
-        chosen = latest;
-    } else if (chosen == nullptr) {
-        chosen = &least_loaded(lanes_for(step));
-        if (latest != nullptr && chosen->load() > 0 && latest->load() <= chosen->load() + 1) {
-            chosen = latest;
-        }
+        return *latest;
     }
-    chosen->last_turn = ++turn_;
-    step.position = ++chosen->assigned;
+    if (Lane* followed = chain != nullptr ? chain : stream_for(step)) {
+        return *followed;
+    }
+    Lane& idlest = least_loaded(lanes_for(step));
+    const bool saves_an_event =
+        latest != nullptr && idlest.load() > 0 && latest->load() <= idlest.load() + 1;
+    return saves_an_event ? *latest : idlest;
+}
+
+void Lanes::assign(Step& step, std::span<const Step* const> before) {
+    Lane& lane = choose(step, before);
+    lane.last_turn = ++turn_;
+    step.position = ++lane.assigned;
+    step.lane = static_cast<LaneIndex>(&lane - lanes_.data());
     if (!step.is_small_transfer()) {
-        chosen->last_long_step = step.position;
+        lane.last_long_step = step.position;
+        lane.ends_with_share = step.launches() != nullptr && step.launches()->is_share;
     }
-    step.lane = static_cast<LaneIndex>(chosen - lanes_.data());
 }
 
 void Lanes::note_ended(const Step& step) { lanes_[number(step.lane)].ended = step.position; }

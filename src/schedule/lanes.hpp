@@ -16,6 +16,7 @@ struct Lane {
     std::uint64_t ended = 0;
     /// A chain goes on behind small transfers, which take less time than an event would.
     std::uint64_t last_long_step = 0;
+    bool ends_with_share = false;
     /// When it was last given a step, counted in assignments to any lane.
     std::uint64_t last_turn = 0;
 
@@ -35,6 +36,8 @@ public:
     const Lane& operator[](LaneIndex lane) const { return lanes_[number(lane)]; }
 
 private:
+    Lane& choose(const Step& step, std::span<const Step* const> before);
+    Lane* stream_for(const Step& step);
     std::span<Lane> lanes_for(const Step& step);
     bool gains_nothing_from_forking(const Step& step, std::size_t lanes_waited_for) const;
 

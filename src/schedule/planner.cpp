@@ -84,11 +84,7 @@ Planned Planner::plan_launch(const Command& command, DeviceIndex device) {
                          launch.share && launch.share->loose_pointers, touches_)) {
         return std::nullopt;
     }
-    Step& step = batcher_.add(command, device, touches_);
-    if (devices_.size() > 1) {
-        placement_.note_planned(command, step);
-    }
-    return finish({step.id});
+    return finish({add_launch(command, device).id});
 }
 
 /// A write, a fill or a copy: its last access is overwritten.

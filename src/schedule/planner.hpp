@@ -25,9 +25,18 @@ public:
     /// with nothing changed, for any other command.
     Step* plan_resident_launch(const Command& command) {
         const auto* launch = std::get_if<Launch>(&command.action);
-        const bool applies = launch != nullptr && !launch->share && devices_.size() == 1 &&
-                             residency_.bind_at_home(command.access_span(), device_at(0), touches_);
-        return applies ? &batcher_.add(command, device_at(0), touches_) : nullptr;
+        if (launch == nullptr || launch->share) {
+            return nullptr;
+        }
+        DeviceIndex device = device_at(0);
+        if (devices_.size() > 1) {
+            device = command.device.value_or(launch->kernel->only_contender.value_or(the_host));
+        }
+        if (device == the_host ||
+            !residency_.bind_at_home(command.access_span(), device, touches_)) {
+            return nullptr;
+        }
+        return &add_launch(command, device);
     }
 
 private:
@@ -40,6 +49,13 @@ private:
     Planned plan_native_call(const Command& command, DeviceIndex device);
     StepId plan_failure(const Command& command, const FailurePtr& failure);
 
+    Step& add_launch(const Command& command, DeviceIndex device) {
+        Step& step = batcher_.add(command, device, touches_);
+        if (devices_.size() > 1) {
+            placement_.note_planned(command, step);
+        }
+        return step;
+    }
     DeviceIndex device_for(const Command& command, std::optional<DeviceIndex> given) const;
     DeviceIndex memory_for_host_call(const Command& command) const;
     Step& add_step(Route route, DeviceIndex device, decltype(Work::what) what);

@@ -149,7 +149,7 @@ std::size_t Residency::mark_in_use(std::span<const Demand> demands, DeviceIndex 
 bool Residency::provide_all(std::span<const Demand> demands, DeviceIndex device) {
     if (device == the_host) {
         for (const Demand& demand : demands) {
-            host_replica(*demand.buffer).last_use = clock_;
+            host_replica(*demand.buffer, MemoryKind::Pinned).last_use = clock_;
         }
         return true;
     }
@@ -225,11 +225,15 @@ ByteRange Residency::generous_extent(const Demand& demand, DeviceIndex device,
 
 Replica* Residency::create(BufferState& buffer, ByteRange extent, DeviceIndex device,
                            bool last_resort) {
-    const MemoryKind kind = device == the_host                                ? MemoryKind::Pageable
-                            : buffer.needs_plain || !devices_[device].has_svm ? MemoryKind::Plain
-                                                                              : MemoryKind::Svm;
-    std::optional<Storage> storage =
-        allocator_.allocate({device, kind, extent.size(), last_resort});
+    const bool plain = buffer.needs_plain || !devices_[device].has_svm;
+    return create(
+        buffer, extent,
+        {device, plain ? MemoryKind::Plain : MemoryKind::Svm, extent.size(), last_resort});
+}
+
+Replica* Residency::create(BufferState& buffer, ByteRange extent, const StorageRequest& request) {
+    const DeviceIndex device = request.device;
+    std::optional<Storage> storage = allocator_.allocate(request);
     if (!storage) {
         return nullptr;
     }
@@ -260,10 +264,10 @@ void Residency::absorb_others(Replica& replica) {
     }
 }
 
-Replica& Residency::host_replica(BufferState& buffer) {
+Replica& Residency::host_replica(BufferState& buffer, MemoryKind kind) {
     Replica* replica = existing({&buffer, buffer.whole()}, the_host);
     if (replica == nullptr) {
-        replica = create(buffer, buffer.whole(), the_host, true);
+        replica = create(buffer, buffer.whole(), {the_host, kind, buffer.bytes});
     }
     if (replica == nullptr) {
         throw Error(fmt::format("the host has no room for {} bytes", buffer.bytes),
@@ -299,7 +303,7 @@ bool Residency::evict_cold(DeviceIndex device, std::size_t bytes) {
 
 void Residency::evict(Replica& replica) {
     for (const Interval& part : held_only_by(replica)) {
-        make_valid(transfers_, host_replica(replica.buffer), range_of(part));
+        make_valid(transfers_, host_replica(replica.buffer, MemoryKind::Pageable), range_of(part));
         stats_.bytes_evicted += range_of(part).size();
     }
     ++epoch_;

@@ -38,13 +38,17 @@ public:
                bind_slowly(accesses, device, loose_pointers, touches);
     }
 
-    /// The same if every buffer is at home on the device, and otherwise false.
+    /// The same if every buffer is at home on the device, or is only read and is complete there,
+    /// and otherwise false.
     bool bind_at_home(std::span<const Access> accesses, DeviceIndex device,
                       std::vector<Touch>& touches) {
         touches.resize(accesses.size());
         for (std::size_t i = 0; i < accesses.size(); ++i) {
             const Access& access = accesses[i];
             Replica* home = access.buffer->home;
+            if (home == nullptr && access.mode == Mode::Read) {
+                home = access.buffer->complete_on(device);
+            }
             if (home == nullptr || home->device() != device) {
                 return false;
             }
@@ -62,9 +66,6 @@ public:
 
     /// Undoes a native task's move of the buffer to `cl_mem`s, which a table cannot point into.
     void return_to_svm(BufferState& buffer);
-
-    /// Whether finish() has nothing to do for the last bound command.
-    bool changes_nothing() const { return all_at_home_; }
 
     /// Marks as current what the last bound command writes. Returns the steps, if any, that bring
     /// it back to users' `cl_mem`s.
@@ -107,7 +108,8 @@ private:
     Replica* existing(const Demand& demand, DeviceIndex device) const;
     ByteRange generous_extent(const Demand& demand, DeviceIndex device, bool wholes_fit) const;
     Replica* create(BufferState& buffer, ByteRange extent, DeviceIndex device, bool last_resort);
-    Replica& host_replica(BufferState& buffer);
+    Replica* create(BufferState& buffer, ByteRange extent, const StorageRequest& request);
+    Replica& host_replica(BufferState& buffer, MemoryKind kind);
     /// Takes over the data of the replicas on its device that it covers, and drops them.
     void absorb_others(Replica& replica);
     bool evict_cold(DeviceIndex device, std::size_t bytes);
