@@ -13,6 +13,8 @@ constexpr double doubt = 0.25;
 /// When an unfinished input will exist is less sure still, and its wait holds up a lane. So a chain
 /// changes device only for a gain beyond this share of that time.
 constexpr double doubt_of_wait = 0.1;
+/// Nor does data move to even out loads that differ by less than this share of a burst of work.
+constexpr double tolerated_imbalance = 0.03;
 /// Native tasks are not timed.
 constexpr double assumed_task_seconds = 1e-3;
 
@@ -97,9 +99,11 @@ double Placement::seconds_until_done(const Command& command, DeviceIndex device,
     }
     // The rest of a run follows its first launch, and is likely to be as long as the last run.
     const double launches = continues_run(command) ? 1 : static_cast<double>(run_length_);
-    const double moving = missing > 0 ? CostModel::seconds_to_move(missing) + own_seconds * doubt +
-                                            ready * doubt_of_wait
-                                      : 0;
+    const double moving = missing > 0
+                              ? CostModel::seconds_to_move(missing) + own_seconds * doubt +
+                                    ready * doubt_of_wait +
+                                    std::max(peak_load_, last_peak_load_) * tolerated_imbalance
+                              : 0;
     return std::max(loads_[device].planned - loads_[device].retired, ready) + moving +
            own_seconds * launches;
 }
@@ -137,7 +141,12 @@ void Placement::note_planned(const Command& command, Step& step) {
     const double seconds =
         launch != nullptr ? costs_.seconds_on(*launch->kernel, launch->work_items(), step.device)
                           : durations(command)[step.device];
+    if (busy_steps_ == 0) {
+        last_peak_load_ = std::exchange(peak_load_, 0);
+    }
+    busy_steps_ += step.expected_seconds > 0 ? 0 : 1;
     loads_[step.device].planned += seconds;
+    peak_load_ = std::max(peak_load_, loads_[step.device].planned - loads_[step.device].retired);
     step.expected_seconds += seconds;
     step.expected_total = loads_[step.device].planned;
     if (!repeatable_) {
@@ -163,6 +172,7 @@ void Placement::note_planned(const Command& command, Step& step) {
 void Placement::note_retired(const Step& step) {
     if (step.expected_seconds > 0) {
         loads_[step.device].retired += step.expected_seconds;
+        --busy_steps_;
     }
 }
 

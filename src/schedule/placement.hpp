@@ -38,6 +38,11 @@ private:
     const CostModel& costs_;
     bool repeatable_;
     PerDevice<Load> loads_;
+    /// A burst lasts while there are steps with expected seconds. The most that one device has had
+    /// queued, in this burst and in the one before.
+    std::size_t busy_steps_ = 0;
+    double peak_load_ = 0;
+    double last_peak_load_ = 0;
     /// A run is launches made one after another, each using what the one before it wrote.
     BufferId last_written_{};
     ByteRange last_range_;
