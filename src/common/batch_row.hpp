@@ -27,4 +27,11 @@ struct RowHeader {
 inline constexpr std::size_t row_header_words = sizeof(RowHeader) / sizeof(Word);
 static_assert(sizeof(RowHeader) % sizeof(Word) == 0);
 
+/// On CPU drivers, which pass no rows by value, an early return before a barrier slows the whole
+/// kernel by a third. There the rows of a kernel that sees its groups hold no group outside `size`,
+/// and it does not test for any.
+inline bool needs_exact_rows(const Signature& kernel, bool has_inline_rows) {
+    return kernel.sees_groups && !has_inline_rows;
+}
+
 } // namespace clmulti::detail

@@ -33,8 +33,4 @@ inline void spin_for(double seconds) {
     } while (now() < end);
 }
 
-/// How long to sleep after waiting for `waited`: a small share, so that the wait ends at most about
-/// 1% late.
-inline Seconds nap_after(double waited) { return Seconds(std::clamp(waited / 128, 10e-6, 10e-3)); }
-
 } // namespace clmulti::detail

@@ -20,6 +20,7 @@ Devices traits_of(const Topology& topology, const EngineSettings& settings) {
             .has_svm = open.info.has_svm,
             .prefers_pinned = open.quirks.prefers_pinned,
             .svm_is_host_memory = open.info.has_svm && open.quirks.svm_is_host_memory,
+            .has_inline_rows = open.quirks.inline_row_bytes > 0,
             .kernel_lanes = settings.queues_per_device.value_or(open.quirks.queues),
             .filling_items = units * open.quirks.items_per_unit,
             .capacity_bytes = capacity_of(open, settings.memory_limit),

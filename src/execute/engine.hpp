@@ -118,6 +118,12 @@ private:
     bool await(Goal goal, double longest = std::numeric_limits<double>::infinity());
     void await_dispatcher(const Goal& goal);
     void pause(double waited, std::uint64_t news_seen);
+    /// How long to sleep after waiting for `waited`: a small share, so that the wait ends little
+    /// late. It is larger on CPU devices, where each look interrupts a kernel.
+    Seconds nap_after(double waited) const {
+        return Seconds(spin_seconds_ > 0 ? std::clamp(waited / 128, 10e-6, 10e-3)
+                                         : std::clamp(waited / 24, 20e-6, 10e-3));
+    }
     void wait_for_room(Ticket ticket);
     bool is_abandoned() const { return abandoned_at_.load() == pending_.tail(); }
     [[noreturn]] static void refuse_call_from_task();

@@ -21,6 +21,8 @@ constexpr double linger = 3e-6;
 constexpr double longest_dispatcher_spin = 1e-3;
 constexpr double longest_watch = 5e-3;
 constexpr double longest_watch_of_a_wait = 20e-3;
+/// On a CPU device each look interrupts a kernel.
+constexpr double longest_watch_beside_kernels = 150e-6;
 constexpr Seconds watch_nap{40e-6};
 /// Work that nobody waits for is looked at this often, and gets markers once calls have stopped.
 constexpr double idle_poll_interval = 1e-3;
@@ -205,7 +207,7 @@ void Engine::rest(Ticket seen, double quiet, double unchanged) {
         state_.delegators > 0 ? spin_seconds_ : std::min(spin_seconds_, longest_dispatcher_spin);
     if (calm < longest_spin) {
         spin_for(urgent ? 0 : linger / 2);
-    } else if (calm < longest_watch ||
+    } else if (calm < (spin_seconds_ > 0 ? longest_watch : longest_watch_beside_kernels) ||
                (spin_seconds_ > 0 && state_.pollers > 0 && quiet < longest_watch_of_a_wait)) {
         std::this_thread::sleep_for(urgent ? nap_after(unchanged) : watch_nap);
     } else {

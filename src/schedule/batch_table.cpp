@@ -1,8 +1,10 @@
 #include "schedule/batch_table.hpp"
 
 #include "common/batch_row.hpp"
+#include "schedule/kernel_state.hpp"
 
 #include <cstring>
+#include <numeric>
 
 namespace clmulti::detail {
 namespace {
@@ -74,6 +76,10 @@ void BatchTable::fit_members(std::size_t inline_bytes) {
         box[1] = std::min(std::max(box[1], groups[1]), most_groups_across);
         useful += std::size_t{groups[0]} * groups[1] * groups[2];
     }
+    if (needs_exact_rows(launches_.kernel->signature, inline_bytes > 0)) {
+        fit_exactly();
+        return;
+    }
     std::size_t best_cost = SIZE_MAX;
     while (true) {
         const std::size_t rows = rows_with(box);
@@ -96,6 +102,14 @@ void BatchTable::fit_members(std::size_t inline_bytes) {
         std::uint32_t& longer = box[0] >= box[1] ? box[0] : box[1];
         longer = (longer + 1) / 2;
     }
+}
+
+void BatchTable::fit_exactly() {
+    box_ = {0, 0, 1};
+    for (const Groups& groups : groups_) {
+        box_ = {std::gcd(box_[0], groups[0]), std::gcd(box_[1], groups[1]), 1};
+    }
+    rows_ = rows_with(box_);
 }
 
 std::size_t BatchTable::rows_with(const Groups& box) const {

@@ -21,6 +21,7 @@ private:
 
     void fit_part(const Stretch& part);
     void fit_members(std::size_t inline_bytes);
+    void fit_exactly();
     std::size_t rows_with(const Groups& box) const;
 
     const Launches& launches_;

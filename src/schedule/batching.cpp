@@ -74,6 +74,13 @@ void write_words(const Command& command, std::span<const Touch> touches, Word* w
     }
 }
 
+std::size_t rows_at_worst(const Launch& launch, std::size_t items, const DeviceTraits& device) {
+    const Range::Sizes& local = launch.range.local_size();
+    return needs_exact_rows(launch.kernel->signature, device.has_inline_rows)
+               ? items / (local[0] * local[1] * local[2])
+               : launch.range.global_size()[2];
+}
+
 Word* append_row(Launches& launches, std::size_t words) {
     auto& rows = launches.rows;
     if (rows.capacity() - rows.size() < words) {
@@ -192,7 +199,7 @@ Step* Batcher::batch_for(const Launch& launch, DeviceIndex device) {
         ++kernel.counts.waits[window_.waiting_parameter()];
     }
     const std::size_t items = launch.work_items();
-    const std::size_t depth = launch.range.global_size()[2];
+    const std::size_t depth = rows_at_worst(launch, items, devices_[device]);
     const bool small = items < devices_[device].filling_items && depth <= deepest_member &&
                        !launch.share && fits_row_header(launch.range);
     const bool all_in_svm =

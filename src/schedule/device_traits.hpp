@@ -15,6 +15,7 @@ struct DeviceTraits {
     /// Copies to and from pageable memory are faster through pinned memory.
     bool prefers_pinned = false;
     bool svm_is_host_memory = false;
+    bool has_inline_rows = true;
     std::size_t kernel_lanes = 1;
     /// Work-items that leave no room for another launch.
     std::size_t filling_items = 1;

@@ -29,7 +29,7 @@ struct Launches {
     boost::container::small_vector<Word, 12> rows{};
     std::size_t count = 0;
     std::size_t work_items = 0;
-    /// The sum of the members' sizes in the third dimension, which bounds the rows they need.
+    /// A bound on the rows that the members need.
     std::size_t depth = 0;
 
     /// None fills the device.

@@ -184,9 +184,12 @@ NewHead batched_head(const std::vector<std::string>& declarations, const Signatu
     for (std::size_t w = 0; w < std::min(word, most_early_words); ++w) {
         early += fmt::format(" ^ clmulti_word({})", w);
     }
-    head.prologue = fmt::format(
-        " clmulti_begin() {}clmulti_skip({}, {}) ", head.prologue,
-        signature.sees_groups ? "clmulti_group_is_outside" : "clmulti_item_is_outside", early);
+    head.prologue = " clmulti_begin() " + head.prologue;
+    if (!needs_exact_rows(signature, has_inline_rows)) {
+        head.prologue += fmt::format(
+            "clmulti_skip({}, {}) ",
+            signature.sees_groups ? "clmulti_group_is_outside" : "clmulti_item_is_outside", early);
+    }
     return head;
 }
 
