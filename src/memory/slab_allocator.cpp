@@ -10,16 +10,17 @@ namespace clmulti::detail {
 std::optional<Block> SlabAllocator::allocate(std::size_t bytes, std::size_t most_reserved) {
     bytes = round_up(bytes, storage_alignment);
     auto gap = gaps_by_size_.lower_bound({bytes, nullptr});
-    // A small block would keep a far larger slab from ever being given back.
-    if (gap == gaps_by_size_.end() ||
-        (gap->first > sizes_.largest_slab && gap->first / 8 > bytes)) {
-        grow(bytes, most_reserved);
-        gap = gaps_by_size_.lower_bound({bytes, nullptr});
-        if (gap == gaps_by_size_.end()) {
-            return std::nullopt;
-        }
+    // A small block would keep a far larger slab, which was made for one buffer, from being given
+    // back.
+    gap = std::find_if(gap, gaps_by_size_.end(), [&](const auto& each) {
+        const Slab& slab = std::prev(slabs_.upper_bound(each.second))->second;
+        return slab.is_shared || slab.used > 0 || slab.bytes / 8 <= bytes;
+    });
+    const auto [gap_bytes, address] =
+        gap != gaps_by_size_.end() ? *gap : grow(bytes, most_reserved);
+    if (address == nullptr) {
+        return std::nullopt;
     }
-    const auto [gap_bytes, address] = *gap;
     remove_gap(address, gap_bytes);
     if (gap_bytes > bytes) {
         add_gap(address + bytes, gap_bytes - bytes);
@@ -31,7 +32,7 @@ std::optional<Block> SlabAllocator::allocate(std::size_t bytes, std::size_t most
     return Block{start, static_cast<std::size_t>(address - start), bytes};
 }
 
-void SlabAllocator::grow(std::size_t bytes, std::size_t most_reserved) {
+SlabAllocator::Gap SlabAllocator::grow(std::size_t bytes, std::size_t most_reserved) {
     const std::size_t shared = round_up(
         std::clamp(reserved_, sizes_.smallest_slab, sizes_.largest_slab), storage_alignment);
     // First the size that is best, then the least that will do, with the empty slabs given up.
@@ -39,14 +40,15 @@ void SlabAllocator::grow(std::size_t bytes, std::size_t most_reserved) {
         if (std::shared_ptr<void> memory =
                 reserved_ + size <= most_reserved ? source_(size) : nullptr) {
             auto* start = static_cast<std::byte*>(memory.get());
-            slabs_[start] = {std::move(memory), size};
+            slabs_[start] = {std::move(memory), size, size > bytes};
             add_gap(start, size);
             reserved_ += size;
             idle_ += size;
-            return;
+            return {size, start};
         }
         trim(0);
     }
+    return {};
 }
 
 void SlabAllocator::free(const Block& block) {

@@ -46,10 +46,15 @@ private:
     struct Slab {
         std::shared_ptr<void> memory;
         std::size_t bytes = 0;
+        bool is_shared = false;
         std::size_t used = 0;
     };
 
-    void grow(std::size_t bytes, std::size_t most_reserved);
+    /// Size and address.
+    using Gap = std::pair<std::size_t, std::byte*>;
+
+    /// Returns the new slab as a gap, or a null one.
+    Gap grow(std::size_t bytes, std::size_t most_reserved);
     void add_gap(std::byte* address, std::size_t bytes);
     void remove_gap(std::byte* address, std::size_t bytes);
 
@@ -57,7 +62,7 @@ private:
     Sizes sizes_;
     std::map<std::byte*, Slab> slabs_;
     std::map<std::byte*, std::size_t> gaps_;
-    std::set<std::pair<std::size_t, std::byte*>> gaps_by_size_;
+    std::set<Gap> gaps_by_size_;
     std::size_t reserved_ = 0;
     std::size_t used_ = 0;
     std::size_t idle_ = 0;
