@@ -33,8 +33,7 @@ std::optional<Block> SlabAllocator::allocate(std::size_t bytes, std::size_t most
 }
 
 SlabAllocator::Gap SlabAllocator::grow(std::size_t bytes, std::size_t most_reserved) {
-    const std::size_t shared = round_up(
-        std::clamp(reserved_, sizes_.smallest_slab, sizes_.largest_slab), storage_alignment);
+    const std::size_t shared = round_up(next_shared_, storage_alignment);
     // First the size that is best, then the least that will do, with the empty slabs given up.
     for (const std::size_t size : {bytes <= shared / 2 ? shared : bytes, bytes}) {
         if (std::shared_ptr<void> memory =
@@ -42,6 +41,7 @@ SlabAllocator::Gap SlabAllocator::grow(std::size_t bytes, std::size_t most_reser
             auto* start = static_cast<std::byte*>(memory.get());
             slabs_[start] = {std::move(memory), size, size > bytes};
             add_gap(start, size);
+            next_shared_ = size > bytes ? std::min(2 * size, sizes_.largest_slab) : next_shared_;
             reserved_ += size;
             idle_ += size;
             return {size, start};

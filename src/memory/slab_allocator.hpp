@@ -23,7 +23,7 @@ public:
     using Source = std::function<std::shared_ptr<void>(std::size_t bytes)>;
 
     struct Sizes {
-        /// Shared slabs grow between these two; a larger block gets a slab of its own size.
+        /// Shared slabs double from one to the other; a larger block gets a slab of its own size.
         std::size_t smallest_slab = 0;
         std::size_t largest_slab = 0;
         /// Empty slabs are kept for reuse up to this total.
@@ -60,6 +60,7 @@ private:
 
     Source source_;
     Sizes sizes_;
+    std::size_t next_shared_ = sizes_.smallest_slab;
     std::map<std::byte*, Slab> slabs_;
     std::map<std::byte*, std::size_t> gaps_;
     std::set<Gap> gaps_by_size_;

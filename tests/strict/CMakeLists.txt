@@ -4,4 +4,5 @@ clmulti_compile_options(strict_tests)
 target_link_libraries(strict_tests PRIVATE strict_driver)
 
 add_test(NAME strict COMMAND strict_tests)
-set_tests_properties(strict PROPERTIES ENVIRONMENT "POCL_DEVICES=pthread pthread")
+# It starts thousands of runtimes, and a GPU takes a third of a second to make a context.
+set_tests_properties(strict PROPERTIES ENVIRONMENT "POCL_DEVICES=pthread pthread;CLMULTI_DEVICES=cpu")
