@@ -31,7 +31,8 @@ public:
     /// for a batched launch is the whole batch. Needs Options::profiling.
     std::chrono::nanoseconds device_time() const;
     /// A flushed OpenCL event of `context` that completes after this work. The caller releases it.
-    /// If the work follows a host task or after(), this call first waits for those.
+    /// It first waits for whatever such an event cannot follow: host tasks, after(), large copies
+    /// and work in other contexts.
     _cl_event* native(Native<_cl_context> context) const;
 
 private:

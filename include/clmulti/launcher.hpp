@@ -34,7 +34,6 @@ public:
     /// enqueues on that in-order queue and returns. It must not call the runtime.
     template <class Task, Usable... Buffers>
     Event native(Task task, const Buffers&... buffers) const {
-
         auto unpack = [task = std::move(task)](_cl_command_queue* queue,
                                                std::span<const NativeBuffer> memory) mutable {
             [&]<std::size_t... Index>(std::index_sequence<Index...>) {

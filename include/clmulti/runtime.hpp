@@ -104,7 +104,6 @@ public:
     /// throws reaches whoever waits for it.
     template <class Task, Usable... Buffers>
     Event host(Task task, const Buffers&... buffers) const {
-
         auto unpack = [task = std::move(task)](std::span<const std::span<std::byte>> data) mutable {
             [&]<std::size_t... Index>(std::index_sequence<Index...>) {
                 task(elements_in<typename Buffers::value_type>(data[Index])...);

@@ -1,3 +1,4 @@
+// Waiting for one call, and asking about it.
 #include "api/submission.hpp"
 
 namespace clmulti {

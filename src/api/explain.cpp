@@ -54,9 +54,9 @@ void explain_batching(RunnableKernel& kernel, const KernelCounts& counts, bool b
         add(counts.not_in_svm, "a buffer is a cl_mem, because it was wrapped or given to a native "
                                "task, or the device has no SVM");
     }
-    add(counts.too_large,
-        "each fills a device by itself or is a share of a split launch, so merging "
-        "would gain nothing");
+    add(counts.too_large, "each fills a device by itself, has very many work-groups or is a share "
+                          "of a split launch, so merging "
+                          "would gain nothing");
     add(counts.other_groups, "their neighbours had another local size, other local memory or "
                              "another constant buffer");
     if (lines.size() == lines_before) {

@@ -1,5 +1,7 @@
 #include "api/launch.hpp"
 
+#include "common/batch_row.hpp"
+
 #include <fmt/format.h>
 
 namespace clmulti {
@@ -79,14 +81,12 @@ std::string spelled(const Range::Sizes& sizes, const Range& range) {
 
 /// It depends on the range and the kernel alone, and so is the same wherever the launch runs.
 Range::Sizes chosen_local(const Range& range, const Limits& limits) {
-    constexpr std::size_t preferred_size = 256;
-    constexpr std::size_t preferred_width = 32;
     Range::Sizes local{1, 1, 1};
-    std::size_t room = std::min(limits.group_size, preferred_size);
+    std::size_t room = std::min(limits.group_size, usual_group_size);
     for (std::size_t axis = 0; axis < range.dimensions(); ++axis) {
         const std::size_t size = range.global_size()[axis];
         const bool is_last = axis + 1 == range.dimensions();
-        local[axis] = std::min({room, limits.local[axis], is_last ? room : preferred_width,
+        local[axis] = std::min({room, limits.local[axis], is_last ? room : usual_group_width,
                                 std::max<std::size_t>(size, 1)});
         while (size % local[axis] != 0) {
             --local[axis];

@@ -22,9 +22,10 @@ std::shared_ptr<RuntimeHandle> start_runtime(const Options& given,
             ? open_devices(*context)
             : open_devices({selection, sub_devices, options.context_per_device.value_or(false)});
     const EngineSettings settings{
-        .scheduling = {options.batching.value_or(true), options.repeatable.value_or(false),
-                       !options.profiling.value_or(false) &&
-                           options.trace_file.value_or("").empty()},
+        .scheduling = {.batching = options.batching.value_or(true),
+                       .repeatable = options.repeatable.value_or(false),
+                       .links_share_steps = !options.profiling.value_or(false) &&
+                                            options.trace_file.value_or("").empty()},
         .queues_per_device = options.queues_per_device,
         .memory_limit = options.memory_limit,
         .cache_dir = options.cache_dir.value_or(""),

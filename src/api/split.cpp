@@ -2,6 +2,7 @@
 #include "api/buffer.hpp"
 #include "api/launch.hpp"
 #include "api/reduction.hpp"
+#include "common/batch_row.hpp"
 #include "schedule/shares.hpp"
 
 #include <fmt/format.h>
@@ -16,7 +17,8 @@ namespace {
 /// and out while it runs.
 constexpr std::size_t pieces_in_memory = 8;
 /// Where the kernel does not fix its groups, shares are cut where any batched form can cut them.
-constexpr std::array<std::size_t, 2> free_step{256, 8};
+constexpr std::array<std::size_t, 2> free_step{usual_group_size,
+                                               usual_group_size / usual_group_width};
 
 class Split {
 public:

@@ -24,12 +24,17 @@ struct RowHeader {
     std::uint32_t dimensions;
 };
 
+/// The work-group that the library aims for where the caller gives none, and its width in two or
+/// three dimensions.
+inline constexpr std::size_t usual_group_size = 256;
+inline constexpr std::size_t usual_group_width = 32;
+
 inline constexpr std::size_t row_header_words = sizeof(RowHeader) / sizeof(Word);
 static_assert(sizeof(RowHeader) % sizeof(Word) == 0);
 
-/// On CPU drivers, which pass no rows by value, an early return before a barrier slows the whole
-/// kernel by a third. There the rows of a kernel that sees its groups hold no group outside `size`,
-/// and it does not test for any.
+/// On CPU drivers an early return before a barrier slows the whole kernel by a third. So where no
+/// rows are passed by value, and small tables gain little, the rows of a kernel that sees its
+/// groups hold no group outside `size`, and it does not test for any.
 inline bool needs_exact_rows(const Signature& kernel, bool has_inline_rows) {
     return kernel.sees_groups && !has_inline_rows;
 }

@@ -116,7 +116,8 @@ private:
         return ticket < state_.good_before.load(std::memory_order_acquire);
     }
     bool await(Goal goal, double longest = std::numeric_limits<double>::infinity());
-    void await_dispatcher(const Goal& goal);
+    /// False if the dispatcher has stopped, as the process exits.
+    bool await_dispatcher(const Goal& goal);
     void pause(double waited, std::uint64_t news_seen);
     /// How long to sleep after waiting for `waited`: a small share, so that the wait ends little
     /// late. It is larger on CPU devices, where each look interrupts a kernel.

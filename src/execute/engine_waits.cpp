@@ -64,26 +64,26 @@ void Engine::pause(double waited, std::uint64_t news_seen) {
     }
 }
 
-void Engine::await_dispatcher(const Goal& goal) {
+bool Engine::await_dispatcher(const Goal& goal) {
     const Counted delegating(state_.delegators);
     const Counted not_polling(state_.pollers, -1);
     work_arrived_.notify();
-    for (const double start = now();;) {
+    for (const double start = now(); abandoned_at_.load() == no_ticket;) {
         const std::uint64_t news_seen = state_.news;
         if (const Lock lock(*this); is_reached(goal)) {
-            return;
+            return true;
         }
-        while (state_.news == news_seen) {
+        while (state_.news == news_seen && abandoned_at_.load() == no_ticket) {
             pause(now() - start, news_seen);
         }
     }
+    return false;
 }
 
 bool Engine::await(Goal goal, double longest) {
     const Counted polling(state_.pollers);
     begin_wait(goal);
-    if (goal.delegated && std::isinf(longest)) {
-        await_dispatcher(goal);
+    if (goal.delegated && std::isinf(longest) && await_dispatcher(goal)) {
         return true;
     }
     const bool blocks = waits_in_driver_ && std::isinf(longest);

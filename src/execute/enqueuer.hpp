@@ -25,6 +25,7 @@ public:
     DeviceIndex index() const { return index_; }
     cl_command_queue queue() const { return queue_; }
     Held& held() const { return held_; }
+    std::size_t svm_frees() const { return memory_.svm_frees(index_); }
 
     /// The `event` argument for the next command. Events limit overlap, so as a rule it is null.
     cl_event* event() const { return profiling_ ? &held_.timed.emplace_back()() : nullptr; }

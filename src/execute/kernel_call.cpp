@@ -2,22 +2,23 @@
 
 namespace clmulti::detail {
 
-cl_kernel KernelObjects::get(const KernelForm& form, const std::string& ways) {
-    for (const Entry& entry : entries_) {
-        if (entry.form == &form && entry.ways == ways) {
-            return entry.kernel();
-        }
+cl_kernel KernelObjects::get(const KernelForm& form, const std::string& ways,
+                             std::size_t svm_frees) {
+    const auto found = std::ranges::find_if(
+        entries_, [&](const Entry& each) { return each.form == &form && each.ways == ways; });
+    Entry& entry = found != entries_.end() ? *found : entries_.emplace_back(Entry{&form, ways});
+    if (entry.kernel() == nullptr || entry.svm_frees != svm_frees) {
+        const std::string name = query<CL_KERNEL_FUNCTION_NAME>(form.kernel);
+        entry.kernel =
+            create<cl::Kernel>("clCreateKernel", clCreateKernel, form.program(), name.c_str());
+        entry.svm_frees = svm_frees;
     }
-    const std::string name = query<CL_KERNEL_FUNCTION_NAME>(form.kernel);
-    const cl::Program program = query<CL_KERNEL_PROGRAM>(form.kernel);
-    entries_.push_back(
-        {&form, ways,
-         create<cl::Kernel>("clCreateKernel", clCreateKernel, program(), name.c_str())});
-    return entries_.back().kernel();
+    return entry.kernel();
 }
 
-cl_kernel KernelCall::set_arguments(KernelObjects& objects, const KernelForm& form) const {
-    cl_kernel kernel = objects.get(form, ways_);
+cl_kernel KernelCall::set_arguments(const Enqueuer& to, KernelObjects& objects,
+                                    const KernelForm& form) const {
+    cl_kernel kernel = objects.get(form, ways_, to.svm_frees());
     for (cl_uint i = 0; i < slots_.size(); ++i) {
         const Slot& slot = slots_[i];
         switch (ways_[i]) {

@@ -7,22 +7,25 @@
 namespace clmulti::detail {
 
 /// NVIDIA's driver rejects a `cl_mem` or null for a parameter that was ever given an SVM pointer,
-/// so each way of passing the pointers gets a kernel object of its own. Not thread-safe.
+/// so each way of passing the pointers gets a kernel object of its own. It also crashes on an
+/// object that was ever told of SVM that has since been freed, so objects are made anew after a
+/// free. Not thread-safe.
 class KernelObjects {
 public:
     /// `ways` has a letter for each argument.
-    cl_kernel get(const KernelForm& form, const std::string& ways);
+    cl_kernel get(const KernelForm& form, const std::string& ways, std::size_t svm_frees);
 
 private:
     struct Entry {
         const KernelForm* form;
         std::string ways;
-        cl::Kernel kernel;
+        cl::Kernel kernel{};
+        std::size_t svm_frees = 0;
     };
     std::vector<Entry> entries_;
 };
 
-/// Arguments in order. Values are referred to, and must last until enqueue().
+/// Arguments in order. Values are referred to, and must last until they are set.
 class KernelCall {
 public:
     void value(const void* bytes, std::size_t size) { add('v', {bytes, size}); }
@@ -41,11 +44,12 @@ public:
 
     void enqueue(const Enqueuer& to, KernelObjects& objects, const KernelForm& form,
                  const Range& range) const {
-        enqueue_as_set(to, set_arguments(objects, form), range);
+        enqueue_as_set(to, set_arguments(to, objects, form), range);
     }
 
     /// Returns the kernel object that now has the arguments.
-    cl_kernel set_arguments(KernelObjects& objects, const KernelForm& form) const;
+    cl_kernel set_arguments(const Enqueuer& to, KernelObjects& objects,
+                            const KernelForm& form) const;
     static void enqueue_as_set(const Enqueuer& to, cl_kernel kernel, const Range& range);
 
 private:

@@ -213,9 +213,9 @@ void enqueue_in_turn(const Enqueuer& to, MoveKernels& kernels, const Launches& l
             if (by_address) {
                 call.reaches({launches.allocations.data(), launches.allocations.size()});
             }
-            object = call.set_arguments(kernel.objects, rewritten != nullptr
-                                                            ? *rewritten
-                                                            : kernel.built->plain(to.index()));
+            object = call.set_arguments(to, kernel.objects,
+                                        rewritten != nullptr ? *rewritten
+                                                             : kernel.built->plain(to.index()));
         }
         KernelCall::enqueue_as_set(to, object, launches.range);
     }

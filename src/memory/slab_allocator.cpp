@@ -83,6 +83,7 @@ void SlabAllocator::trim(std::size_t most_idle) {
         remove_gap(at->first, at->second.bytes);
         idle_ -= at->second.bytes;
         reserved_ -= at->second.bytes;
+        ++given_back_;
         at = slabs_.erase(at);
     }
 }

@@ -1,6 +1,7 @@
 // Cuts blocks from a few large allocations, because drivers take a millisecond to make one.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <map>
@@ -41,6 +42,8 @@ public:
     bool contains(const void* address, std::size_t bytes) const;
     std::size_t reserved() const { return reserved_; }
     std::size_t used() const { return used_; }
+    /// May be read from any thread.
+    std::size_t slabs_given_back() const { return given_back_; }
 
 private:
     struct Slab {
@@ -67,6 +70,7 @@ private:
     std::size_t reserved_ = 0;
     std::size_t used_ = 0;
     std::size_t idle_ = 0;
+    std::atomic<std::size_t> given_back_ = 0;
 };
 
 } // namespace clmulti::detail

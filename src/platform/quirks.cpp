@@ -15,15 +15,17 @@ Quirks quirks_of(const DeviceInfo& device) {
     }
     if (device.kind == DeviceKind::Cpu) {
         const int major = std::atoi(device.driver_version.c_str());
-        // SVM is plain host memory here, and a table costs no upload.
+        const bool is_pocl = device.platform == "Portable Computing Language";
+        // SVM is plain host memory in the two drivers that have been tried.
+        const bool is_known = is_pocl || device.platform.starts_with("Intel(R) OpenCL");
         return {.queues = std::clamp<std::size_t>(2 * device.compute_units, 8, 64),
                 .items_per_unit = 32768,
                 .lanes_per_unit = 4,
                 .prefers_pinned = false,
-                .copies_beside_kernels = true,
-                .svm_is_host_memory = true,
+                .copies_beside_kernels = is_known,
+                .svm_is_host_memory = is_known,
                 .waits_sleep = true,
-                .mixes_up_variants = device.platform == "Portable Computing Language" && major < 7};
+                .mixes_up_variants = is_pocl && major < 7};
     }
     if (device.platform == "NVIDIA CUDA") {
         return {.queues = 64,

@@ -12,7 +12,7 @@ namespace {
 /// Each layer of work-groups takes a row, and some drivers allow 65,535 groups in a dimension.
 constexpr std::size_t deepest_member = 1024;
 constexpr std::size_t deepest_batch = 32768;
-constexpr std::size_t preferred_group_size = 256;
+
 constexpr std::size_t links_before_sharing = 8;
 constexpr std::size_t most_links_in_a_step = 64;
 
@@ -103,8 +103,8 @@ Word* append_row(Launches& launches, std::size_t words) {
     if (limit == 0) {
         return {};
     }
-    const std::size_t size = std::bit_floor(std::min(limit, preferred_group_size));
-    const std::size_t width = range.dimensions() == 1 ? size : std::min<std::size_t>(size, 32);
+    const std::size_t size = std::bit_floor(std::min(limit, usual_group_size));
+    const std::size_t width = range.dimensions() == 1 ? size : std::min(size, usual_group_width);
     return {width, size / width, 1};
 }
 

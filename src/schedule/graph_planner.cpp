@@ -152,7 +152,6 @@ bool GraphPlanner::bind(const std::shared_ptr<GraphState>& graph, const Ledger& 
     settle();
     try {
         if (!graph->device || !residency_.bind(graph->footprint, *graph->device, false, touches_)) {
-
             return false;
         }
     } catch (const LostData&) {

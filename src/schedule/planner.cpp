@@ -63,6 +63,10 @@ DeviceIndex Planner::device_for(const Command& command, std::optional<DeviceInde
 StepId Planner::finish(StepIds steps) {
     const StepIds write_backs = residency_.finish(touches_);
     steps.insert(steps.end(), write_backs.begin(), write_backs.end());
+    return last_of(steps);
+}
+
+StepId Planner::last_of(const StepIds& steps) {
     return steps.size() == 1 ? steps.front() : window_.join({steps.data(), steps.size()}).id;
 }
 
@@ -123,9 +127,7 @@ Planned Planner::plan_read(const Command& command) {
         }
     }
     Residency::throw_if_lost(source);
-    const StepIds steps = deliver(transfers_, *source.buffer, source.range, Endpoint(to));
-    const StepId last =
-        steps.size() == 1 ? steps.front() : window_.join({steps.data(), steps.size()}).id;
+    const StepId last = last_of(deliver(transfers_, *source.buffer, source.range, Endpoint(to)));
     // The caller will wait for this, and should not have to wait for what follows on its lane.
     window_.find(last)->wanted = true;
     return last;

@@ -61,6 +61,8 @@ private:
     Step& add_step(Route route, DeviceIndex device, decltype(Work::what) what);
     /// Ends a bound command whose work is in `steps`.
     StepId finish(StepIds steps);
+    /// The step itself, or a join of several.
+    StepId last_of(const StepIds& steps);
 
     const Devices& devices_;
     Window& window_;

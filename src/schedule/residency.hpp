@@ -122,7 +122,7 @@ private:
     Transfers& transfers_;
     Stats& stats_;
     PerDevice<Memory> memory_;
-    /// Counts calls of bind().
+    /// Counts tries at binding a command.
     std::uint64_t clock_ = 0;
     std::uint64_t epoch_ = 0;
     bool all_at_home_ = false;

@@ -200,6 +200,14 @@ TEST_F(Building, AKernelMadeByAMacroIsAnalysedButKeepsItsPlainForm) {
     EXPECT_EQ(kernel->with_offsets(first_device), nullptr);
 }
 
+TEST_F(Building, KernelsWithoutParametersAreDescribedAndMayBeCalled) {
+    const auto program = builder.build(
+        {"kernel void a(void); kernel void a() {} kernel void b(global int* p) { a(); *p = 1; }",
+         ""});
+    EXPECT_TRUE(program->kernel("a")->signature().parameters.empty());
+    EXPECT_EQ(program->kernel("b")->signature().parameters.at(0).name, "p");
+}
+
 TEST_F(Building, ThreadsShareOneBatchedCompile) {
     if (topology.size() > 1 || !topology[first_device].info.has_svm) {
         GTEST_SKIP() << "counts the compiles for one device that batches";

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 
 namespace clmulti::detail {
 namespace {
@@ -265,22 +266,33 @@ std::string offset_source(const Outline& outline, const Signature& signature, bo
 }
 
 std::string source_with_placeholders(const Outline& outline) {
-    std::string text;
-    const std::vector<Function>& functions = outline.functions();
-    for (auto function = functions.rbegin(); function != functions.rend(); ++function) {
+    std::map<std::size_t, std::string, std::greater<>> contents_by_name;
+    Names padded;
+    for (const Function& function : outline.functions()) {
         bool is_kernel = false;
-        for (std::size_t at = function->whole.first; at < function->name; ++at) {
+        for (std::size_t at = function.whole.first; at < function.name; ++at) {
             is_kernel |= outline[at].among({"kernel", "__kernel"});
         }
-        const Token& open = outline[function->name + 1];
-        const Token& close = outline[outline.partner(function->name + 1)];
-        if (is_kernel && outline.items(function->name + 1).empty() && !open.from_macro &&
-            !close.from_macro) {
-            if (text.empty()) {
-                text = outline.source().text;
+        if (is_kernel && outline.items(function.name + 1).empty() &&
+            !outline[function.name + 1].from_macro) {
+            contents_by_name[function.name] = fmt::format("int {}", placeholder_parameter);
+            padded.insert(outline[function.name].text);
+        }
+    }
+    for (const Function& function : outline.functions()) {
+        for (std::size_t at = function.body; function.body != 0 && at < function.whole.last; ++at) {
+            if (padded.contains(outline[at].text) && outline[at + 1] == "(" &&
+                !outline[at + 1].from_macro) {
+                contents_by_name[at] = "0";
             }
-            text.replace(open.end(), close.offset - open.end(),
-                         fmt::format("int {}", placeholder_parameter));
+        }
+    }
+    std::string text = padded.empty() ? "" : outline.source().text;
+    for (const auto& [name, contents] : contents_by_name) {
+        const Token& close = outline[outline.partner(name + 1)];
+        const std::size_t first = outline[name + 1].end();
+        if (!close.from_macro) {
+            text.replace(first, close.offset - first, contents);
         }
     }
     return text;
