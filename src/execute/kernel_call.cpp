@@ -2,11 +2,13 @@
 
 namespace clmulti::detail {
 
-cl_kernel KernelObjects::get(const KernelForm& form, const std::string& ways,
+cl_kernel KernelObjects::get(const KernelForm& form, const std::string& ways, bool declares_svm,
                              std::size_t svm_frees) {
-    const auto found = std::ranges::find_if(
-        entries_, [&](const Entry& each) { return each.form == &form && each.ways == ways; });
-    Entry& entry = found != entries_.end() ? *found : entries_.emplace_back(Entry{&form, ways});
+    const auto found = std::ranges::find_if(entries_, [&](const Entry& each) {
+        return each.form == &form && each.declares_svm == declares_svm && each.ways == ways;
+    });
+    Entry& entry =
+        found != entries_.end() ? *found : entries_.emplace_back(Entry{&form, ways, declares_svm});
     if (entry.kernel() == nullptr || entry.svm_frees != svm_frees) {
         const std::string name = query<CL_KERNEL_FUNCTION_NAME>(form.kernel);
         entry.kernel =
@@ -18,7 +20,7 @@ cl_kernel KernelObjects::get(const KernelForm& form, const std::string& ways,
 
 cl_kernel KernelCall::set_arguments(const Enqueuer& to, KernelObjects& objects,
                                     const KernelForm& form) const {
-    cl_kernel kernel = objects.get(form, ways_, to.svm_frees());
+    cl_kernel kernel = objects.get(form, ways_, !reached_.empty(), to.svm_frees());
     for (cl_uint i = 0; i < slots_.size(); ++i) {
         const Slot& slot = slots_[i];
         switch (ways_[i]) {

@@ -13,12 +13,15 @@ namespace clmulti::detail {
 class KernelObjects {
 public:
     /// `ways` has a letter for each argument.
-    cl_kernel get(const KernelForm& form, const std::string& ways, std::size_t svm_frees);
+    cl_kernel get(const KernelForm& form, const std::string& ways, bool declares_svm,
+                  std::size_t svm_frees);
 
 private:
     struct Entry {
         const KernelForm* form;
         std::string ways;
+        /// A declaration of SVM can be replaced, but not taken back.
+        bool declares_svm;
         cl::Kernel kernel{};
         std::size_t svm_frees = 0;
     };

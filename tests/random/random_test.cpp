@@ -124,11 +124,11 @@ const auto configurations = testing::Values(
     "strict_unbatched", "strict_narrow_profiled", "strict_threads", "strict_evicting",
     "strict_streaming", "strict_no_svm_streaming", "strict_two_gpu_streaming", "strict_no_svm",
     "strict_no_svm_evicting_threads", "strict_gpu", "strict_gpu_evicting", "strict_gpu_no_pinning",
-    "strict_nvidia", "strict_nvidia_unbatched_threads", "strict_two_repeatable",
-    "strict_two_no_svm", "strict_two_gpu_threads", "strict_two_contexts_nvidia",
-    "strict_two_contexts_evicting", "strict_two_contexts_no_svm_no_pinning", "strict_two_vendors",
-    "strict_failing_commands", "strict_two_gpu_heedless_failing_commands",
-    "strict_two_contexts_evicting_failing_calls");
+    "strict_nvidia", "strict_nvidia_evicting", "strict_nvidia_unbatched_threads",
+    "strict_two_repeatable", "strict_two_no_svm", "strict_two_gpu_threads",
+    "strict_two_contexts_nvidia", "strict_two_contexts_evicting",
+    "strict_two_contexts_no_svm_no_pinning", "strict_two_vendors", "strict_failing_commands",
+    "strict_two_gpu_heedless_failing_commands", "strict_two_contexts_evicting_failing_calls");
 
 INSTANTIATE_TEST_SUITE_P(In, RandomPrograms, configurations,
                          [](const auto& test) { return std::string(test.param); });
