@@ -1,7 +1,7 @@
 // The bounded list of calls that have been made but not yet planned. Its order is program order.
 #pragma once
 
-#include "platform/host.hpp"
+#include "common/prefetch.hpp"
 #include "schedule/command.hpp"
 #include "schedule/ids.hpp"
 

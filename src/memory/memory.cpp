@@ -12,7 +12,7 @@ namespace {
 /// Each allocation that a batch reaches adds about a microsecond to its launch, so slabs are large.
 SlabAllocator::Sizes slab_sizes_for(std::size_t capacity) {
     const std::size_t largest = std::min(256 * mib, capacity / 16);
-    return {std::min(64 * mib, largest), largest, std::min(2048 * mib, capacity)};
+    return {std::min(32 * mib, largest), largest, std::min(2048 * mib, capacity)};
 }
 
 SlabAllocator::Source svm_source(const cl::Context& context) {

@@ -4,6 +4,7 @@
 #include "common/place.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace clmulti::detail {
 
@@ -35,13 +36,18 @@ std::optional<Block> SlabAllocator::allocate(std::size_t bytes, std::size_t most
 SlabAllocator::Gap SlabAllocator::grow(std::size_t bytes, std::size_t most_reserved) {
     const std::size_t shared = round_up(next_shared_, storage_alignment);
     // First the size that is best, then the least that will do, with the empty slabs given up.
-    for (const std::size_t size : {bytes <= shared / 2 ? shared : bytes, bytes}) {
+    // A little to spare lets a block of nearly the same size use the slab next.
+    const std::size_t own =
+        round_up(bytes, std::max(std::bit_floor(bytes) / 256, storage_alignment));
+    const bool shares = bytes <= shared / 2;
+    for (const std::size_t size : {shares ? shared : own, bytes}) {
         if (std::shared_ptr<void> memory =
                 reserved_ + size <= most_reserved ? source_(size) : nullptr) {
             auto* start = static_cast<std::byte*>(memory.get());
-            slabs_[start] = {std::move(memory), size, size > bytes};
+            slabs_[start] = {std::move(memory), size, shares && size == shared};
             add_gap(start, size);
-            next_shared_ = size > bytes ? std::min(2 * size, sizes_.largest_slab) : next_shared_;
+            next_shared_ =
+                shares && size == shared ? std::min(2 * size, sizes_.largest_slab) : next_shared_;
             reserved_ += size;
             idle_ += size;
             return {size, start};

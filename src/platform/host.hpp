@@ -1,4 +1,4 @@
-// Facts about the host, and the instructions that make waiting and streaming on it cheap.
+// Facts about the host, and the instruction that makes spinning on it cheap.
 #pragma once
 
 #include <cstddef>
@@ -17,21 +17,6 @@ inline void relax() {
     _mm_pause();
 #elif defined(__aarch64__)
     asm volatile("yield");
-#endif
-}
-
-inline void prefetch_to_read([[maybe_unused]] const void* address) {
-#if defined(__GNUC__)
-    __builtin_prefetch(address);
-#endif
-}
-
-inline void prefetch_to_write([[maybe_unused]] const void* address) {
-#if defined(__GNUC__) && defined(__x86_64__)
-    // Compilers emit a read prefetch unless they target a recent processor.
-    asm volatile("prefetchw (%0)" : : "r"(address));
-#elif defined(__GNUC__)
-    __builtin_prefetch(address, 1);
 #endif
 }
 

@@ -33,7 +33,7 @@ void forget_history(Uses& uses, const Progress& progress) {
     for (auto at = first; at != last; ++at) {
         at->second.uses.read(step, progress);
     }
-    pieces_->slot(range.begin) = &*first;
+    remember(first);
 }
 
 [[gnu::noinline]] Uses& HazardMap::replace(ByteRange range, const Progress& progress) {
@@ -48,7 +48,7 @@ void forget_history(Uses& uses, const Progress& progress) {
         at = erase(at);
     }
     first->second.end = range.end;
-    pieces_->slot(range.begin) = &*first;
+    remember(first);
     return first->second.uses;
 }
 
@@ -83,8 +83,19 @@ void HazardMap::make_room(const Progress& progress) {
         merge(segments.begin(), segments.end(), progress);
         pieces_->compact_at = 2 * segments.size();
     }
-    if (pieces_->recent.size() < 4 * segments.size()) {
-        pieces_->recent.assign(std::bit_ceil(8 * segments.size()), nullptr);
+    if (pieces_->index.size() < segments.size()) {
+        pieces_->index.assign(std::bit_ceil(segments.size() + 1), {});
+        for (auto at = segments.begin(); at != segments.end(); ++at) {
+            remember(at);
+        }
+    }
+}
+
+void HazardMap::remember(Segments::iterator segment) {
+    if (pieces_->find(segment->first) == nullptr) {
+        auto& entries = pieces_->bucket(segment->first).entries;
+        std::shift_right(entries.begin(), entries.end(), 1);
+        entries.front() = {segment->first, &segment->second};
     }
 }
 
@@ -104,8 +115,8 @@ HazardMap::Segments::iterator HazardMap::cut_at(std::size_t byte) {
 }
 
 HazardMap::Segments::iterator HazardMap::erase(Segments::iterator segment) {
-    if (auto& cached = pieces_->slot(segment->first); cached == &*segment) {
-        cached = nullptr;
+    for (Bucket::Entry& entry : pieces_->bucket(segment->first).entries) {
+        entry.segment = entry.segment == &segment->second ? nullptr : entry.segment;
     }
     return pieces_->segments.erase(segment);
 }

@@ -6,6 +6,7 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include <array>
 #include <map>
 #include <memory>
 #include <vector>
@@ -102,6 +103,14 @@ public:
         }
     }
 
+    /// Where a look at `range` will go first, and then next; null if nowhere. For prefetching.
+    const void* first_stop(ByteRange range) const {
+        return pieces_ ? &pieces_->bucket(range.begin) : nullptr;
+    }
+    const void* second_stop(ByteRange range) const {
+        return pieces_ ? pieces_->find(range.begin) : nullptr;
+    }
+
     std::size_t segment_count() const { return pieces_ ? pieces_->segments.size() : 1; }
 
 private:
@@ -112,10 +121,20 @@ private:
     /// By first byte; they cover the extent.
     using Segments = std::map<std::size_t, Segment>;
 
+    /// One cache line of the index, newest entry first.
+    struct alignas(64) Bucket {
+        struct Entry {
+            std::size_t begin = 0;
+            Segment* segment = nullptr;
+        };
+        std::array<Entry, 4> entries;
+    };
+
     struct Pieces {
         Segments segments;
-        /// A direct-mapped cache of `segments`.
-        std::vector<Segments::value_type*> recent;
+        /// A hashed index of most of `segments`, since searching them misses the cache at every
+        /// level.
+        std::vector<Bucket> index;
         std::size_t compact_at = 0;
         /// A reader of the extent needs these and nothing else. Never empty.
         std::vector<Uses> writers;
@@ -123,17 +142,25 @@ private:
         /// Since the last write.
         StepId last_whole_reader = StepId::None;
 
-        Segments::value_type*& slot(std::size_t begin) {
+        Bucket& bucket(std::size_t begin) {
             constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-            return recent[((begin * golden_ratio) >> 32) & (recent.size() - 1)];
+            const std::uint64_t mixed = begin * golden_ratio;
+            return index[(((mixed ^ (mixed >> 32)) * golden_ratio) >> 32) & (index.size() - 1)];
+        }
+
+        Segment* find(std::size_t begin) {
+            for (const Bucket::Entry& entry : bucket(begin).entries) {
+                if (entry.begin == begin && entry.segment != nullptr) {
+                    return entry.segment;
+                }
+            }
+            return nullptr;
         }
     };
 
     Uses* recall(ByteRange range) const {
-        Segments::value_type* entry = pieces_->slot(range.begin);
-        const bool hit =
-            entry != nullptr && entry->first == range.begin && entry->second.end == range.end;
-        return hit ? &entry->second.uses : nullptr;
+        Segment* segment = pieces_->find(range.begin);
+        return segment != nullptr && segment->end == range.end ? &segment->uses : nullptr;
     }
 
     Uses* exactly(ByteRange range) {
@@ -147,6 +174,7 @@ private:
     Uses& replace(ByteRange range, const Progress& progress);
     void note_writer(StepId step, bool by_launch, const Progress& progress);
     void make_room(const Progress& progress);
+    void remember(Segments::iterator segment);
     Segments::iterator cut_at(std::size_t byte);
     Segments::iterator erase(Segments::iterator segment);
     void merge(Segments::iterator first, Segments::iterator last, const Progress& progress);

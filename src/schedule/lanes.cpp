@@ -7,6 +7,8 @@ namespace {
 
 /// Two, so that a copy which waits for a kernel does not hold up the next.
 constexpr std::size_t lanes_per_direction = 2;
+/// Libraries ask for events, which limit overlap, and then further queues only cost markers.
+constexpr std::size_t most_native_lanes = 32;
 
 /// The first idle lane, else the least loaded, else the one that has had its load longest.
 Lane& least_loaded(std::span<Lane> lanes) {
@@ -41,7 +43,10 @@ Lanes::Lanes(const Devices& devices) : devices_(devices) {
 std::span<Lane> Lanes::lanes_for(const Step& step) {
     const std::span<Lane> own = std::span(lanes_).subspan(first_lane_[step.device]);
     if (step.route == Route::KernelLane) {
-        return own.subspan(2 * lanes_per_direction, devices_[step.device].kernel_lanes);
+        const bool is_native = std::holds_alternative<NativeWork>(step.work->what);
+        const std::size_t count = devices_[step.device].kernel_lanes;
+        return own.subspan(2 * lanes_per_direction,
+                           is_native ? std::min(count, most_native_lanes) : count);
     }
     return own.subspan(step.route == Route::UploadLane ? 0 : lanes_per_direction,
                        lanes_per_direction);

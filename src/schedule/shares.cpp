@@ -24,7 +24,10 @@ std::vector<Piece> cut_into_pieces(std::size_t size, std::size_t step,
             continue;
         }
         const std::size_t length = std::max(longest({device_at(d), begin, end}), step);
-        const std::size_t stride = length >= end - begin ? end - begin : length / step * step;
+        // Pieces of one size can reuse each other's memory.
+        const std::size_t count =
+            length >= end - begin ? 1 : divide_up(end - begin, length / step * step);
+        const std::size_t stride = round_up(divide_up(end - begin, count), step);
         for (std::size_t at = begin; at < end; at += stride) {
             by_progress.push_back(
                 {static_cast<double>(at - begin) / static_cast<double>(end - begin),

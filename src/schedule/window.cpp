@@ -1,8 +1,23 @@
 #include "schedule/window.hpp"
 
+#include "common/prefetch.hpp"
+
 #include <algorithm>
 
 namespace clmulti::detail {
+namespace {
+
+/// The rows of a rectangle each miss the cache twice, which they can all do at once.
+[[gnu::noinline]] void prefetch_hazards(std::span<const Touch> touches) {
+    for (const Touch& touch : touches) {
+        prefetch_to_read(touch.replica->hazards.first_stop(touch.range));
+    }
+    for (const Touch& touch : touches) {
+        prefetch_to_read(touch.replica->hazards.second_stop(touch.range));
+    }
+}
+
+} // namespace
 
 Step* Window::find(StepId id) const {
     return id >= ledger_.next_id() ? steps_[number(id) - number(ledger_.next_id())].get()
@@ -37,6 +52,10 @@ void Window::gather(std::span<const Touch> touches) {
         spoiled_by_.reset();
     }
     task_ = StepId::None;
+    constexpr std::size_t many_touches = 8;
+    if (touches.size() >= many_touches) {
+        prefetch_hazards(touches);
+    }
     for (const Touch& touch : touches) {
         const auto visit = [&](const Uses& uses) {
             gather(uses, touch, touch.mode != Mode::Overwrite);
