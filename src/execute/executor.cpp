@@ -15,6 +15,12 @@ constexpr std::size_t most_unmarked_commands = 224;
 /// Past about twice this, NVIDIA's driver blocks in the enqueue call, which would stop every lane.
 constexpr std::size_t most_commands_in_a_queue = 512;
 
+/// On NVIDIA, commands that wait for such copies or queue behind them hold up other queues too. So
+/// the host starts each of them, and what needs it, only when it can run.
+bool is_large_copy(const Step& step) {
+    return step.route == Route::UploadLane || step.route == Route::DownloadLane;
+}
+
 } // namespace
 
 Executor::Executor(Parts parts)
@@ -166,14 +172,13 @@ bool Executor::follows_already(const Step& step, const Step& earlier) {
 
 bool Executor::collect_events(const Step& step, std::vector<cl_event>& events) {
     events.clear();
-    // On NVIDIA a copy that waits for an event holds up the copies of every other queue.
-    const bool is_large_copy = step.route == Route::UploadLane || step.route == Route::DownloadLane;
     for (const Need& wait : step.waits) {
         Step* earlier = ledger_.find(wait.step);
         if (earlier == nullptr) {
             continue;
         }
-        if (wait.on_host || (is_large_copy && earlier->lane != step.lane) ||
+        if (wait.on_host ||
+            ((is_large_copy(step) || is_large_copy(*earlier)) && earlier->lane != step.lane) ||
             earlier->lane == LaneIndex::None || !earlier->issued || earlier->failure ||
             earlier->own_failure ||
             parts_.topology[earlier->device].context() != parts_.topology[step.device].context()) {
@@ -201,6 +206,10 @@ bool Executor::try_start_on_lane(Step& step) {
     std::erase_if(lane.abandoned, [&](StepId id) { return ledger_.find(id) == nullptr; });
     if (queue.is_broken() || queue.commands() >= most_commands_in_a_queue ||
         !lane.abandoned.empty()) {
+        return false;
+    }
+    if (is_large_copy(step) && queue.size() > 0) {
+        queue.mark_end();
         return false;
     }
     if (!step.failure) {

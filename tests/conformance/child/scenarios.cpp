@@ -97,6 +97,7 @@ void wait_quietly() {
     clmulti::Options options = one_device();
     // So that no compiler runs in the background.
     options.batching = false;
+    options.cache_dir = "";
     const Rig rig(options);
     const Words x = rig.rt.buffer(ramp(n));
     const Words y = rig.zeros(n);
