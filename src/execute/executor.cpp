@@ -12,9 +12,6 @@ namespace {
 
 /// A marker at least this often retires steps as a long run goes on, and narrows down a failure.
 constexpr std::size_t most_unmarked_commands = 224;
-/// Past about twice this, NVIDIA's driver blocks in the enqueue call, which would stop every lane.
-constexpr std::size_t most_commands_in_a_queue = 512;
-
 /// On NVIDIA, commands that wait for such copies or queue behind them hold up other queues too. So
 /// the host starts each of them, and what needs it, only when it can run.
 bool is_large_copy(const Step& step) {
@@ -204,7 +201,7 @@ bool Executor::try_start_on_lane(Step& step) {
     LaneState& lane = lane_of(step);
     LaneQueue& queue = lane.queue;
     std::erase_if(lane.abandoned, [&](StepId id) { return ledger_.find(id) == nullptr; });
-    if (queue.is_broken() || queue.commands() >= most_commands_in_a_queue ||
+    if (queue.is_broken() || queue.commands() >= parts_.topology[step.device].quirks.queue_depth ||
         !lane.abandoned.empty()) {
         return false;
     }

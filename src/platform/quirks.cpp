@@ -19,6 +19,7 @@ Quirks quirks_of(const DeviceInfo& device) {
         // SVM is plain host memory in the two drivers that have been tried.
         const bool is_known = is_pocl || device.platform.starts_with("Intel(R) OpenCL");
         return {.queues = std::clamp<std::size_t>(2 * device.compute_units, 8, 64),
+                .queue_depth = 4096,
                 .items_per_unit = 32768,
                 .lanes_per_unit = 4,
                 .prefers_pinned = false,

@@ -9,6 +9,9 @@ namespace clmulti::detail {
 struct Quirks {
     /// Kernel queues worth having.
     std::size_t queues = 8;
+    /// Commands to keep in one queue. Past about twice this, NVIDIA's driver blocks in the enqueue
+    /// call, which would stop every queue.
+    std::size_t queue_depth = 512;
     /// Work-items that a compute unit keeps in flight, and how many of them it runs in one cycle.
     std::size_t items_per_unit = 2048;
     std::size_t lanes_per_unit = 64;

@@ -10,7 +10,9 @@ namespace clmulti::detail {
 namespace {
 
 // Rough costs in nanoseconds, of which only the ratios matter.
-constexpr std::size_t group_cost = 1;
+constexpr std::size_t group_cost_on_gpu = 1;
+/// A CPU walks through the work-items of an idle group too.
+constexpr std::size_t group_cost_on_cpu = 100;
 constexpr std::size_t row_cost = 12;
 constexpr std::size_t upload_cost = 4500;
 
@@ -80,6 +82,7 @@ void BatchTable::fit_members(std::size_t inline_bytes) {
         fit_exactly();
         return;
     }
+    const std::size_t group_cost = inline_bytes > 0 ? group_cost_on_gpu : group_cost_on_cpu;
     std::size_t best_cost = SIZE_MAX;
     while (true) {
         const std::size_t rows = rows_with(box);
