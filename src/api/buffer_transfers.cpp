@@ -99,8 +99,9 @@ std::pair<Event, std::shared_ptr<const void>> AnyBuffer::read_later() const {
     }
     TransferArena& arena = core_to_transfer(*this, "read()").engine().memory().read_arena();
     HostBytes to;
-    // A result may be kept for long, and a very small one should not hold a whole chunk.
-    if (size_bytes() >= kib && size_bytes() <= largest_small_transfer &&
+    // A result may be kept for long: a very small one should not hold a whole chunk, nor a large
+    // one pinned memory. Where it can be used, the arena spares the page faults of fresh memory.
+    if (size_bytes() >= kib && (size_bytes() <= largest_small_transfer || !arena.pins()) &&
         arena.bytes_held() < most_snapshot_bytes) {
         to = bytes_in(arena, size_bytes());
     } else {

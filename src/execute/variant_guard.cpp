@@ -7,8 +7,11 @@ namespace clmulti::detail {
 VariantGuard::Shape VariantGuard::shape_of(const Step& step) {
     const Launches& launches = std::get<Launches>(step.work->what);
     if (launches.by_table()) {
+        const auto [x, y, z] = BatchTable(launches, launches.batch_local, 0).global_size();
+        // Only the widest dimension counts, so batches that differ in their rows are as a rule
+        // alike.
         return {{step.device, 0, true, launches.batch_local},
-                BatchTable(launches, launches.batch_local, 0).global_size()};
+                {std::max(x, y), 0, z > std::max(x, y) ? z : 0}};
     }
     const Range& range = launches.range;
     return {{step.device, launches.has_plain_offsets() ? 1 : 2, range.has_local(),

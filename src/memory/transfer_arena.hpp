@@ -19,6 +19,7 @@ public:
     };
 
     Piece take(std::size_t bytes);
+    bool pins() const { return pool_->pins(); }
     /// Of all chunks that are alive.
     std::size_t bytes_held() const { return *held_; }
 

@@ -145,6 +145,23 @@ void CostModel::note_ended(const Step& step, const Sighting& sighting) {
     period = {period.live_steps, period.unblocked_steps, period.counted_until};
 }
 
+/// A device that is left out is never timed again, so two disturbed samples would bar it for good.
+void CostModel::give_second_chances(KernelState& kernel, DeviceIndex timed) const {
+    const PerDevice<double> expected = seconds(kernel, 1);
+    for (std::size_t d = 0; d < devices_.size(); ++d) {
+        const DeviceIndex device = device_at(d);
+        MeasuredSpeed& speed = kernel.speeds[device];
+        const bool should_keep_up =
+            devices_[device].nominal_speed * most_slowdown_guessed >= devices_[timed].nominal_speed;
+        if (!std::isfinite(expected[device]) && should_keep_up &&
+            ++speed.passed_over >= speed.patience) {
+            speed = {.seconds_per_item = speed.seconds_per_item,
+                     .samples = trusted_samples - 1,
+                     .patience = speed.patience * 16};
+        }
+    }
+}
+
 void CostModel::learn(const Period& period, DeviceIndex device, double seconds) const {
     // The kernels of one period are all scaled by the same error.
     double expected = 0;
@@ -166,6 +183,7 @@ void CostModel::learn(const Period& period, DeviceIndex device, double seconds) 
             known += (std::min(*sample, 2 * known) - known) / 4;
         }
         speed.samples = std::min(speed.samples + 1, trusted_samples);
+        give_second_chances(*kernel, device);
         kernel->only_contender = only_finite(this->seconds(*kernel, 1));
         ++sample;
     }

@@ -55,6 +55,7 @@ private:
     };
 
     double seconds_per_item(const KernelState& kernel, DeviceIndex device) const;
+    void give_second_chances(KernelState& kernel, DeviceIndex timed) const;
     void learn(const Period& period, DeviceIndex device, double seconds) const;
 
     const Devices& devices_;

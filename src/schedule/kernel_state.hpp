@@ -11,6 +11,10 @@ namespace clmulti::detail {
 struct MeasuredSpeed {
     double seconds_per_item = 0;
     unsigned samples = 0;
+    /// Samples taken on other devices while this one was left out, and how many earn it another
+    /// try.
+    unsigned passed_over = 0;
+    unsigned patience = 4;
 };
 
 /// The raw material of Runtime::explain().

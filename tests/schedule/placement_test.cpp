@@ -47,6 +47,14 @@ TEST(Placing, SharesNewWorkAmongEqualDevicesAndThenLeavesItThere) {
     EXPECT_EQ(pair.machine.scheduler.stats().bytes_between_devices, 0U);
 }
 
+TEST(Placing, TriesAgainADeviceThatOnlySeemedSlow) {
+    Pair pair(1);
+    pair.run(2);
+    pair.kernel.speeds[device_at(1)].seconds_per_item *= 100;
+    EXPECT_EQ(pair.run(1), (Counts{40, 0}));
+    EXPECT_NEAR(static_cast<double>(pair.run(8).back()), 20, 1);
+}
+
 TEST(Placing, LearnsThatOneDeviceIsFaster) {
     Pair pair(3);
     EXPECT_NEAR(static_cast<double>(pair.run(4)[1]), 30, 1);
