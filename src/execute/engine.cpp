@@ -32,8 +32,8 @@ Devices traits_of(const Topology& topology, const EngineSettings& settings) {
     return devices;
 }
 
-bool all_waits_sleep(const Topology& topology) {
-    return std::ranges::all_of(topology, [](const auto& each) { return each.quirks.waits_sleep; });
+bool all_have(const Topology& topology, bool Quirks::*quirk) {
+    return std::ranges::all_of(topology, [&](const auto& each) { return each.quirks.*quirk; });
 }
 
 std::mutex& single_threaded_driver_mutex() {
@@ -61,9 +61,10 @@ std::shared_ptr<Engine> Engine::start(Topology topology, const EngineSettings& s
 
 Engine::Engine(Topology topology, const EngineSettings& settings)
     : topology_(std::move(topology)), settings_(settings),
-      spin_seconds_(all_waits_sleep(topology_) ? 0 : 4e-3),
-      waits_in_driver_(topology_.size() == 1 && all_waits_sleep(topology_) &&
+      spin_seconds_(all_have(topology_, &Quirks::waits_sleep) ? 0 : 4e-3),
+      waits_in_driver_(topology_.size() == 1 && all_have(topology_, &Quirks::waits_sleep) &&
                        !any_single_threaded(topology_)),
+      sets_alarms_(all_have(topology_, &Quirks::calls_back_promptly)),
       builder_(topology_, settings.cache_dir), memory_(topology_, settings.memory_limit),
       move_kernels_(builder_, !any_single_threaded(topology_)),
       scheduler_(traits_of(topology_, settings), memory_, settings.scheduling),
@@ -71,7 +72,7 @@ Engine::Engine(Topology topology, const EngineSettings& settings)
                     ? std::make_unique<Timeline>(settings.trace_file, scheduler_.devices(),
                                                  scheduler_.ledger().lanes())
                     : nullptr),
-      executor_({topology_, memory_, move_kernels_, scheduler_, timeline_.get(),
+      executor_({topology_, memory_, move_kernels_, scheduler_, timeline_.get(), alarm_,
                  [this](std::function<void()> job) { run_on_host_thread(std::move(job)); }}),
       mutex_(any_single_threaded(topology_) ? single_threaded_driver_mutex() : own_mutex_) {
     if (timeline_) {

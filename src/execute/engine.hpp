@@ -116,15 +116,24 @@ private:
         return ticket < state_.good_before.load(std::memory_order_acquire);
     }
     bool await(Goal goal, double longest = std::numeric_limits<double>::infinity());
+    bool poll_for(Goal& goal, double longest);
     /// False if the dispatcher has stopped, as the process exits.
     bool await_dispatcher(const Goal& goal);
     void pause(double waited, std::uint64_t news_seen);
     /// How long to sleep after waiting for `waited`: a small share, so that the wait ends little
     /// late. It is larger on CPU devices, where each look interrupts a kernel.
     Seconds nap_after(double waited) const {
-        return Seconds(spin_seconds_ > 0 ? std::clamp(waited / 128, 10e-6, 10e-3)
-                                         : std::clamp(waited / 24, 20e-6, 10e-3));
+        constexpr double longest = 10e-3;
+        if (state_.alarmed) {
+            return Seconds(longest);
+        }
+        return Seconds(spin_seconds_ > 0 ? std::clamp(waited / 128, 10e-6, longest)
+                                         : std::clamp(waited / 24, 20e-6, longest));
     }
+    /// Wakes whoever polls.
+    void announce_ring();
+    /// For a thread that has just stopped polling, and may have been woken in vain.
+    void pass_on_ring();
     void wait_for_room(Ticket ticket);
     bool is_abandoned() const { return abandoned_at_.load() == pending_.tail(); }
     [[noreturn]] static void refuse_call_from_task();
@@ -136,9 +145,12 @@ private:
         return state_.delegators > 0 ||
                (state_.needs_polling && (state_.pollers == 0 || state_.stalled));
     }
+    bool is_ring_unanswered() const {
+        return alarm_.has_rung() && state_.pollers == 0 && state_.in_flight;
+    }
     void take_turn(Ticket seen, double quiet);
     bool join_burst(Ticket seen);
-    void rest(Ticket seen, double quiet, double unchanged);
+    void rest(Ticket seen, std::uint64_t news_seen, double quiet, double unchanged);
 
     /// The engine whose lock this thread holds, or whose task it runs.
     static inline thread_local const Engine* of_this_thread = nullptr;
@@ -149,6 +161,7 @@ private:
     const double spin_seconds_;
     /// Waiting inside the driver is as prompt as spinning, and free.
     const bool waits_in_driver_;
+    const bool sets_alarms_;
 
     // Destroyed from the bottom up: steps hold kernels and memory.
     Builder builder_;
@@ -179,6 +192,8 @@ private:
         /// The next command needs steps to retire first.
         std::atomic<bool> stalled = false;
         std::atomic<bool> needs_polling = false;
+        /// Polling will find nothing until the alarm rings.
+        std::atomic<bool> alarmed = false;
         /// The dispatcher is in the middle of a burst of calls. It has the scheduler's data in its
         /// cache, so a waiting thread leaves the rest of the burst to it.
         std::atomic<bool> dispatching = false;
@@ -188,7 +203,7 @@ private:
         std::atomic<int> pollers = 0;
         /// Waiting threads for which the dispatcher polls.
         std::atomic<int> delegators = 0;
-        /// Counts the times that steps were found to have ended.
+        /// Counts the times that steps were found to have ended, or the alarm rang.
         std::atomic<std::uint64_t> news = 0;
     } state_;
     /// The process began to exit with this the tail and work in flight. Until another call is made,
@@ -198,6 +213,7 @@ private:
 
     Signal work_arrived_;
     Signal steps_ended_;
+    Alarm alarm_{[this] { announce_ring(); }};
     HostThreads host_threads_;
     std::thread dispatcher_;
 };

@@ -137,8 +137,16 @@ void Engine::move_along(Goal* own_goal) {
 void Engine::publish_state(bool ended) {
     const Ledger& ledger = scheduler_.ledger();
     state_.in_flight.store(ledger.live_steps() > 0, std::memory_order_relaxed);
-    state_.needs_polling.store(state_.stalled || executor_.needs_polling(),
-                               std::memory_order_relaxed);
+    const bool needs_polling = state_.stalled || executor_.needs_polling();
+    state_.needs_polling.store(needs_polling, std::memory_order_relaxed);
+    if (sets_alarms_) {
+        // While steps end in quick succession, naps wake a thread less often than alarms would.
+        const bool alarmed =
+            (needs_polling || !waits_in_driver_) && executor_.set_alarms(needs_polling || !ended);
+        if (state_.alarmed.exchange(alarmed) && !alarmed && needs_polling) {
+            announce_ring();
+        }
+    }
     state_.window_open.store(false, std::memory_order_release);
     if (!ended) {
         return;
@@ -150,6 +158,9 @@ void Engine::publish_state(bool ended) {
     }
     ++state_.news;
     steps_ended_.notify();
+    if (state_.stalled) {
+        work_arrived_.notify();
+    }
 }
 
 bool Engine::has_work_to_plan(Ticket seen) const {
@@ -198,25 +209,27 @@ bool Engine::join_burst(Ticket seen) {
     return is_ours;
 }
 
-void Engine::rest(Ticket seen, double quiet, double unchanged) {
+void Engine::rest(Ticket seen, std::uint64_t news_seen, double quiet, double unchanged) {
     const bool in_flight = state_.in_flight;
     const bool urgent = must_poll();
     // When work has just ended, more is likely to follow.
-    const double calm = urgent || !in_flight ? unchanged : quiet;
+    const double calm = (urgent || !in_flight) && !state_.alarmed ? unchanged : quiet;
     const double longest_spin =
         state_.delegators > 0 ? spin_seconds_ : std::min(spin_seconds_, longest_dispatcher_spin);
     if (calm < longest_spin) {
         spin_for(urgent ? 0 : linger / 2);
     } else if (calm < (spin_seconds_ > 0 ? longest_watch : longest_watch_beside_kernels) ||
                (spin_seconds_ > 0 && state_.pollers > 0 && quiet < longest_watch_of_a_wait)) {
-        std::this_thread::sleep_for(urgent ? nap_after(unchanged) : watch_nap);
+        std::this_thread::sleep_for(urgent ? std::min(nap_after(unchanged), watch_nap) : watch_nap);
     } else {
+        const double shortest = spin_seconds_ > 0 ? idle_poll_interval : quiet_before_marking;
         const Seconds nap = urgent || state_.needs_polling
                                 ? nap_after(unchanged)
-                                : Seconds(std::clamp(unchanged / 8, idle_poll_interval, 0.1));
+                                : Seconds(std::clamp(unchanged / 8, shortest, 0.1));
         work_arrived_.sleep(in_flight || state_.stalled ? std::optional(nap) : std::nullopt, [&] {
             return stopping_ || pending_.tail() != seen || has_work_to_plan(seen) ||
-                   state_.in_flight != in_flight || must_poll() != urgent;
+                   state_.in_flight != in_flight || must_poll() != urgent ||
+                   (urgent && state_.news != news_seen) || is_ring_unanswered();
         });
     }
 }
@@ -244,12 +257,13 @@ void Engine::dispatch() {
             if (join_burst(seen)) {
                 continue;
             }
-        } else if (must_poll() || (state_.in_flight && state_.pollers == 0 &&
-                                   time - polled_at > idle_poll_interval)) {
+        } else if (must_poll() || is_ring_unanswered() ||
+                   (state_.in_flight && state_.pollers == 0 &&
+                    time - polled_at > idle_poll_interval)) {
             take_turn(seen, time - called_at);
             polled_at = time;
         }
-        rest(seen, time - called_at, state_.news == news_seen ? time - changed_at : 0);
+        rest(seen, news_seen, time - called_at, state_.news == news_seen ? time - changed_at : 0);
     }
 }
 

@@ -64,6 +64,20 @@ void Engine::pause(double waited, std::uint64_t news_seen) {
     }
 }
 
+void Engine::announce_ring() {
+    ++state_.news;
+    steps_ended_.notify();
+    if (state_.pollers == 0) {
+        work_arrived_.notify();
+    }
+}
+
+void Engine::pass_on_ring() {
+    if (alarm_.has_rung() && state_.in_flight) {
+        work_arrived_.notify();
+    }
+}
+
 bool Engine::await_dispatcher(const Goal& goal) {
     const Counted delegating(state_.delegators);
     const Counted not_polling(state_.pollers, -1);
@@ -81,6 +95,12 @@ bool Engine::await_dispatcher(const Goal& goal) {
 }
 
 bool Engine::await(Goal goal, double longest) {
+    const bool reached = poll_for(goal, longest);
+    pass_on_ring();
+    return reached;
+}
+
+bool Engine::poll_for(Goal& goal, double longest) {
     const Counted polling(state_.pollers);
     begin_wait(goal);
     if (goal.delegated && std::isinf(longest) && await_dispatcher(goal)) {
@@ -91,6 +111,11 @@ bool Engine::await(Goal goal, double longest) {
     double progress_at = start;
     std::uint64_t news_seen = state_.news;
     while (true) {
+        // Steps that wait on the host start no sooner than this thread looks again.
+        if (const std::uint64_t news = state_.news;
+            std::exchange(news_seen, news) != news && state_.needs_polling) {
+            progress_at = now();
+        }
         cl::Event obstacle;
         {
             const Lock lock(*this);
@@ -104,13 +129,10 @@ bool Engine::await(Goal goal, double longest) {
             if (Step* step = blocks && goal.steps_end ? outstanding(goal) : nullptr) {
                 obstacle = executor_.first_obstacle(*step);
             }
-            // Steps that wait on the host start no sooner than this thread looks again.
-            if (std::exchange(news_seen, state_.news) != state_.news && state_.needs_polling) {
-                progress_at = now();
-            }
         }
         if (obstacle() != nullptr) {
             const Counted not_polling(state_.pollers, -1);
+            pass_on_ring();
             // Its failure is found, like any other, by the next poll.
             clWaitForEvents(1, &obstacle());
         } else if (const double time = now(); time - start < longest) {

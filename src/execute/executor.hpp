@@ -21,6 +21,7 @@ public:
         Scheduler& scheduler;
         /// Null unless profiling.
         Timeline* timeline;
+        Alarm& alarm;
         /// Runs a job on a host thread, and then makes sure that poll() is called.
         std::function<void(std::function<void()>)> run_on_host_thread;
     };
@@ -32,6 +33,9 @@ public:
     void flush();
     /// Ends the steps that have finished. True if there were any.
     bool poll();
+    /// True if poll() will find nothing on the devices until the alarm rings. Unless `eagerly`, it
+    /// is set only for the end of each lane.
+    bool set_alarms(bool eagerly);
 
     /// Makes sure that the end of the step, or of all steps so far, will be noticed.
     void want(Step& step);
@@ -105,6 +109,7 @@ private:
     std::uint64_t pass_ = 1;
     double pass_began_at_ = 0;
     double last_poll_ = 0;
+    bool all_alarms_set_ = false;
     std::vector<Step*> outside_;
     std::vector<cl_event> events_;
     /// Queues that only hold a marker for others' events.

@@ -42,6 +42,8 @@ FailurePtr Executor::failure_of(const std::string& what, DeviceIndex device,
 
 bool Executor::poll() {
     const double time = now();
+    const double silent_until = parts_.alarm.reset(time);
+    const double last_look = std::exchange(all_alarms_set_, false) ? silent_until : last_poll_;
     bool ended = poll_host(time);
     ended |= poll_outside(time);
     const cl_int summary = summary_() != nullptr ? status_of(summary_) : CL_INVALID_EVENT;
@@ -50,9 +52,10 @@ bool Executor::poll() {
     }
     for (LaneState* lane : active_) {
         if (summary <= 0 && lane->queue.is_worth_polling()) {
+            lane->queue.note_silence(silent_until);
             LaneQueue::Progress progress = lane->queue.poll(time, summary == CL_COMPLETE);
             if (only_the_end_matters_) {
-                progress.sighting.last_look = last_poll_;
+                progress.sighting.last_look = last_look;
             }
             ended |= !progress.steps.empty();
             end_steps(*lane, std::move(progress));
@@ -70,6 +73,17 @@ bool Executor::poll() {
         });
     }
     return ended;
+}
+
+bool Executor::set_alarms(bool eagerly) {
+    all_alarms_set_ = outside_.empty();
+    for (LaneState* lane : active_) {
+        all_alarms_set_ &= lane->queue.set_alarm(parts_.alarm, eagerly);
+        if (only_the_end_matters_) {
+            break;
+        }
+    }
+    return all_alarms_set_;
 }
 
 void Executor::end_steps(LaneState& lane, LaneQueue::Progress progress) {

@@ -83,6 +83,23 @@ void LaneQueue::mark_end() {
     }
 }
 
+bool LaneQueue::set_alarm(Alarm& alarm, bool eagerly) {
+    if (is_broken() || markers_.empty()) {
+        return !is_broken();
+    }
+    Marker& first = markers_.front();
+    if (!first.has_alarm && (eagerly || markers_.size() == 1)) {
+        first.has_alarm = alarm.set(first.event);
+    }
+    return first.has_alarm;
+}
+
+void LaneQueue::note_silence(double time) {
+    if (!markers_.empty() && markers_.front().has_alarm) {
+        markers_.front().note_incomplete(time);
+    }
+}
+
 void LaneQueue::take(std::size_t count, Progress& progress) {
     const auto end = issued_.begin() + static_cast<std::ptrdiff_t>(count);
     std::for_each(issued_.begin(), end,
@@ -100,7 +117,7 @@ LaneQueue::Progress LaneQueue::poll(double time, bool known_complete) {
         Marker& marker = markers_.front();
         const cl_int status = known_complete ? CL_COMPLETE : status_of(marker.event);
         if (status > 0) {
-            marker.last_look = time >= marker.telling_from ? time : 0;
+            marker.note_incomplete(time);
             return progress;
         }
         if (status < 0) {

@@ -1,6 +1,7 @@
 // One lane's in-order queue: the steps in it, and the markers that tell when they have ended.
 #pragma once
 
+#include "execute/alarm.hpp"
 #include "execute/enqueuer.hpp"
 #include "schedule/cost_model.hpp"
 
@@ -59,6 +60,11 @@ public:
     cl_event last_marker() { return marker_for(issued_.back().step->position); }
     /// A broken queue is finished and dropped here; open() makes a new one.
     Progress poll(double time, bool known_complete);
+    /// Sets the alarm on the first marker; unless `eagerly`, only if it is the last too. True if
+    /// poll() will find nothing until the alarm rings.
+    bool set_alarm(Alarm& alarm, bool eagerly);
+    /// The alarm had not rung by this time.
+    void note_silence(double time);
 
     std::size_t size() const { return issued_.size(); }
     /// About how many commands its steps are.
@@ -76,6 +82,9 @@ private:
         /// From this time on, finding it incomplete shows that the steps were.
         double telling_from = 0;
         double last_look = 0;
+        bool has_alarm = false;
+
+        void note_incomplete(double time) { last_look = time >= telling_from ? time : 0; }
     };
 
     void take(std::size_t count, Progress& progress);

@@ -16,7 +16,7 @@ Quirks quirks_of(const DeviceInfo& device) {
     if (device.kind == DeviceKind::Cpu) {
         const int major = std::atoi(device.driver_version.c_str());
         const bool is_pocl = device.platform == "Portable Computing Language";
-        // SVM is plain host memory in the two drivers that have been tried.
+        // The two drivers that have been tried.
         const bool is_known = is_pocl || device.platform.starts_with("Intel(R) OpenCL");
         return {.queues = std::clamp<std::size_t>(2 * device.compute_units, 8, 64),
                 .queue_depth = 4096,
@@ -26,6 +26,7 @@ Quirks quirks_of(const DeviceInfo& device) {
                 .copies_beside_kernels = is_known,
                 .svm_is_host_memory = is_known,
                 .waits_sleep = true,
+                .calls_back_promptly = is_known,
                 .mixes_up_variants = is_pocl && major < 7};
     }
     if (device.platform == "NVIDIA CUDA") {

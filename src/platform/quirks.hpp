@@ -25,6 +25,8 @@ struct Quirks {
     bool svm_is_host_memory = false;
     /// clWaitForEvents puts the thread to sleep instead of spinning.
     bool waits_sleep = false;
+    /// An event's callback comes as it ends, and no thread of the driver spins for it.
+    bool calls_back_promptly = false;
     /// The driver must not be entered by two threads at once.
     bool single_threaded = false;
     /// The driver aborts if two of its compiled variants of one kernel run at once; see

@@ -156,6 +156,7 @@ void CostModel::give_second_chances(KernelState& kernel, DeviceIndex timed) cons
         if (!std::isfinite(expected[device]) && should_keep_up &&
             ++speed.passed_over >= speed.patience) {
             speed = {.seconds_per_item = speed.seconds_per_item,
+                     .last_sample = speed.last_sample,
                      .samples = trusted_samples - 1,
                      .patience = speed.patience * 16};
         }
@@ -176,12 +177,13 @@ void CostModel::learn(const Period& period, DeviceIndex device, double seconds) 
     for (const auto& [kernel, items] : period.work_items) {
         MeasuredSpeed& speed = kernel->speeds[device];
         double& known = speed.seconds_per_item;
-        // Disturbances only ever add time, so good news is believed sooner than bad.
+        // Disturbances only ever add time, so bad news is believed only when it comes twice.
         if (speed.samples == 0 || *sample < known * 0.8) {
             known = *sample;
         } else {
-            known += (std::min(*sample, 2 * known) - known) / 4;
+            known += (std::min({*sample, speed.last_sample, 2 * known}) - known) / 4;
         }
+        speed.last_sample = *sample;
         speed.samples = std::min(speed.samples + 1, trusted_samples);
         give_second_chances(*kernel, device);
         kernel->only_contender = only_finite(this->seconds(*kernel, 1));

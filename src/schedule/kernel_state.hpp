@@ -10,6 +10,7 @@ namespace clmulti::detail {
 
 struct MeasuredSpeed {
     double seconds_per_item = 0;
+    double last_sample = 0;
     unsigned samples = 0;
     /// Samples taken on other devices while this one was left out, and how many earn it another
     /// try.

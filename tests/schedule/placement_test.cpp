@@ -113,6 +113,16 @@ TEST(Speeds, AreNotLearnedFromAFirstRunThatCompiled) {
     EXPECT_NEAR(static_cast<double>(pair.run(3)[1]), 20, 1);
 }
 
+TEST(Speeds, AreNotLearnedFromOneDisturbedRound) {
+    Pair pair(1);
+    pair.run(3);
+    pair.machine.rates.back() /= 3;
+    pair.run(1);
+    pair.machine.rates.back() *= 3;
+    pair.run(2);
+    EXPECT_EQ(pair.machine.scheduler.stats().bytes_between_devices, 0U);
+}
+
 TEST(Speeds, AreNotLearnedFromAnEndThatNobodyWatched) {
     Rig rig(devices_of(2));
     Step& step = rig.step(rig.submit(on(0, launch_of(rig.kernel, {}, rig.new_buffer(unit), 0))));

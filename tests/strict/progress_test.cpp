@@ -91,6 +91,32 @@ TEST_F(HeldWork, DoesNotDelayTheValuesThatAWriteTakes) {
     EXPECT_TRUE(same(y.read(), ramp(n)));
 }
 
+TEST(StrictResources, AWaitOnCpuDevicesLeavesTheirCoresAlone) {
+    using namespace std::chrono_literals;
+    const std::optional<Options> options = several_devices();
+    if (!options || Runtime(*options).device(0).info().kind != DeviceKind::Cpu) {
+        GTEST_SKIP() << "needs two CPU devices";
+    }
+    StrictRig rig({}, *options);
+    const Words x = rig.resident(ramp(n));
+    const Words y = rig.resident(Values(n));
+    rig.driver.hold("slow_copy");
+    rig.rt.launch(rig.slow_copy, n, x, y, 1);
+    ASSERT_TRUE(rig.driver.await_held());
+
+    const std::size_t polls_before = rig.driver.polls();
+    const auto start = std::chrono::steady_clock::now();
+    const std::jthread releaser([&] {
+        std::this_thread::sleep_for(50ms);
+        rig.driver.let_go();
+    });
+    rig.rt.wait();
+    // A slow machine only waits longer, and so is allowed more.
+    const auto allowed = 20 + (std::chrono::steady_clock::now() - start) / 4ms;
+    EXPECT_LT(rig.driver.polls() - polls_before, static_cast<std::size_t>(allowed));
+    EXPECT_TRUE(same(y.read(), ramp(n)));
+}
+
 TEST(StrictResources, EventsStayFewAndAnIdleRuntimeCallsNothing) {
     const StrictRig rig({}, one_device());
     constexpr std::size_t outputs = 500;

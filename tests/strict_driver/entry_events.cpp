@@ -165,8 +165,15 @@ cl_int clSetUserEventStatus(cl_event event, cl_int status) {
 cl_int clSetEventCallback(cl_event event, cl_int when, void (*notify)(cl_event, cl_int, void*),
                           void* user) {
     ENTER(clSetEventCallback, event, when, notify, user);
-    call.machine.violation("the strict driver has no thread to run callbacks on");
-    return CL_INVALID_OPERATION;
+    const CommandPtr command = call.machine.event_of(event);
+    if (!command || when != CL_COMPLETE) {
+        return CL_INVALID_VALUE;
+    }
+    if (call.fails()) {
+        return injected_status;
+    }
+    call.machine.call_back(*command, [=] { notify(event, CL_COMPLETE, user); });
+    return CL_SUCCESS;
 }
 
 // NOLINTEND(readability-identifier-naming)

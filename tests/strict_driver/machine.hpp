@@ -65,6 +65,8 @@ public:
     /// Runs one of the commands that may run; false if there is none.
     bool step();
     cl_int poll(Command& command);
+    /// `callback` runs under the lock, and as in PoCL not at all if the command fails.
+    void call_back(Command& command, std::function<void()> callback);
     void wait(Lock& lock, const CommandPtr& command);
 
     // rules.cpp

@@ -130,6 +130,7 @@ struct Command {
     std::vector<Access> accesses;
     /// Enqueues the command on the real driver.
     std::function<cl_int(Command&)> action;
+    std::vector<std::function<void()>> callbacks;
 
     /// A download lands in `staged`, and reaches `destination` only once the host has synchronised.
     std::vector<std::byte> staged;

@@ -125,6 +125,22 @@ void Machine::run(const CommandPtr& command) {
     command->waits.clear();
     ++command->queue->finished;
     ++ended_by_name[command->name];
+    for (const auto& callback : std::exchange(command->callbacks, {})) {
+        if (!command->failed()) {
+            callback();
+        }
+    }
+}
+
+void Machine::call_back(Command& command, std::function<void()> callback) {
+    if (command.status == CL_COMPLETE) {
+        callback();
+        return;
+    }
+    command.callbacks.push_back(std::move(callback));
+    // The caller may now go to sleep, and nothing else would run the command.
+    while (!command.finished() && step()) {
+    }
 }
 
 cl_int Machine::poll(Command& command) {

@@ -1,0 +1,34 @@
+// Has the driver say when an event ends, so that no thread needs to keep waking up to ask.
+#pragma once
+
+#include "platform/opencl.hpp"
+
+#include <atomic>
+#include <functional>
+
+namespace clmulti::detail {
+
+/// A ring is only a hint to poll: it may be late, and some drivers do not ring for a failed event.
+/// Thread-safe.
+class Alarm {
+public:
+    /// `wake` runs on any thread, but never after the destructor. It must not call the driver.
+    explicit Alarm(std::function<void()> wake);
+    Alarm(const Alarm&) = delete;
+    Alarm& operator=(const Alarm&) = delete;
+    ~Alarm();
+
+    /// False if the driver refuses.
+    bool set(const cl::Event& event);
+    bool has_rung() const { return first_ring_ > 0; }
+    /// Clears has_rung(), and returns the time until which it was clear, at the latest `time`.
+    double reset(double time);
+
+private:
+    static void CL_CALLBACK ring(cl_event event, cl_int status, void* alarm);
+
+    std::function<void()> wake_;
+    std::atomic<double> first_ring_ = 0;
+};
+
+} // namespace clmulti::detail
