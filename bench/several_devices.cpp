@@ -1,6 +1,7 @@
 // Workloads on several devices at once: sub-devices, a GPU with a CPU, and unequal devices.
 #include "exact.cl.hpp"
 #include "harness/data.hpp"
+#include "harness/device_sets.hpp"
 #include "launch/independent.hpp"
 
 #include <numeric>
@@ -34,16 +35,6 @@ Contest churn_contest(Suite& suite, const std::string& workload, bool split) {
             }};
 }
 
-const Runtime& runtime_with(Trial& trial, const Options& options) {
-    return trial.shared("several devices", [&] { return Runtime(options); });
-}
-
-Contest::MakeRunner on_runtime_with(const Options& options) {
-    return [options](Trial& trial, const Description& description) {
-        return run_live(load_kernels(runtime_with(trial, options), description), description);
-    };
-}
-
 /// Plain OpenCL on one of the very devices that the runtime has, in a context of its own.
 RunnerPtr run_raw_on(const Device& device, const Description& description) {
     const raw::Session session = raw::open(device.info());
@@ -62,29 +53,6 @@ void partition_by_hand(Trial& trial, const Options& options, Independent shape) 
     time_team(trial, parts, run_together, [&](std::size_t part) {
         return run_raw_on(runtime.device(part), parts[part].description);
     });
-}
-
-Options divided(const Target& target, const std::string& parts) {
-    Options options = target.options();
-    options.sub_devices = parts;
-    return options;
-}
-
-/// The target with the first other CPU device of the machine, if there is one.
-std::optional<Options> with_another_cpu(const Target& target) {
-    for (const DeviceInfo& other : list_devices()) {
-        if (other.kind == DeviceKind::Cpu && other.index != target.device.index) {
-            return Options{.devices =
-                               *target.options().devices + "," + std::to_string(other.index)};
-        }
-    }
-    return std::nullopt;
-}
-
-bool divides_into(const Target& target, std::size_t parts) {
-    const cl::Device device(target.device.native, true);
-    return target.device.kind == DeviceKind::Cpu &&
-           device.getInfo<CL_DEVICE_PARTITION_MAX_SUB_DEVICES>() >= parts;
 }
 
 void add_sub_devices(Suite& suite, std::size_t count) {
@@ -155,12 +123,12 @@ Description describe_stencil(std::size_t side) {
     return description;
 }
 
-void add_stencil(Suite& suite, const Options& two_devices) {
+void add_stencil(Suite& suite, const Options& options) {
     const std::size_t side = suite.target().size(2048, 1024, 64);
     Contest(suite, "stencil", [side](Trial& trial) { return solve(trial, describe_stencil(side)); })
         .raw_queues({1})
         .add_custom("clmulti", [=](Trial& trial, const Problem& problem) {
-            time_runner(trial, *on_runtime_with(two_devices)(trial, problem.description), problem);
+            time_runner(trial, *on_runtime_with(options)(trial, problem.description), problem);
             // In each step, one row each way across the one border.
             trial.result().counters["halo_bytes"] =
                 static_cast<double>(stencil_steps * 2 * side * sizeof(float));

@@ -58,6 +58,13 @@ const std::vector<Requirement>& requirements() {
         {Gpu, "mixed|cholesky.*", "clmulti_recorded", "cuda_graph", goal(2)},
         {Gpu, "cholesky.*", "clmulti", "cuda_graph", goal(2)},
         {Gpu, "round_trips", "clmulti", "raw_*", goal(10)},
+        {Gpu, "*", "clmulti_with_cpu", "clmulti", goal(0.97)},
+        {Gpu, "*", "clmulti_recorded_with_cpu", "clmulti_recorded", goal(0.97)},
+        {Any, "*", "clmulti_twice", "clmulti", goal(0.9)},
+        {Any, "*", "clmulti_recorded_twice", "clmulti_recorded", goal(0.9)},
+        // No slower than one half alone.
+        {Cpu, "*", "clmulti_halves", "clmulti", goal(0.5)},
+        {Cpu, "*", "clmulti_recorded_halves", "clmulti_recorded", goal(0.5)},
         {Gpu, "transfer.up_vector", "clmulti", "transfer.up_pinned/raw", goal(0.7)},
         {Gpu, "transfer.down_vector", "clmulti", "transfer.down_pinned/raw", goal(0.7)},
     };

@@ -54,6 +54,13 @@ public:
         return values;
     }
 
+    /// Vendors round differently.
+    bool is_exact() const override {
+        const Runtime& runtime = loaded_.runtime;
+        return runtime.device(0).info().platform ==
+               runtime.device(runtime.device_count() - 1).info().platform;
+    }
+
     void before_round() override { before_ = loaded_.runtime.stats(); }
 
     void after_round() override {

@@ -1,6 +1,7 @@
 #include "launch/contest.hpp"
 
 #include "harness/data.hpp"
+#include "harness/device_sets.hpp"
 
 namespace clmulti::bench {
 namespace {
@@ -64,6 +65,12 @@ RunnerPtr run_on_shared_runtime(Trial& trial, const Description& description) {
     return run_live(shared_kernels(trial, description), description);
 }
 
+Contest::MakeRunner on_runtime_with(const Options& options) {
+    return [options](Trial& trial, const Description& description) {
+        return run_live(load_kernels(runtime_with(trial, options), description), description);
+    };
+}
+
 Contest::Contest(Suite& suite, std::string workload, MakeProblem make_problem)
     : suite_(suite), workload_(std::move(workload)), make_problem_(std::move(make_problem)) {}
 
@@ -118,12 +125,26 @@ const Contest& Contest::cuda([[maybe_unused]] const std::vector<std::size_t>& st
     return *this;
 }
 
-const Contest& Contest::clmulti() const { return add("clmulti", run_on_shared_runtime); }
+const Contest& Contest::clmulti() const {
+    add("clmulti", run_on_shared_runtime);
+    for (const auto& [name, pair] : pairs_of_devices(suite_.target())) {
+        add("clmulti_" + name, on_runtime_with(pair));
+    }
+    return *this;
+}
 
 const Contest& Contest::clmulti_recorded() const {
-    return add("clmulti_recorded", [](Trial& trial, const Description& description) {
+    add("clmulti_recorded", [](Trial& trial, const Description& description) {
         return run_recorded(shared_kernels(trial, description), description);
     });
+    for (const auto& [name, pair] : pairs_of_devices(suite_.target())) {
+        add("clmulti_recorded_" + name,
+            [options = pair](Trial& trial, const Description& description) {
+                return run_recorded(load_kernels(runtime_with(trial, options), description),
+                                    description);
+            });
+    }
+    return *this;
 }
 
 const Contest& Contest::clmulti_with(const std::string& name, const Options& options) const {

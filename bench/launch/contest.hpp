@@ -46,6 +46,7 @@ public:
     /// Those two, an out-of-order queue and StarPU.
     const Contest& all_rivals(const std::vector<std::size_t>& queue_counts,
                               const std::vector<std::size_t>& stream_counts) const;
+    /// These two add a further contender for each of pairs_of_devices().
     const Contest& clmulti() const;
     const Contest& clmulti_recorded() const;
     /// On a runtime of its own.
@@ -59,5 +60,7 @@ private:
 
 /// Live launches on the runtime and the kernels that the family shares.
 RunnerPtr run_on_shared_runtime(Trial& trial, const Description& description);
+/// Live launches on runtime_with() those options.
+Contest::MakeRunner on_runtime_with(const Options& options);
 
 } // namespace clmulti::bench

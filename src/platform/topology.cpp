@@ -30,27 +30,34 @@ OpenDevice open_device(const cl::Device& device, std::size_t index) {
     return open;
 }
 
+/// One of the numbers in the option `text`.
+std::size_t number_in(std::string_view term, std::string_view text) {
+    constexpr int most_parts = 1024;
+    int number = 0;
+    if (!boost::conversion::try_lexical_convert(term, number) || number < 1 ||
+        number > most_parts) {
+        throw Error(fmt::format("sub_devices: expected a count such as 4, a ratio such as 3:1 or a "
+                                "repeat such as x2, given '{}'",
+                                text));
+    }
+    return static_cast<std::size_t>(number);
+}
+
 /// The relative sizes that `4` or `3:1` asks for.
 std::vector<std::size_t> weights_in(std::string_view text) {
-    constexpr int most_parts = 1024;
     std::vector<std::string> terms;
     boost::split(terms, text, [](char c) { return c == ':'; });
-    std::vector<std::size_t> weights;
-    for (const std::string& term : terms) {
-        int weight = 0;
-        if (!boost::conversion::try_lexical_convert(term, weight) || weight < 1 ||
-            weight > most_parts) {
-            throw Error(fmt::format(
-                "sub_devices: expected a count such as 4 or a ratio such as 3:1, given '{}'",
-                text));
-        }
-        weights.push_back(static_cast<std::size_t>(weight));
-    }
+    std::vector<std::size_t> weights(terms.size());
+    std::ranges::transform(terms, weights.begin(),
+                           [&](const std::string& term) { return number_in(term, text); });
     return weights.size() == 1 ? std::vector<std::size_t>(weights.front(), 1) : weights;
 }
 
 std::vector<cl::Device> divide(const DeviceInfo& whole, std::string_view text) {
     cl::Device device(whole.native, true);
+    if (text.starts_with('x')) {
+        return {number_in(text.substr(1), text), device};
+    }
     const std::vector<std::size_t> weights = weights_in(text.empty() ? "1" : text);
     if (weights.size() == 1) {
         return {device};
@@ -73,7 +80,9 @@ void share_context(const std::vector<OpenDevice*>& members) {
     std::vector<cl_device_id> ids;
     ids.reserve(members.size());
     for (const OpenDevice* member : members) {
-        ids.push_back(member->device());
+        if (std::ranges::count(ids, member->device()) == 0) {
+            ids.push_back(member->device());
+        }
     }
     const cl::Platform platform(query<CL_DEVICE_PLATFORM>(members.front()->device));
     const std::array<cl_context_properties, 3> properties{
@@ -111,8 +120,8 @@ Topology open_devices(const TopologyRequest& request) {
     std::map<const void*, std::vector<OpenDevice*>> groups;
     for (OpenDevice& open : topology) {
         const cl::Platform platform(query<CL_DEVICE_PLATFORM>(open.device));
-        groups[request.context_per_device ? static_cast<void*>(open.device()) : platform()]
-            .push_back(&open);
+        groups[request.context_per_device ? static_cast<void*>(&open) : platform()].push_back(
+            &open);
     }
     for (const auto& [key, members] : groups) {
         share_context(members);

@@ -54,8 +54,10 @@ std::vector<Target> group_devices(const Topology& topology) {
             target = targets.insert(target, {{}, {}, &open, {}});
         }
         target->devices.push_back(device_at(position));
-        target->ids.push_back(open.device());
-        target->identity += identity_of(open);
+        if (std::ranges::count(target->ids, open.device()) == 0) {
+            target->ids.push_back(open.device());
+            target->identity += identity_of(open);
+        }
     }
     return targets;
 }
