@@ -2,6 +2,7 @@
 
 #include "execute/clock.hpp"
 
+#include <cmath>
 #include <mutex>
 #include <set>
 
@@ -36,7 +37,7 @@ bool Alarm::set(const cl::Event& event) {
 }
 
 double Alarm::reset(double time) {
-    return has_rung() ? std::min(first_ring_.exchange(0), time) : time;
+    return has_rung() ? std::min(first_ring_.exchange(0), std::nextafter(time, 0)) : time;
 }
 
 void CL_CALLBACK Alarm::ring(cl_event /*event*/, cl_int /*status*/, void* alarm) {

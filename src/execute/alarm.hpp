@@ -21,7 +21,7 @@ public:
     /// False if the driver refuses.
     bool set(const cl::Event& event);
     bool has_rung() const { return first_ring_ > 0; }
-    /// Clears has_rung(), and returns the time until which it was clear, at the latest `time`.
+    /// Clears has_rung(), and returns when it rang: before `time`, or else `time` itself.
     double reset(double time);
 
 private:

@@ -94,6 +94,8 @@ private:
         bool delegated = false;
     };
     static constexpr Ticket no_ticket{UINT64_MAX};
+    /// Also how long an alarm is trusted.
+    static constexpr Seconds longest_nap{10e-3};
 
     Engine(Topology topology, const EngineSettings& settings);
     ~Engine() override;
@@ -123,12 +125,8 @@ private:
     /// How long to sleep after waiting for `waited`: a small share, so that the wait ends little
     /// late. It is larger on CPU devices, where each look interrupts a kernel.
     Seconds nap_after(double waited) const {
-        constexpr double longest = 10e-3;
-        if (state_.alarmed) {
-            return Seconds(longest);
-        }
-        return Seconds(spin_seconds_ > 0 ? std::clamp(waited / 128, 10e-6, longest)
-                                         : std::clamp(waited / 24, 20e-6, longest));
+        return Seconds(spin_seconds_ > 0 ? std::clamp(waited / 128, 10e-6, longest_nap.count())
+                                         : std::clamp(waited / 24, 20e-6, longest_nap.count()));
     }
     /// Wakes whoever polls.
     void announce_ring();

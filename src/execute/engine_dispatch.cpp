@@ -220,11 +220,12 @@ void Engine::rest(Ticket seen, std::uint64_t news_seen, double quiet, double unc
         spin_for(urgent ? 0 : linger / 2);
     } else if (calm < (spin_seconds_ > 0 ? longest_watch : longest_watch_beside_kernels) ||
                (spin_seconds_ > 0 && state_.pollers > 0 && quiet < longest_watch_of_a_wait)) {
-        std::this_thread::sleep_for(urgent ? std::min(nap_after(unchanged), watch_nap) : watch_nap);
+        std::this_thread::sleep_for(urgent && !state_.alarmed ? nap_after(unchanged) : watch_nap);
     } else {
-        const double shortest = spin_seconds_ > 0 ? idle_poll_interval : quiet_before_marking;
+        const double shortest = sets_alarms_ ? quiet_before_marking : idle_poll_interval;
+        const Seconds polling_nap = state_.alarmed ? longest_nap : nap_after(unchanged);
         const Seconds nap = urgent || state_.needs_polling
-                                ? nap_after(unchanged)
+                                ? polling_nap
                                 : Seconds(std::clamp(unchanged / 8, shortest, 0.1));
         work_arrived_.sleep(in_flight || state_.stalled ? std::optional(nap) : std::nullopt, [&] {
             return stopping_ || pending_.tail() != seen || has_work_to_plan(seen) ||

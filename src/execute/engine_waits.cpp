@@ -110,12 +110,16 @@ bool Engine::poll_for(Goal& goal, double longest) {
     const double start = now();
     double progress_at = start;
     std::uint64_t news_seen = state_.news;
-    while (true) {
+    const auto read_news = [&] {
         // Steps that wait on the host start no sooner than this thread looks again.
         if (const std::uint64_t news = state_.news;
             std::exchange(news_seen, news) != news && state_.needs_polling) {
             progress_at = now();
         }
+    };
+    while (true) {
+        read_news();
+        bool awaits_ring = false;
         cl::Event obstacle;
         {
             const Lock lock(*this);
@@ -129,16 +133,22 @@ bool Engine::poll_for(Goal& goal, double longest) {
             if (Step* step = blocks && goal.steps_end ? outstanding(goal) : nullptr) {
                 obstacle = executor_.first_obstacle(*step);
             }
+            awaits_ring = state_.alarmed && goal.steps_end;
+            if (!awaits_ring) {
+                read_news();
+            }
         }
         if (obstacle() != nullptr) {
             const Counted not_polling(state_.pollers, -1);
             pass_on_ring();
             // Its failure is found, like any other, by the next poll.
             clWaitForEvents(1, &obstacle());
-        } else if (const double time = now(); time - start < longest) {
-            pause(time - progress_at, news_seen);
-        } else {
+        } else if (now() - start >= longest) {
             return false;
+        } else if (awaits_ring) {
+            steps_ended_.sleep(longest_nap, [&] { return state_.news != news_seen; });
+        } else {
+            pause(now() - progress_at, news_seen);
         }
     }
 }

@@ -109,7 +109,7 @@ private:
     std::uint64_t pass_ = 1;
     double pass_began_at_ = 0;
     double last_poll_ = 0;
-    bool all_alarms_set_ = false;
+
     std::vector<Step*> outside_;
     std::vector<cl_event> events_;
     /// Queues that only hold a marker for others' events.

@@ -43,7 +43,7 @@ FailurePtr Executor::failure_of(const std::string& what, DeviceIndex device,
 bool Executor::poll() {
     const double time = now();
     const double silent_until = parts_.alarm.reset(time);
-    const double last_look = std::exchange(all_alarms_set_, false) ? silent_until : last_poll_;
+
     bool ended = poll_host(time);
     ended |= poll_outside(time);
     const cl_int summary = summary_() != nullptr ? status_of(summary_) : CL_INVALID_EVENT;
@@ -55,12 +55,14 @@ bool Executor::poll() {
             lane->queue.note_silence(silent_until);
             LaneQueue::Progress progress = lane->queue.poll(time, summary == CL_COMPLETE);
             if (only_the_end_matters_) {
-                progress.sighting.last_look = last_look;
+                last_poll_ = std::max(last_poll_, progress.sighting.last_look);
+                progress.sighting.last_look = last_poll_;
             }
             ended |= !progress.steps.empty();
             end_steps(*lane, std::move(progress));
         }
-        if (only_the_end_matters_ && lane->queue.size() > 0) {
+        // A ring may have come from any lane.
+        if (only_the_end_matters_ && lane->queue.size() > 0 && silent_until == time) {
             break;
         }
     }
@@ -76,14 +78,14 @@ bool Executor::poll() {
 }
 
 bool Executor::set_alarms(bool eagerly) {
-    all_alarms_set_ = outside_.empty();
+    bool all_set = outside_.empty();
     for (LaneState* lane : active_) {
-        all_alarms_set_ &= lane->queue.set_alarm(parts_.alarm, eagerly);
+        all_set &= lane->queue.set_alarm(parts_.alarm, eagerly);
         if (only_the_end_matters_) {
             break;
         }
     }
-    return all_alarms_set_;
+    return all_set;
 }
 
 void Executor::end_steps(LaneState& lane, LaneQueue::Progress progress) {

@@ -15,15 +15,17 @@ std::size_t commands_in(const Step& step) {
     return launches != nullptr ? launches->driver_launches() : 1;
 }
 
-} // namespace
-
-cl_int status_of(const cl::Event& event) {
+cl_int polled_status(const cl::Event& event) {
     cl_int status = CL_COMPLETE;
     const cl_int asked =
         clGetEventInfo(event(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
-    if (asked != CL_SUCCESS) {
-        return asked;
-    }
+    return asked != CL_SUCCESS ? asked : status;
+}
+
+} // namespace
+
+cl_int status_of(const cl::Event& event) {
+    const cl_int status = polled_status(event);
     // Seeing CL_COMPLETE does not synchronise memory; the wait does.
     return status == CL_COMPLETE ? clWaitForEvents(1, &event()) : status;
 }
@@ -90,12 +92,13 @@ bool LaneQueue::set_alarm(Alarm& alarm, bool eagerly) {
     Marker& first = markers_.front();
     if (!first.has_alarm && (eagerly || markers_.size() == 1)) {
         first.has_alarm = alarm.set(first.event);
+        first.alarm_is_telling = first.has_alarm && polled_status(first.event) > 0;
     }
     return first.has_alarm;
 }
 
 void LaneQueue::note_silence(double time) {
-    if (!markers_.empty() && markers_.front().has_alarm) {
+    if (!markers_.empty() && markers_.front().alarm_is_telling) {
         markers_.front().note_incomplete(time);
     }
 }

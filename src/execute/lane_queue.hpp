@@ -83,6 +83,8 @@ private:
         double telling_from = 0;
         double last_look = 0;
         bool has_alarm = false;
+        /// The alarm was set before it completed, so silence shows that it has not.
+        bool alarm_is_telling = false;
 
         void note_incomplete(double time) { last_look = time >= telling_from ? time : 0; }
     };
