@@ -38,6 +38,14 @@ double CostModel::seconds_to_move(std::size_t bytes) {
     return bytes == 0 ? 0 : latency + static_cast<double>(bytes) / bytes_per_second;
 }
 
+void CostModel::doubt_others(KernelState& kernel, DeviceIndex trusted) {
+    for (std::size_t d = 0; d < kernel.speeds.size(); ++d) {
+        unsigned& samples = kernel.speeds[device_at(d)].samples;
+        samples = device_at(d) == trusted ? samples : std::min(samples, trusted_samples - 1);
+    }
+    kernel.only_contender.reset();
+}
+
 double CostModel::seconds_per_item(const KernelState& kernel, DeviceIndex device) const {
     if (kernel.speeds[device].samples >= trusted_samples) {
         return kernel.speeds[device].seconds_per_item;

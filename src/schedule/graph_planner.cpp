@@ -7,22 +7,43 @@
 namespace clmulti::detail {
 namespace {
 
-std::optional<DeviceIndex> only_device_of(const GraphState& graph, const Devices& devices) {
-    std::optional<DeviceIndex> device =
-        devices.size() == 1 ? std::optional(device_at(0)) : std::nullopt;
+bool may_run_on(const Command& command, DeviceIndex device) {
+    const auto* launch = std::get_if<Launch>(&command.action);
+    const bool is_store = std::holds_alternative<Copy>(command.action) ||
+                          std::holds_alternative<Fill>(command.action);
+    return (launch != nullptr ? !launch->share : is_store) &&
+           command.device.value_or(device) == device;
+}
+
+std::vector<UnplacedLaunches> unplaced_in(const GraphState& graph) {
+    std::vector<UnplacedLaunches> all;
+    std::map<const KernelState*, std::size_t> position;
     for (const Command& command : graph.commands) {
         const auto* launch = std::get_if<Launch>(&command.action);
-        const bool is_store = std::holds_alternative<Copy>(command.action) ||
-                              std::holds_alternative<Fill>(command.action);
-        const bool may_go_anywhere =
-            launch != nullptr && (launch->share || (!command.device && devices.size() > 1));
-        if ((launch == nullptr && !is_store) || may_go_anywhere ||
-            (device && command.device && device != command.device)) {
-            return std::nullopt;
+        if (launch == nullptr || command.device) {
+            continue;
         }
-        device = device ? device : command.device;
+        const auto [entry, is_new] = position.try_emplace(launch->kernel, all.size());
+        UnplacedLaunches& own =
+            is_new ? all.emplace_back(UnplacedLaunches{launch->kernel}) : all[entry->second];
+        own.most_items = std::max(own.most_items, launch->work_items());
+        own.all_items += launch->work_items();
     }
-    return device;
+    return all;
+}
+
+/// The one device that placement would give all of the graph to, or else the host.
+DeviceIndex usual_device_of(const GraphState& graph) {
+    if (graph.possible_devices.empty() || graph.unplaced.empty()) {
+        return graph.possible_devices.empty() ? the_host : graph.possible_devices.front();
+    }
+    const auto usual = [](const UnplacedLaunches& each) {
+        return each.kernel->usual_device(each.most_items);
+    };
+    const DeviceIndex first = usual(graph.unplaced.front());
+    return std::ranges::count(graph.unplaced, first, usual) == std::ssize(graph.unplaced)
+               ? first
+               : the_host;
 }
 
 std::vector<Access> footprint_of(const GraphState& graph) {
@@ -105,8 +126,22 @@ bool is_self_contained(std::span<const Touch> touches) {
 } // namespace
 
 void analyse_graph(GraphState& graph, const Devices& devices) {
-    graph.device = only_device_of(graph, devices);
-    if (!graph.device) {
+    for (std::size_t d = 0; d < devices.size(); ++d) {
+        if (std::ranges::all_of(graph.commands, [&](const Command& command) {
+                return may_run_on(command, device_at(d));
+            })) {
+            graph.possible_devices.push_back(device_at(d));
+        }
+    }
+    if (graph.possible_devices.empty()) {
+        return;
+    }
+    if (devices.size() > 1) {
+        graph.unplaced = unplaced_in(graph);
+    }
+    if (graph.possible_devices.size() > 1 && graph.unplaced.empty()) {
+        // Copies and fills go where their data is.
+        graph.possible_devices.clear();
         return;
     }
     graph.footprint = footprint_of(graph);
@@ -114,9 +149,8 @@ void analyse_graph(GraphState& graph, const Devices& devices) {
     for (Demand& demand : wholes) {
         demand.range = demand.buffer->whole();
     }
-    if (!fit_on(devices[*graph.device], wholes)) {
-        graph.device.reset();
-    }
+    std::erase_if(graph.possible_devices,
+                  [&](DeviceIndex device) { return !fit_on(devices[device], wholes); });
 }
 
 void set_params(GraphState& graph, const std::vector<Word>& values) {
@@ -145,13 +179,35 @@ void set_params(GraphState& graph, const std::vector<Word>& values) {
     graph.param_values = values;
 }
 
+/// A graph of gathered kernels stays with its data, as their launches would.
+DeviceIndex GraphPlanner::device_for(const GraphState& graph, DeviceIndex usual) const {
+    double seconds = 0;
+    for (const UnplacedLaunches& each : graph.unplaced) {
+        if (!each.kernel->gathered_on(each.most_items)) {
+            return usual;
+        }
+        seconds += costs_.seconds_on(*each.kernel, each.all_items, usual);
+    }
+    return graph.possible_devices.size() > 1
+               ? placement_.gathered_or_with_data(usual, seconds, graph.footprint)
+               : usual;
+}
+
 bool GraphPlanner::bind(const std::shared_ptr<GraphState>& graph, const Ledger& ledger) {
-    if (graph == unrecorded_ && !(ledger.has_failures() && ledger.failure_of(last_run_))) {
+    const DeviceIndex usual = usual_device_of(*graph);
+    if (graph == unrecorded_ && usual == usual_device_ &&
+        !(ledger.has_failures() && ledger.failure_of(last_run_))) {
         return true;
     }
     settle();
+    if (usual == the_host) {
+        return false;
+    }
+    usual_device_ = usual;
+    device_ = device_for(*graph, usual);
     try {
-        if (!graph->device || !residency_.bind(graph->footprint, *graph->device, false, touches_)) {
+        if (std::ranges::count(graph->possible_devices, device_) == 0 ||
+            !residency_.bind(graph->footprint, device_, false, touches_)) {
             return false;
         }
     } catch (const LostData&) {
@@ -176,10 +232,10 @@ bool GraphPlanner::bind(const std::shared_ptr<GraphState>& graph, const Ledger& 
 
 void GraphPlanner::make_plan(GraphState& graph) {
     const CleanSlate slate(window_, touches_);
-    GraphPlan plan{residency_.epoch()};
+    GraphPlan plan{residency_.epoch(), device_};
     std::vector<StepId> step_of_command;
     for (const Command& command : graph.commands) {
-        const StepId step = planner_.plan(command, graph.device).value_or(StepId::None);
+        const StepId step = planner_.plan(command, device_).value_or(StepId::None);
         step_of_command.push_back(step);
         const auto* launch = std::get_if<Launch>(&command.action);
         plan.rows.push_back(
@@ -203,7 +259,7 @@ void GraphPlanner::make_plan(GraphState& graph) {
 }
 
 StepId GraphPlanner::add_run(GraphState& graph) {
-    if (!graph.plan || graph.plan->epoch != residency_.epoch()) {
+    if (!graph.plan || graph.plan->epoch != residency_.epoch() || graph.plan->device != device_) {
         make_plan(graph);
     }
     window_.gather(last_run_ == StepId::None ? std::span(touches_) : std::span<Touch>());
@@ -223,7 +279,7 @@ StepId GraphPlanner::add_run(GraphState& graph) {
             need.step = advanced(entry.id, 1 + number(need.step));
             window_.need(need);
         }
-        Step& step = window_.open(each.route, graph.device.value_or(the_host), each.work);
+        Step& step = window_.open(each.route, device_, each.work);
         window_.commit(step, {});
         steps.push_back(step.id);
     }

@@ -6,7 +6,7 @@
 
 namespace clmulti::detail {
 
-/// Works out the graph's device and footprint from its commands.
+/// Works out the graph's possible devices and its footprint from its commands.
 void analyse_graph(GraphState& graph, const Devices& devices);
 
 /// Writes the values into the graph's commands and plan. Runs in flight keep the old ones.
@@ -14,8 +14,10 @@ void set_params(GraphState& graph, const std::vector<Word>& values);
 
 class GraphPlanner {
 public:
-    GraphPlanner(Window& window, Residency& residency, Placement& placement, Planner& planner)
-        : window_(window), residency_(residency), placement_(placement), planner_(planner) {}
+    GraphPlanner(const CostModel& costs, Window& window, Residency& residency, Placement& placement,
+                 Planner& planner)
+        : costs_(costs), window_(window), residency_(residency), placement_(placement),
+          planner_(planner) {}
 
     /// Makes the footprint present. False when that cannot be done at once, or would meet failed
     /// data; the commands must then be planned one by one.
@@ -35,12 +37,17 @@ public:
 private:
     void record_last_run();
     void make_plan(GraphState& graph);
+    DeviceIndex device_for(const GraphState& graph, DeviceIndex usual) const;
 
+    const CostModel& costs_;
     Window& window_;
     Residency& residency_;
     Placement& placement_;
     Planner& planner_;
     std::vector<Touch> touches_;
+    /// Of the bound graph.
+    DeviceIndex device_{};
+    DeviceIndex usual_device_{};
     std::shared_ptr<GraphState> unrecorded_;
     StepId last_run_ = StepId::None;
 };

@@ -29,9 +29,17 @@ struct GraphPlan {
 
     /// Of the Residency, for whose addresses the plan holds.
     std::uint64_t epoch = 0;
+    DeviceIndex device{};
     std::vector<StepTemplate> steps{};
     /// For each command that is a launch: where its argument words lie.
     std::vector<Row> rows{};
+};
+
+/// The launches of one kernel that name no device.
+struct UnplacedLaunches {
+    KernelState* kernel = nullptr;
+    std::size_t most_items = 0;
+    std::size_t all_items = 0;
 };
 
 /// Once it has been run, only the scheduler touches it.
@@ -42,8 +50,10 @@ struct GraphState {
     /// The values that the commands and the plan hold now.
     std::vector<Word> param_values;
 
-    /// The one device that runs it all. Without one, each run plans the commands anew.
-    std::optional<DeviceIndex> device;
+    /// The devices that could run it all. While placement would use none of them, or several, each
+    /// run plans the commands anew.
+    std::vector<DeviceIndex> possible_devices;
+    std::vector<UnplacedLaunches> unplaced;
     /// All that the commands touch, merged.
     std::vector<Access> footprint;
     std::optional<GraphPlan> plan;

@@ -18,6 +18,23 @@ struct MeasuredSpeed {
     unsigned patience = 4;
 };
 
+/// Whether a kernel's launches are spread over the devices or gathered on one; see Gathering.
+struct Arrangement {
+    std::optional<DeviceIndex> gathered_on{};
+    /// Larger launches are not gathered.
+    std::size_t most_items = 0;
+    /// Seconds of elapsed time for a work-item, or 0 if unknown: now, as last timed, when the two
+    /// arrangements were compared, and in the other one.
+    double cost = 0;
+    double last_sample = 0;
+    double settled_cost = 0;
+    double other_cost = 0;
+    /// Periods since the last change, and how many earn the other arrangement a new try. A new
+    /// kernel may change at once.
+    std::uint64_t periods = 2;
+    std::uint64_t patience = 32;
+};
+
 /// The raw material of Runtime::explain().
 struct KernelCounts {
     std::uint64_t launches = 0;
@@ -51,12 +68,20 @@ public:
 
     std::size_t word_count() const { return first_word.back(); }
     bool fixes_groups() const { return signature.sees_groups || signature.required_local; }
+    std::optional<DeviceIndex> gathered_on(std::size_t work_items) const {
+        return work_items <= arrangement.most_items ? arrangement.gathered_on : std::nullopt;
+    }
+    /// Where a launch goes without weighing the devices' loads, or else the host.
+    DeviceIndex usual_device(std::size_t work_items) const {
+        return gathered_on(work_items).value_or(only_contender.value_or(the_host));
+    }
 
     // Callers read the fields above while the scheduler writes these.
     alignas(64) KernelCounts counts;
     PerDevice<MeasuredSpeed> speeds;
     /// Set when every other device is too slow to be worth using.
     std::optional<DeviceIndex> only_contender;
+    Arrangement arrangement;
     /// It has been launched beside a chain of its own, whose links would have done better in
     /// batches.
     bool chains_run_side_by_side = false;

@@ -15,6 +15,8 @@ constexpr double doubt = 0.25;
 constexpr double doubt_of_wait = 0.1;
 /// Nor does data move to even out loads that differ by less than this share of a burst of work.
 constexpr double tolerated_imbalance = 0.03;
+/// Bringing a launch to where its kernel is gathered is worth a move of about 1 MiB.
+constexpr double worth_of_gathering = 300e-6;
 /// Native tasks are not timed.
 constexpr double assumed_task_seconds = 1e-3;
 
@@ -27,6 +29,16 @@ bool has_room(const DeviceTraits& device, const Command& command) {
         return true;
     }
     return fit_on(device, demands_of(command.access_span(), false));
+}
+
+std::size_t bytes_to_fetch(std::span<const Access> accesses, DeviceIndex device) {
+    std::size_t missing = 0;
+    for (const Access& access : accesses) {
+        if (access.mode != Mode::Overwrite) {
+            missing += bytes_missing(*access.buffer, access.range, device);
+        }
+    }
+    return missing;
 }
 
 } // namespace
@@ -91,12 +103,7 @@ double Placement::seconds_until_done(const Command& command, DeviceIndex device,
     if (!std::isfinite(own_seconds)) {
         return own_seconds;
     }
-    std::size_t missing = 0;
-    for (const Access& access : command.accesses) {
-        if (access.mode != Mode::Overwrite) {
-            missing += bytes_missing(*access.buffer, access.range, device);
-        }
-    }
+    const std::size_t missing = bytes_to_fetch(command.access_span(), device);
     // The rest of a run follows its first launch, and is likely to be as long as the last run.
     const double launches = continues_run(command) ? 1 : static_cast<double>(run_length_);
     const double moving = missing > 0
@@ -108,6 +115,19 @@ double Placement::seconds_until_done(const Command& command, DeviceIndex device,
            own_seconds * launches;
 }
 
+DeviceIndex Placement::gathered_or_with_data(DeviceIndex gathered_on, double seconds,
+                                             std::span<const Access> accesses) const {
+    const auto cost_on = [&](DeviceIndex device) {
+        return seconds * devices_[gathered_on].nominal_speed / devices_[device].nominal_speed +
+               CostModel::seconds_to_move(bytes_to_fetch(accesses, device));
+    };
+    std::pair best(cost_on(gathered_on) - worth_of_gathering, gathered_on);
+    for (std::size_t d = 0; d < devices_.size() && best.first > 0; ++d) {
+        best = std::min(best, {cost_on(device_at(d)), device_at(d)});
+    }
+    return best.second;
+}
+
 DeviceIndex Placement::choose(const Command& command) const {
     for (const Access& access : command.accesses) {
         if (access.buffer->anchor != nullptr) {
@@ -117,6 +137,16 @@ DeviceIndex Placement::choose(const Command& command) const {
     if (const Residence* residence = repeatable_ ? residence_to_follow(command) : nullptr;
         residence != nullptr && has_room(devices_[residence->device], command)) {
         return residence->device;
+    }
+    const auto* launch = std::get_if<Launch>(&command.action);
+    if (const auto gathered =
+            launch ? launch->kernel->gathered_on(launch->work_items()) : std::nullopt) {
+        const DeviceIndex device = gathered_or_with_data(
+            *gathered, costs_.seconds_on(*launch->kernel, launch->work_items(), *gathered),
+            command.access_span());
+        if (has_room(devices_[device], command)) {
+            return device;
+        }
     }
     const PerDevice<double> seconds = durations(command);
     const double ready = repeatable_ ? 0 : seconds_until_inputs_exist(command);

@@ -30,7 +30,7 @@ public:
         }
         DeviceIndex device = device_at(0);
         if (devices_.size() > 1) {
-            device = command.device.value_or(launch->kernel->only_contender.value_or(the_host));
+            device = command.device.value_or(launch->kernel->usual_device(launch->work_items()));
         }
         if (device == the_host ||
             !residency_.bind_at_home(command.access_span(), device, touches_)) {

@@ -237,7 +237,7 @@ Replica* Residency::create(BufferState& buffer, ByteRange extent, const StorageR
     if (!storage) {
         return nullptr;
     }
-    epoch_ += buffer.replicas.empty() ? 0 : 1;
+    epoch_ += std::ranges::count(buffer.replicas, device, &Replica::device) > 0 ? 1 : 0;
     Replica& replica = *buffer.replicas.emplace_back(
         std::make_unique<Replica>(buffer, extent, std::move(*storage)));
     replica.last_use = replica.listed_use = clock_;

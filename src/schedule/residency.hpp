@@ -80,7 +80,8 @@ public:
     /// Frees the buffer's memory once the steps that use it have retired.
     void release(BufferState& buffer);
 
-    /// Changes whenever a living buffer gains or loses a replica that it had used before.
+    /// Changes whenever a living buffer loses a replica, or gains one beside another on the same
+    /// device.
     std::uint64_t epoch() const { return epoch_; }
 
     static void throw_if_lost(const Access& access);

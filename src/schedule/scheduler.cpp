@@ -6,9 +6,9 @@ Scheduler::Scheduler(Devices devices, Allocator& allocator, const SchedulerSetti
     : devices_(std::move(devices)), learns_(devices_.size() > 1 && !settings.repeatable),
       ledger_(devices_), window_(ledger_), transfers_(devices_, allocator, window_, stats_),
       residency_(devices_, allocator, window_, transfers_, stats_), costs_(devices_),
-      placement_(devices_, window_, costs_, settings.repeatable),
+      gathering_(devices_, costs_), placement_(devices_, window_, costs_, settings.repeatable),
       planner_(devices_, window_, transfers_, residency_, placement_, settings),
-      graphs_(window_, residency_, placement_, planner_),
+      graphs_(costs_, window_, residency_, placement_, planner_),
       lane_ran_kernels_(ledger_.lanes().size()) {
     stats_.launches_by_device.resize(devices_.size());
     ledger_.on_unblocked = [this](const Step& step) {
@@ -34,7 +34,7 @@ bool Scheduler::plan(const Command& command) {
 }
 
 [[gnu::noinline]] bool Scheduler::plan_any(const Command& command) {
-    const Planned step = plan_compound(command);
+    const Planned step = plan_by_kind(command);
     if (!step) {
         return false;
     }
@@ -62,7 +62,6 @@ void Scheduler::report_again(StepId id) const {
 }
 
 Planned Scheduler::plan_simple(const Command& command) {
-    graphs_.settle();
     if (transfers_.is_congested()) {
         return std::nullopt;
     }
@@ -74,7 +73,7 @@ Planned Scheduler::plan_simple(const Command& command) {
     return planner_.plan(command, command.device);
 }
 
-Planned Scheduler::plan_compound(const Command& command) {
+Planned Scheduler::plan_by_kind(const Command& command) {
     if (const auto* run = std::get_if<GraphRun>(&command.action)) {
         return plan_graph_run(*run);
     }
@@ -108,6 +107,7 @@ Planned Scheduler::plan_each(std::span<const Command> commands) {
 Planned Scheduler::plan_graph_run(const GraphRun& run) {
     set_params(*run.graph, run.param_values);
     if (group_steps_ || !graphs_.bind(run.graph, ledger_)) {
+        graphs_.settle();
         return plan_each(run.graph->commands);
     }
     close();
@@ -125,6 +125,9 @@ void Scheduler::close() {
     }
     for (Step* step : ledger_.admit(window_.close())) {
         count(*step);
+        if (learns_) {
+            gathering_.note_admitted();
+        }
         admitted_.push_back(step);
     }
 }
@@ -156,12 +159,16 @@ void Scheduler::count(const Step& step) {
 void Scheduler::note_started(const Step& step, double now) {
     if (is_timed(step)) {
         costs_.note_started(step, now);
+        gathering_.note_started(now);
     }
 }
 
 void Scheduler::end(Step& step, const Sighting& sighting, FailurePtr failure) {
     if (is_timed(step)) {
         costs_.note_ended(step, sighting);
+    }
+    if (learns_) {
+        gathering_.note_ended(step, sighting);
     }
     ledger_.end(step, std::move(failure));
 }

@@ -1,6 +1,7 @@
 // The scheduler: commands go in, in program order, and steps come out, with lanes and waits.
 #pragma once
 
+#include "schedule/gathering.hpp"
 #include "schedule/graph_planner.hpp"
 
 namespace clmulti::detail {
@@ -37,8 +38,8 @@ public:
     const Stats& stats() const { return stats_; }
 
 private:
-    Planned plan_compound(const Command& command);
     bool plan_any(const Command& command);
+    Planned plan_by_kind(const Command& command);
     Planned plan_simple(const Command& command);
     void report_again(StepId id) const;
     Planned plan_each(std::span<const Command> commands);
@@ -54,6 +55,7 @@ private:
     Transfers transfers_;
     Residency residency_;
     CostModel costs_;
+    Gathering gathering_;
     Placement placement_;
     Planner planner_;
     GraphPlanner graphs_;

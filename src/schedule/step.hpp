@@ -64,6 +64,8 @@ struct Moves {
     std::vector<Move> moves{};
     std::size_t bytes = 0;
     std::vector<std::shared_ptr<void>> keep{};
+    /// It completes a copy from another device.
+    bool between_devices = false;
 };
 
 struct HostWork {

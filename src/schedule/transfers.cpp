@@ -99,6 +99,8 @@ StepId Transfers::add(const Endpoint& from, const Endpoint& to, const Move& move
     auto& pack = std::get<Moves>(step->work->what);
     pack.moves.push_back(move);
     pack.bytes += move.bytes;
+    pack.between_devices = after != StepId::None || (!move.from.is_host() && !move.to.is_host() &&
+                                                     move.from.device != device);
     for (const Endpoint* end : {&from, &to}) {
         if (end->keep && (pack.keep.empty() || pack.keep.back() != end->keep)) {
             pack.keep.push_back(end->keep);
