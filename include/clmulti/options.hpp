@@ -29,6 +29,7 @@ struct Options {
     /// CLMULTI_CONTEXT_PER_DEVICE: for drivers that serialise the devices of one context.
     std::optional<bool> context_per_device{};
     /// CLMULTI_SUB_DEVICES: divide each device. `4` gives four equal parts, `3:1` two unequal ones.
+    /// `x2` opens the whole device twice, to try a program for two devices on one.
     std::optional<std::string> sub_devices{};
     /// CLMULTI_CHECK: run launches one at a time and report writes that were not declared.
     std::optional<bool> check{};

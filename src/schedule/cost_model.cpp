@@ -38,11 +38,9 @@ double CostModel::seconds_to_move(std::size_t bytes) {
     return bytes == 0 ? 0 : latency + static_cast<double>(bytes) / bytes_per_second;
 }
 
-void CostModel::doubt_others(KernelState& kernel, DeviceIndex trusted) {
-    for (std::size_t d = 0; d < kernel.speeds.size(); ++d) {
-        unsigned& samples = kernel.speeds[device_at(d)].samples;
-        samples = device_at(d) == trusted ? samples : std::min(samples, trusted_samples - 1);
-    }
+void CostModel::start_again(KernelState& kernel, DeviceIndex device, double seconds_per_item) {
+    std::ranges::fill(kernel.speeds, MeasuredSpeed{});
+    kernel.speeds[device] = {seconds_per_item, seconds_per_item, trusted_samples};
     kernel.only_contender.reset();
 }
 

@@ -31,8 +31,8 @@ public:
     const PerDevice<double>& shares(KernelState& kernel) const;
 
     static double seconds_to_move(std::size_t bytes);
-    /// Until they are timed again, the other devices are judged by this one.
-    static void doubt_others(KernelState& kernel, DeviceIndex trusted);
+    /// Replaces all that is known of the kernel's speeds with one measurement.
+    static void start_again(KernelState& kernel, DeviceIndex device, double seconds_per_item);
 
     void note_started(const Step& step, double now);
     /// The last step that a started one needs has retired, with the latest end that was noted.

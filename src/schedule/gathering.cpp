@@ -9,9 +9,10 @@ namespace {
 constexpr double placing_seconds = 1e-6;
 constexpr double driver_launch_seconds = 6e-6;
 
-/// Spreading is suspect above the first share of a period's time, and worth a try below the second.
-constexpr double suspect_overhead = 1.0 / 3;
-constexpr double harmless_overhead = 1.0 / 4;
+/// Gathering is worth a try when the host's work and the moves take this share of a period.
+constexpr double suspect_overhead = 0.25;
+/// Above this share, the host's work leaves another device too little to gain.
+constexpr double binding_overhead = 0.5;
 
 constexpr std::size_t fewest_steps_in_a_busy_period = 512;
 /// Data is still on its way in the first periods after a change.
@@ -113,11 +114,12 @@ void Gathering::conclude() {
 
 void Gathering::judge(double length, bool is_exact) {
     const DeviceIndex device = meeting_point();
-    const bool is_suspect =
-        period_.host_seconds + period_.moving_seconds > length * suspect_overhead;
-    const bool could_gain = is_exact && period_.host_seconds < length * harmless_overhead;
+    const bool is_host_bound = period_.host_seconds > length * binding_overhead;
     const bool used_several =
         std::ranges::count(period_.launches_by_device, 0) + 1 < std::ssize(devices_);
+    const bool is_suspect =
+        used_several ? period_.host_seconds + period_.moving_seconds > length * suspect_overhead
+                     : is_host_bound;
     double expected = 0;
     for (const KernelWork& work : period_.kernels) {
         expected += costs_.seconds_on(*work.kernel, work.work_items, device);
@@ -131,10 +133,10 @@ void Gathering::judge(double length, bool is_exact) {
         }
         if (!now.gathered_on && is_suspect) {
             try_other(now, device);
-        } else if (now.gathered_on && could_gain) {
+        } else if (now.gathered_on && is_exact && !is_host_bound) {
             try_other(now, std::nullopt);
             if (!now.gathered_on) {
-                CostModel::doubt_others(*work.kernel, device);
+                CostModel::start_again(*work.kernel, device, now.other_cost);
             }
         }
     }

@@ -15,7 +15,7 @@ void hop_between_devices(const Rig& rig) {
 }
 
 Options several_with(std::optional<bool> Options::*field) {
-    Options options = several_devices().value();
+    Options options = several_devices();
     options.*field = true;
     return options;
 }
@@ -64,7 +64,7 @@ TEST_F(Placement, AChainOnALargeBufferStaysOnOneDevice) {
 TEST_F(Placement, RepeatsFromRunToRunOnRequestAndUsesEqualDevices) {
     const auto place = [&](bool pausing) {
         const Rig rig(several_with(&Options::repeatable));
-        const Words x = rig.rt.buffer(ramp(64 * n));
+        const Words x = rig.rt.buffer(ramp(scaled(64 * n, n)));
         rig.rt.broadcast(x);
         for (std::size_t i = 0; i < 64; ++i) {
             const Event launched =
@@ -101,7 +101,7 @@ TEST_F(Placement, BroadcastAndPrefetchLeaveNothingToMove) {
 /// These hold on one device too.
 class Splitting : public SharedRig {
 protected:
-    Splitting() : SharedRig(several_devices().value_or(one_device())) {}
+    Splitting() : SharedRig(several_devices()) {}
 };
 
 TEST_F(Splitting, CutsCombinesAndReadsWhole) {
@@ -141,7 +141,7 @@ TEST_F(Splitting, KernelsSeeTheWholeLaunchOrAreRefused) {
     try {
         rt.split(extent, Range(4 * n).local(64), cut(y));
     } catch (const Error& error) {
-        EXPECT_TRUE(mentions(error.what(), {"extent", "get_"}));
+        EXPECT_TRUE(mentions(error.what(), {"extent", "the size, the offset or the groups"}));
         return;
     }
     EXPECT_TRUE(same(y.read(), ramp(4 * n, 4 * n + 16)));

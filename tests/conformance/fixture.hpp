@@ -47,13 +47,7 @@ protected:
 
 class SeveralDevices : public SharedRig {
 protected:
-    SeveralDevices() : SharedRig(several_devices().value_or(one_device())) {}
-
-    void SetUp() override {
-        if (rt.device_count() < 2) {
-            GTEST_SKIP() << "there is only one device";
-        }
-    }
+    SeveralDevices() : SharedRig(several_devices()) {}
 };
 
 /// Options for one device, with one more set.

@@ -68,6 +68,22 @@ TEST_F(Settings, BadValuesAreRefusedByName) {
     EXPECT_ERROR(Runtime({.trace_file = "/no/such/folder/trace.json"}), "/no/such/folder");
 }
 
+TEST_F(Settings, AnyDeviceOpensTwice) {
+    for (const bool context_per_device : {false, true}) {
+        Options options = one_device();
+        options.sub_devices = "x2";
+        options.context_per_device = context_per_device;
+        const Rig rig(options);
+        ASSERT_EQ(rig.rt.device_count(), 2U);
+        const Words x = rig.rt.buffer(ramp(64));
+        rig.rt.device(0).launch(rig.add, 64, x, 1);
+        rig.rt.device(1).launch(rig.add, 64, x, 2);
+        EXPECT_TRUE(same(x.read(), ramp(64, 3)));
+        EXPECT_EQ(rig.rt.stats().bytes_between_devices, x.size_bytes());
+    }
+    EXPECT_ERROR(Runtime({.sub_devices = "x0"}), "sub_devices", "x0");
+}
+
 TEST_F(Settings, ACpuDividesIntoSubDevices) {
     if (first_device().kind != DeviceKind::Cpu || first_device().compute_units < 2) {
         GTEST_SKIP() << "the device cannot be divided";

@@ -69,11 +69,7 @@ struct Setting {
 class EveryFailure : public testing::TestWithParam<Setting> {
 protected:
     void SetUp() override {
-        const auto chosen = GetParam().two_devices ? several_devices() : one_device();
-        if (!chosen) {
-            GTEST_SKIP() << "there is only one device";
-        }
-        options_ = *chosen;
+        options_ = GetParam().two_devices ? several_devices() : one_device();
         options_.context_per_device = GetParam().two_contexts;
     }
 

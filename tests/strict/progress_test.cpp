@@ -93,11 +93,10 @@ TEST_F(HeldWork, DoesNotDelayTheValuesThatAWriteTakes) {
 
 TEST(StrictResources, AWaitOnCpuDevicesLeavesTheirCoresAlone) {
     using namespace std::chrono_literals;
-    const std::optional<Options> options = several_devices();
-    if (!options || Runtime(*options).device(0).info().kind != DeviceKind::Cpu) {
-        GTEST_SKIP() << "needs two CPU devices";
+    if (first_device().kind != DeviceKind::Cpu) {
+        GTEST_SKIP() << "the device is no CPU";
     }
-    StrictRig rig({}, *options);
+    StrictRig rig({}, several_devices());
     const Words x = rig.resident(ramp(n));
     const Words y = rig.resident(Values(n));
     rig.driver.hold("slow_copy");

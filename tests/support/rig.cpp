@@ -58,17 +58,14 @@ DeviceInfo first_device() {
 
 Options one_device() { return {.devices = std::to_string(first_device().index)}; }
 
-std::optional<Options> several_devices() {
+Options several_devices() {
     if (auto twins = paired_with_another(true)) {
-        return twins;
+        return *twins;
     }
-    if (const DeviceInfo first = first_device();
-        first.kind == DeviceKind::Cpu && first.compute_units >= 2) {
-        Options halves = one_device();
-        halves.sub_devices = "2";
-        return halves;
-    }
-    return two_vendors();
+    const DeviceInfo first = first_device();
+    Options options = one_device();
+    options.sub_devices = first.kind == DeviceKind::Cpu && first.compute_units >= 2 ? "2" : "x2";
+    return options;
 }
 
 std::optional<Options> two_vendors() { return paired_with_another(false); }

@@ -46,8 +46,8 @@ Values ramp(std::size_t count, std::uint32_t first = 0, std::uint32_t step = 1);
 /// The first of the devices that the environment selects.
 clmulti::DeviceInfo first_device();
 clmulti::Options one_device();
-/// That device and at least one more: a twin, else its own halves, else one of another vendor.
-std::optional<clmulti::Options> several_devices();
+/// That device and at least one more: a twin, else its own halves, else itself again.
+clmulti::Options several_devices();
 /// That device and one of another platform.
 std::optional<clmulti::Options> two_vendors();
 

@@ -1,0 +1,168 @@
+// When a kernel's launches are kept on one device, and when they are spread again.
+#include "rig.hpp"
+
+#include "simulation/timed_machine.hpp"
+
+namespace clmulti::detail::simulation {
+namespace {
+
+/// Rates at which a launch of `unit` items takes less than the host spends on it, and far more.
+constexpr double quick_rate = 1e10;
+constexpr double slow_rate = 1e6;
+
+/// Equal devices, and independent launches of one kernel.
+struct Team {
+    explicit Team(double rate, std::size_t devices = 2, std::size_t count = 40)
+        : machine(devices_of(devices), PerDevice<double>(devices, rate)) {
+        for (std::size_t i = 0; i < count; ++i) {
+            buffers.push_back(&machine.new_buffer(unit));
+            launches.push_back(launch_of(kernel, {}, *buffers.back()));
+        }
+    }
+
+    /// Gives the number of devices that the last round used.
+    std::size_t run(int rounds) {
+        std::vector<std::uint64_t> before;
+        for (int round = 0; round < rounds; ++round) {
+            before = stats().launches_by_device;
+            machine.time([&] {
+                for (const Command& launch : launches) {
+                    machine.submit(launch);
+                }
+            });
+        }
+        std::size_t used = 0;
+        for (std::size_t d = 0; d < before.size(); ++d) {
+            used += stats().launches_by_device[d] > before[d] ? 1 : 0;
+        }
+        return used;
+    }
+
+    void record() {
+        auto graph = std::make_shared<GraphState>();
+        graph->commands = launches;
+        analyse_graph(*graph, machine.scheduler.devices());
+        launches = {{{}, GraphRun{graph, {}}}};
+    }
+
+    /// Starts a round, and says whether its steps are those of an earlier one.
+    bool replays() {
+        machine.submit(launches.front());
+        machine.close();
+        const bool repeats = machine.unfinished().front()->work->repeats;
+        machine.finish();
+        return repeats;
+    }
+
+    void set_rate(double rate) { std::ranges::fill(machine.rates, rate); }
+    const Stats& stats() const { return machine.scheduler.stats(); }
+
+    TimedMachine machine;
+    FakeKernel& kernel = machine.new_kernel();
+    std::vector<BufferState*> buffers;
+    std::vector<Command> launches;
+};
+
+TEST(Gathering, BringsQuickLaunchesToOneDeviceOnce) {
+    Team team(quick_rate);
+    EXPECT_EQ(team.run(1), 2U);
+    EXPECT_EQ(team.run(1), 1U);
+    EXPECT_EQ(team.run(100), 1U);
+    EXPECT_EQ(team.stats().bytes_between_devices, 20 * unit);
+}
+
+TEST(Gathering, LeavesSlowLaunchesSpread) {
+    Team team(slow_rate);
+    EXPECT_EQ(team.run(100), 2U);
+    EXPECT_EQ(team.stats().bytes_between_devices, 0U);
+}
+
+TEST(Gathering, FollowsWorkThatGrowsAndShrinks) {
+    Team team(quick_rate);
+    EXPECT_EQ(team.run(8), 1U);
+    team.set_rate(slow_rate);
+    EXPECT_EQ(team.run(4), 2U);
+    EXPECT_EQ(team.run(8), 2U);
+    team.set_rate(quick_rate);
+    EXPECT_EQ(team.run(6), 1U);
+}
+
+TEST(Gathering, SpreadsMuchLargerLaunchesOfTheSameKernelAtOnce) {
+    Team team(quick_rate);
+    team.run(4);
+    team.launches = {launch_of(team.kernel, {}, team.machine.new_buffer(mib)),
+                     launch_of(team.kernel, {}, team.machine.new_buffer(mib))};
+    EXPECT_EQ(team.run(1), 2U);
+}
+
+TEST(Gathering, LeavesALaunchWithItsLargeData) {
+    Team team(quick_rate);
+    team.run(4);
+    BufferState& large = team.machine.new_buffer(8 * mib);
+    team.machine.submit(on(1, launch_of(team.machine.new_kernel(), {}, large)));
+    const std::uint64_t moved = team.stats().bytes_between_devices;
+    team.machine.submit(launch_of(team.kernel, large, team.machine.new_buffer(unit)));
+    team.machine.finish();
+    EXPECT_EQ(team.stats().bytes_between_devices, moved);
+}
+
+TEST(Gathering, SeldomRetriesWhereManyDevicesOutweighTheHost) {
+    Team team(3e8, 8, 800);
+    team.run(12);
+    int rounds_on_one = 0;
+    for (int round = 0; round < 100; ++round) {
+        rounds_on_one += team.run(1) == 1 ? 1 : 0;
+    }
+    EXPECT_LE(rounds_on_one, 4);
+}
+
+TEST(Gathering, IsNoSlowerThanOneDeviceForWorkThatKeepsExchangingData) {
+    const auto seconds_on = [](std::size_t devices) {
+        Team team(1e8, devices, 64);
+        team.launches.clear();
+        std::mt19937 random(1);
+        for (int i = 0; i < 300; ++i) {
+            team.launches.push_back(
+                launch_of(team.kernel, *team.buffers[random() % 32 + i / 50 % 2 * 32],
+                          *team.buffers[random() % 32 + (1 - i / 50 % 2) * 32]));
+        }
+        team.run(12);
+        const double start = team.machine.now;
+        team.run(100);
+        return team.machine.now - start;
+    };
+    EXPECT_LE(seconds_on(2), 1.05 * seconds_on(1));
+}
+
+TEST(Gathering, LetsAGraphBePlannedOnce) {
+    Team team(quick_rate);
+    team.record();
+    EXPECT_FALSE(team.replays());
+    EXPECT_EQ(team.run(2), 1U);
+    EXPECT_TRUE(team.replays());
+
+    team.set_rate(slow_rate);
+    EXPECT_EQ(team.run(4), 2U);
+    EXPECT_FALSE(team.replays());
+}
+
+TEST(Gathering, PlansAGraphOnceBesideAFarSlowerDevice) {
+    Devices devices = devices_of(2);
+    devices.back().nominal_speed = 100;
+    Rig rig(devices);
+    BufferState& buffer = rig.filled(1);
+    const auto graph = rig.record({launch_of(rig.kernel, {}, buffer, 2)});
+    rig.kernel.only_contender = device_at(1);
+    rig.run(graph);
+    rig.run(graph);
+    ASSERT_TRUE(graph->plan);
+    EXPECT_EQ(graph->plan->device, device_at(1));
+
+    rig.kernel.only_contender = device_at(0);
+    rig.run(graph);
+    EXPECT_EQ(rig.read(buffer), Bytes(unit, 15));
+    EXPECT_EQ(rig.stats().launches_by_device, (std::vector<std::uint64_t>{1, 2}));
+}
+
+} // namespace
+} // namespace clmulti::detail::simulation
