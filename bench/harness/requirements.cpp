@@ -49,7 +49,7 @@ const std::vector<Requirement>& requirements() {
         {Gpu, "streaming", "clmulti", "copies_alone|compute_alone", at_most(1.25), true},
 
         {Gpu, "gemm", "clmulti", "raw_*", at_most(1.25)},
-        {Any, "call.*|set_up.*", "clmulti", "raw*", at_most(1.1, 5e-6)},
+        {Any, "call.*|set_up.*|collective_*", "clmulti", "raw*", at_most(1.1, 5e-6)},
 
         {Gpu, "tiny", "clmulti", "cuda_graph", goal(2)},
         {Gpu, "tiny", "clmulti_recorded", "cuda_graph", goal(25)},

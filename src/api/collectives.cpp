@@ -31,9 +31,53 @@ std::vector<AnyBuffer> pieces_for(const AnyBuffer& whole, const std::vector<AnyB
     return pieces;
 }
 
+bool overlap(const AnyBuffer& a, const AnyBuffer& b) {
+    return !a.empty() && !b.empty() && Handles::inside(a) == Handles::inside(b) &&
+           Handles::bytes(a).overlaps(Handles::bytes(b));
+}
+
+bool coincide(const AnyBuffer& a, const AnyBuffer& b) {
+    return overlap(a, b) && Handles::bytes(a) == Handles::bytes(b);
+}
+
+/// The whole, or else a stand-in if the copy for one part could overwrite the source of another.
+AnyBuffer clear_of(const std::vector<AnyBuffer>& parts, const AnyBuffer& whole,
+                   std::string_view call) {
+    const std::vector<AnyBuffer> pieces = pieces_for(whole, parts, call);
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+        if (overlap(parts[i], whole) && !coincide(parts[i], pieces[i])) {
+            return new_buffer(Handles::inside(whole)->core, whole.element_type(), whole.size());
+        }
+    }
+    return whole;
+}
+
+void check_parts(const Core& core, const std::vector<AnyBuffer>& parts) {
+    std::vector<const AnyBuffer*> by_place;
+    for (const AnyBuffer& part : parts) {
+        check_owner(core, part, "all_reduce");
+        if (part.size() != parts.front().size()) {
+            throw Error(
+                fmt::format("all_reduce: expected parts of equal size, given {} and {} elements",
+                            parts.front().size(), part.size()));
+        }
+        by_place.push_back(&part);
+    }
+    std::ranges::sort(by_place, {}, [](const AnyBuffer* part) {
+        return std::pair(Handles::inside(*part).get(), Handles::bytes(*part).begin);
+    });
+    if (std::ranges::adjacent_find(by_place, [](const AnyBuffer* a, const AnyBuffer* b) {
+            return overlap(*a, *b) && !coincide(*a, *b);
+        }) != by_place.end()) {
+        throw Error("all_reduce: expected parts that can each hold the result, given two that "
+                    "partly overlap");
+    }
+}
+
 } // namespace
 
 Event Runtime::broadcast(const AnyBuffer& buffer) const {
+    check_owner(Handles::core(*this), buffer, "broadcast");
     return submit_together(Handles::core(*this), [&] {
         for (std::size_t d = 0; d < device_count(); ++d) {
             device(d).prefetch(buffer);
@@ -43,8 +87,12 @@ Event Runtime::broadcast(const AnyBuffer& buffer) const {
 
 Event Runtime::scatter_bytes(const AnyBuffer& whole, const std::vector<AnyBuffer>& parts) const {
     Core& core = Handles::core(*this);
-    const std::vector<AnyBuffer> pieces = pieces_for(whole, parts, "scatter");
+    const AnyBuffer source = clear_of(parts, whole, "scatter");
+    const std::vector<AnyBuffer> pieces = pieces_for(source, parts, "scatter");
     return submit_together(core, [&] {
+        if (!coincide(source, whole)) {
+            copy_buffer(core, whole, source);
+        }
         for (std::size_t i = 0; i < parts.size(); ++i) {
             copy_buffer(core, pieces[i], parts[i], device_at(i % device_count()));
         }
@@ -53,24 +101,21 @@ Event Runtime::scatter_bytes(const AnyBuffer& whole, const std::vector<AnyBuffer
 
 Event Runtime::gather_bytes(const std::vector<AnyBuffer>& parts, const AnyBuffer& whole) const {
     Core& core = Handles::core(*this);
-    const std::vector<AnyBuffer> pieces = pieces_for(whole, parts, "gather");
+    const AnyBuffer target = clear_of(parts, whole, "gather");
+    const std::vector<AnyBuffer> pieces = pieces_for(target, parts, "gather");
     return submit_together(core, [&] {
         for (std::size_t i = 0; i < parts.size(); ++i) {
             copy_buffer(core, parts[i], pieces[i]);
+        }
+        if (!coincide(target, whole)) {
+            copy_buffer(core, target, whole);
         }
     });
 }
 
 Event Runtime::all_reduce_bytes(const std::vector<AnyBuffer>& parts, Reduction reduction) const {
     RuntimeHandle& runtime = Handles::runtime(*this);
-    for (const AnyBuffer& part : parts) {
-        check_owner(*runtime.core, part, "all_reduce");
-        if (part.size() != parts.front().size()) {
-            throw Error(
-                fmt::format("all_reduce: expected parts of equal size, given {} and {} elements",
-                            parts.front().size(), part.size()));
-        }
-    }
+    check_parts(*runtime.core, parts);
     if (parts.size() < 2) {
         return {};
     }

@@ -71,13 +71,13 @@ std::string Runtime::explain() const {
     Core& core = Handles::core(*this);
     const std::vector<std::shared_ptr<RunnableKernel>> kernels = core.kernels();
     std::vector<KernelCounts> counts;
-    std::vector<std::optional<DeviceIndex>> gathered_on;
+    std::vector<std::optional<DeviceIndex>> confined_to;
     Stats stats;
     core.engine().inspect(true, [&](const Scheduler& scheduler) {
         stats = scheduler.stats();
         for (const auto& kernel : kernels) {
             counts.push_back(kernel->counts);
-            gathered_on.push_back(kernel->arrangement.gathered_on);
+            confined_to.push_back(kernel->arrangement.confined_to);
         }
     });
 
@@ -95,7 +95,7 @@ std::string Runtime::explain() const {
             lines.emplace_back("they run in order on one device, because the program has writable "
                                "program-scope variables");
         }
-        if (const std::optional<DeviceIndex> device = gathered_on[k]) {
+        if (const std::optional<DeviceIndex> device = confined_to[k]) {
             lines.push_back(fmt::format("they are kept on device {}, because they are too short, "
                                         "or exchange too much data, to gain from another",
                                         to_size(*device)));

@@ -107,7 +107,8 @@ private:
         const Cut cut = use.cut.value_or(Cut{});
         if (cut.pitch == 0 || use.only || use.reduction) {
             refuse_argument(signature_, index,
-                            "cut() with a pitch above 0, and no only() or combine()", "otherwise");
+                            "cut() with a pitch above 0, and no only() or combine()",
+                            cut.pitch == 0 ? "a pitch of 0" : "one of those with it");
         }
         if (writes && (cut.before > 0 || cut.after > 0)) {
             refuse_argument(signature_, index, "no halo on a buffer that the kernel may write",

@@ -140,7 +140,7 @@ bool Executor::poll_host(double time) {
         if (result.error) {
             ledger_.fail(*result.step, make_failure(std::move(result.error)));
         }
-        parts_.scheduler.end(*result.step, {time});
+        parts_.scheduler.end(*result.step, {time, std::min(result.span.end, time)});
         retry_held_ = true;
     }
     return !results.empty();

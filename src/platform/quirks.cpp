@@ -27,7 +27,8 @@ Quirks quirks_of(const DeviceInfo& device) {
                 .svm_is_host_memory = is_known,
                 .waits_sleep = true,
                 .calls_back_promptly = is_known,
-                .mixes_up_variants = is_pocl && major < 7};
+                .mixes_up_variants = is_pocl && major < 7,
+                .shares_only_with_twins = is_pocl};
     }
     if (device.platform == "NVIDIA CUDA") {
         return {.queues = 64,

@@ -32,6 +32,8 @@ struct Quirks {
     /// The driver aborts if two of its compiled variants of one kernel run at once; see
     /// VariantGuard.
     bool mixes_up_variants = false;
+    /// The driver can deadlock when unlike devices of one context wait for each other.
+    bool shares_only_with_twins = false;
     /// A launch costs a tenth less when SVM pointers are passed as integers and declared apart.
     bool prefers_addresses = false;
     /// A command that fails on the device fails all later events of its context, so one event can

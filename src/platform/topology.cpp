@@ -117,11 +117,12 @@ Topology open_devices(const TopologyRequest& request) {
             topology.back().info.memory_bytes /= parts.size();
         }
     }
-    std::map<const void*, std::vector<OpenDevice*>> groups;
+    std::map<std::pair<const void*, std::string>, std::vector<OpenDevice*>> groups;
     for (OpenDevice& open : topology) {
         const cl::Platform platform(query<CL_DEVICE_PLATFORM>(open.device));
-        groups[request.context_per_device ? static_cast<void*>(&open) : platform()].push_back(
-            &open);
+        groups[{request.context_per_device ? static_cast<void*>(&open) : platform(),
+                open.quirks.shares_only_with_twins ? open.info.name : ""}]
+            .push_back(&open);
     }
     for (const auto& [key, members] : groups) {
         share_context(members);

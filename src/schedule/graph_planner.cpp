@@ -149,8 +149,13 @@ void analyse_graph(GraphState& graph, const Devices& devices) {
     for (Demand& demand : wholes) {
         demand.range = demand.buffer->whole();
     }
-    std::erase_if(graph.possible_devices,
-                  [&](DeviceIndex device) { return !fit_on(devices[device], wholes); });
+    std::erase_if(graph.possible_devices, [&](DeviceIndex device) {
+        const auto is_anchored_elsewhere = [&](const Demand& demand) {
+            return demand.buffer->anchor != nullptr && demand.buffer->anchor->device() != device;
+        };
+        return !fit_on(devices[device], wholes) ||
+               std::ranges::any_of(wholes, is_anchored_elsewhere);
+    });
 }
 
 void set_params(GraphState& graph, const std::vector<Word>& values) {
@@ -179,17 +184,17 @@ void set_params(GraphState& graph, const std::vector<Word>& values) {
     graph.param_values = values;
 }
 
-/// A graph of gathered kernels stays with its data, as their launches would.
+/// A graph of confined kernels stays with its data, as their launches would.
 DeviceIndex GraphPlanner::device_for(const GraphState& graph, DeviceIndex usual) const {
     double seconds = 0;
     for (const UnplacedLaunches& each : graph.unplaced) {
-        if (!each.kernel->gathered_on(each.most_items)) {
+        if (!each.kernel->confined_to(each.most_items)) {
             return usual;
         }
         seconds += costs_.seconds_on(*each.kernel, each.all_items, usual);
     }
     return graph.possible_devices.size() > 1
-               ? placement_.gathered_or_with_data(usual, seconds, graph.footprint)
+               ? placement_.confined_or_with_data(usual, seconds, graph.footprint)
                : usual;
 }
 

@@ -18,10 +18,10 @@ struct MeasuredSpeed {
     unsigned patience = 4;
 };
 
-/// Whether a kernel's launches are spread over the devices or gathered on one; see Gathering.
+/// Whether a kernel's launches are spread over the devices or confined to one; see Confinement.
 struct Arrangement {
-    std::optional<DeviceIndex> gathered_on{};
-    /// Larger launches are not gathered.
+    std::optional<DeviceIndex> confined_to{};
+    /// Larger launches are not confined.
     std::size_t most_items = 0;
     /// Seconds of elapsed time for a work-item, or 0 if unknown: now, as last timed, when the two
     /// arrangements were compared, and in the other one.
@@ -29,10 +29,11 @@ struct Arrangement {
     double last_sample = 0;
     double settled_cost = 0;
     double other_cost = 0;
-    /// Periods since the last change, and how many earn the other arrangement a new try. A new
-    /// kernel may change at once.
+    /// Periods since the last change, and how many earn the other arrangement a try: when it was no
+    /// faster, and otherwise. A new kernel may change at once.
     std::uint64_t periods = 2;
     std::uint64_t patience = 32;
+    std::uint64_t least_stay = 3;
 };
 
 /// The raw material of Runtime::explain().
@@ -68,12 +69,12 @@ public:
 
     std::size_t word_count() const { return first_word.back(); }
     bool fixes_groups() const { return signature.sees_groups || signature.required_local; }
-    std::optional<DeviceIndex> gathered_on(std::size_t work_items) const {
-        return work_items <= arrangement.most_items ? arrangement.gathered_on : std::nullopt;
+    std::optional<DeviceIndex> confined_to(std::size_t work_items) const {
+        return work_items <= arrangement.most_items ? arrangement.confined_to : std::nullopt;
     }
     /// Where a launch goes without weighing the devices' loads, or else the host.
     DeviceIndex usual_device(std::size_t work_items) const {
-        return gathered_on(work_items).value_or(only_contender.value_or(the_host));
+        return confined_to(work_items).value_or(only_contender.value_or(the_host));
     }
 
     // Callers read the fields above while the scheduler writes these.

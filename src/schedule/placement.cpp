@@ -15,8 +15,8 @@ constexpr double doubt = 0.25;
 constexpr double doubt_of_wait = 0.1;
 /// Nor does data move to even out loads that differ by less than this share of a burst of work.
 constexpr double tolerated_imbalance = 0.03;
-/// Bringing a launch to where its kernel is gathered is worth a move of about 1 MiB.
-constexpr double worth_of_gathering = 300e-6;
+/// Bringing a launch to where its kernel is confined is worth a move of about 1 MiB.
+constexpr double worth_of_confining = 300e-6;
 /// Native tasks are not timed.
 constexpr double assumed_task_seconds = 1e-3;
 
@@ -115,13 +115,13 @@ double Placement::seconds_until_done(const Command& command, DeviceIndex device,
            own_seconds * launches;
 }
 
-DeviceIndex Placement::gathered_or_with_data(DeviceIndex gathered_on, double seconds,
+DeviceIndex Placement::confined_or_with_data(DeviceIndex confined_to, double seconds,
                                              std::span<const Access> accesses) const {
     const auto cost_on = [&](DeviceIndex device) {
-        return seconds * devices_[gathered_on].nominal_speed / devices_[device].nominal_speed +
+        return seconds * devices_[confined_to].nominal_speed / devices_[device].nominal_speed +
                CostModel::seconds_to_move(bytes_to_fetch(accesses, device));
     };
-    std::pair best(cost_on(gathered_on) - worth_of_gathering, gathered_on);
+    std::pair best(cost_on(confined_to) - worth_of_confining, confined_to);
     for (std::size_t d = 0; d < devices_.size() && best.first > 0; ++d) {
         best = std::min(best, {cost_on(device_at(d)), device_at(d)});
     }
@@ -139,10 +139,10 @@ DeviceIndex Placement::choose(const Command& command) const {
         return residence->device;
     }
     const auto* launch = std::get_if<Launch>(&command.action);
-    if (const auto gathered =
-            launch ? launch->kernel->gathered_on(launch->work_items()) : std::nullopt) {
-        const DeviceIndex device = gathered_or_with_data(
-            *gathered, costs_.seconds_on(*launch->kernel, launch->work_items(), *gathered),
+    if (const auto confined =
+            launch ? launch->kernel->confined_to(launch->work_items()) : std::nullopt) {
+        const DeviceIndex device = confined_or_with_data(
+            *confined, costs_.seconds_on(*launch->kernel, launch->work_items(), *confined),
             command.access_span());
         if (has_room(devices_[device], command)) {
             return device;

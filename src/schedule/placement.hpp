@@ -16,9 +16,9 @@ public:
 
     /// Changes nothing, so a stalled command may ask again.
     DeviceIndex choose(const Command& command) const;
-    /// For work that takes `seconds` on the device where its kernels are gathered: that device,
+    /// For work that takes `seconds` on the device where its kernels are confined: that device,
     /// unless much of the data would have to move there.
-    DeviceIndex gathered_or_with_data(DeviceIndex gathered_on, double seconds,
+    DeviceIndex confined_or_with_data(DeviceIndex confined_to, double seconds,
                                       std::span<const Access> accesses) const;
     void note_planned(const Command& command, Step& step);
     void note_retired(const Step& step);

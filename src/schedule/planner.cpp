@@ -91,6 +91,19 @@ Planned Planner::plan_launch(const Command& command, DeviceIndex device) {
     return finish({add_launch(command, device).id});
 }
 
+/// A small buffer that is replaced as a whole follows its source. Moving it later costs no more.
+DeviceIndex Planner::device_for_copy(const Access& source, const Access& target) const {
+    const DeviceIndex beside_source = residency_.resting_place(*source.buffer, source.range, {});
+    const DeviceIndex usual = residency_.resting_place(*target.buffer, target.range, beside_source);
+    const bool follows =
+        usual != beside_source && usual != the_host && beside_source != the_host &&
+        target.buffer->anchor == nullptr && target.range == target.buffer->whole() &&
+        target.range.size() <=
+            std::min(largest_small_transfer, devices_[beside_source].capacity_bytes / 4) &&
+        bytes_missing(*source.buffer, source.range, usual) > 0;
+    return follows ? beside_source : usual;
+}
+
 /// A write, a fill or a copy: its last access is overwritten.
 Planned Planner::plan_store(const Command& command, std::optional<DeviceIndex> device) {
     const Access& source = command.accesses.front();
@@ -98,10 +111,8 @@ Planned Planner::plan_store(const Command& command, std::optional<DeviceIndex> d
     const bool is_copy = std::holds_alternative<Copy>(command.action);
     Residency::throw_if_lost(source);
     if (!device) {
-        const auto beside_source =
-            is_copy ? std::optional(residency_.resting_place(*source.buffer, source.range, {}))
-                    : std::nullopt;
-        device = residency_.resting_place(*target.buffer, target.range, beside_source);
+        device = is_copy ? device_for_copy(source, target)
+                         : residency_.resting_place(*target.buffer, target.range, {});
     }
     if (!residency_.bind({&target, 1}, *device, false, touches_)) {
         return std::nullopt;

@@ -57,6 +57,7 @@ private:
         return step;
     }
     DeviceIndex device_for(const Command& command, std::optional<DeviceIndex> given) const;
+    DeviceIndex device_for_copy(const Access& source, const Access& target) const;
     DeviceIndex memory_for_host_call(const Command& command) const;
     Step& add_step(Route route, DeviceIndex device, decltype(Work::what) what);
     /// Ends a bound command whose work is in `steps`.

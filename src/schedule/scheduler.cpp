@@ -6,7 +6,7 @@ Scheduler::Scheduler(Devices devices, Allocator& allocator, const SchedulerSetti
     : devices_(std::move(devices)), learns_(devices_.size() > 1 && !settings.repeatable),
       ledger_(devices_), window_(ledger_), transfers_(devices_, allocator, window_, stats_),
       residency_(devices_, allocator, window_, transfers_, stats_), costs_(devices_),
-      gathering_(devices_, costs_), placement_(devices_, window_, costs_, settings.repeatable),
+      confinement_(devices_, costs_), placement_(devices_, window_, costs_, settings.repeatable),
       planner_(devices_, window_, transfers_, residency_, placement_, settings),
       graphs_(costs_, window_, residency_, placement_, planner_),
       lane_ran_kernels_(ledger_.lanes().size()) {
@@ -126,7 +126,7 @@ void Scheduler::close() {
     for (Step* step : ledger_.admit(window_.close())) {
         count(*step);
         if (learns_) {
-            gathering_.note_admitted();
+            confinement_.note_admitted();
         }
         admitted_.push_back(step);
     }
@@ -159,7 +159,7 @@ void Scheduler::count(const Step& step) {
 void Scheduler::note_started(const Step& step, double now) {
     if (is_timed(step)) {
         costs_.note_started(step, now);
-        gathering_.note_started(now);
+        confinement_.note_started(now);
     }
 }
 
@@ -168,7 +168,7 @@ void Scheduler::end(Step& step, const Sighting& sighting, FailurePtr failure) {
         costs_.note_ended(step, sighting);
     }
     if (learns_) {
-        gathering_.note_ended(step, sighting);
+        confinement_.note_ended(step, sighting);
     }
     ledger_.end(step, std::move(failure));
 }

@@ -1,7 +1,7 @@
 // The scheduler: commands go in, in program order, and steps come out, with lanes and waits.
 #pragma once
 
-#include "schedule/gathering.hpp"
+#include "schedule/confinement.hpp"
 #include "schedule/graph_planner.hpp"
 
 namespace clmulti::detail {
@@ -55,7 +55,7 @@ private:
     Transfers transfers_;
     Residency residency_;
     CostModel costs_;
-    Gathering gathering_;
+    Confinement confinement_;
     Placement placement_;
     Planner planner_;
     GraphPlanner graphs_;

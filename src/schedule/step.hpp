@@ -35,6 +35,8 @@ struct Launches {
     /// None fills the device.
     bool are_small = false;
     bool is_share = false;
+    /// The call of some member named no device.
+    bool are_placed = false;
     /// The work-group of the batched form; all zero when the plain kernel runs.
     Range::Sizes batch_local{};
     /// The SVM allocations that the rows point into.

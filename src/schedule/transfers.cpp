@@ -26,11 +26,22 @@ StepId Transfers::copy(const Endpoint& from, const Endpoint& to, std::size_t byt
          : target == the_host ? stats_.bytes_from_devices
                               : stats_.bytes_between_devices) += bytes;
     }
-    if (source == target || source == the_host || target == the_host ||
-        devices_[source].context != devices_[target].context) {
+    if (source == target || source == the_host || target == the_host) {
         return add(from, to, {from.place, to.place, bytes});
     }
-    // Only a device's own queues name its memory, so the driver moves a buffer that both may use.
+    if (devices_[source].context != devices_[target].context) {
+        Move move{from.place, to.place, bytes};
+        Place& either = is_host_memory(move.from) ? move.from : move.to;
+        either = is_host_memory(either) ? Place::on_host(either.address()) : either;
+        return add(from, to, move);
+    }
+    if (is_host_memory(from.place) && is_host_memory(to.place)) {
+        Move move{from.place, to.place, bytes};
+        move.from.device = target;
+        return add(from, to, move);
+    }
+    // Otherwise only a device's own queues name its memory, so the driver moves a buffer that both
+    // may use.
     const Storage storage = allocator_.allocate_transit(source, bytes);
     *transit_bytes_ += bytes;
     Endpoint transit(HostBytes{
@@ -75,9 +86,14 @@ Route Transfers::route_of(const Move& move, DeviceIndex device) const {
 
 StepId Transfers::add(const Endpoint& from, const Endpoint& to, const Move& move, StepId after) {
     boost::container::small_vector<Touch, 2> touches;
-    for (const auto& [end, mode] : {std::pair(&from, Mode::Read), {&to, Mode::Overwrite}}) {
+    for (const auto& [end, place, mode] :
+         {std::tuple(&from, &move.from, Mode::Read), {&to, &move.to, Mode::Overwrite}}) {
         if (end->replica != nullptr) {
-            touches.push_back({end->replica, {end->byte, end->byte + move.bytes}, mode});
+            touches.push_back({end->replica,
+                               {end->byte, end->byte + move.bytes},
+                               mode,
+                               no_parameter,
+                               place->is_host()});
         }
     }
     window_.gather({touches.data(), touches.size()});
@@ -99,8 +115,9 @@ StepId Transfers::add(const Endpoint& from, const Endpoint& to, const Move& move
     auto& pack = std::get<Moves>(step->work->what);
     pack.moves.push_back(move);
     pack.bytes += move.bytes;
-    pack.between_devices = after != StepId::None || (!move.from.is_host() && !move.to.is_host() &&
-                                                     move.from.device != device);
+    pack.between_devices |=
+        after != StepId::None ||
+        (!from.place.is_host() && !to.place.is_host() && from.place.device != to.place.device);
     for (const Endpoint* end : {&from, &to}) {
         if (end->keep && (pack.keep.empty() || pack.keep.back() != end->keep)) {
             pack.keep.push_back(end->keep);

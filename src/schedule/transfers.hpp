@@ -48,6 +48,9 @@ private:
     StepId add(const Endpoint& from, const Endpoint& to, const Move& move,
                StepId after = StepId::None);
     Route route_of(const Move& move, DeviceIndex device) const;
+    bool is_host_memory(const Place& place) const {
+        return place.kind == MemoryKind::Svm && devices_[place.device].svm_is_host_memory;
+    }
 
     const Devices& devices_;
     Allocator& allocator_;

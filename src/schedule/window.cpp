@@ -25,7 +25,7 @@ Step* Window::find(StepId id) const {
 }
 
 inline void Window::gather(const Uses& uses, const Touch& touch, bool carries_data) {
-    const bool on_host = touch.replica->storage.place.is_host();
+    const bool on_host = touch.by_host || touch.replica->storage.place.is_host();
     const StepId horizon = ledger_.horizon();
     if (uses.writer >= horizon || ledger_.has_failures()) {
         need({uses.writer, touch.replica->id, touch.parameter, carries_data, on_host});

@@ -12,6 +12,8 @@ struct Touch {
     ByteRange range;
     Mode mode = Mode::Read;
     std::uint16_t parameter = no_parameter;
+    /// The host may use these bytes itself, though they are a device's.
+    bool by_host = false;
 };
 
 /// A command's level is one above that of the deepest open step it needs. Steps of one level are

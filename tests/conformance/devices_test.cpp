@@ -200,6 +200,18 @@ TEST_F(Collectives, ScatterAndGatherKeepTheOrderOfUnequalParts) {
     EXPECT_TRUE(same(whole.read(), ramp(4 * n, 5)));
 }
 
+TEST_F(Collectives, ScatterAndGatherReadAllBeforeTheyOverwrite) {
+    const Words whole = rt.buffer(ramp(2 * n));
+    const std::vector swapped{whole.slice(n, n), whole.slice(0, n)};
+    rt.scatter(whole, swapped);
+    EXPECT_TRUE(same(swapped[0].read(), ramp(n)));
+    EXPECT_TRUE(same(swapped[1].read(), ramp(n, n)));
+    rt.gather(swapped, whole);
+    EXPECT_TRUE(same(whole.read(), ramp(2 * n)));
+    EXPECT_ERROR(rt.all_reduce(std::vector{whole.slice(0, n), whole.slice(1, n)}, Reduction::Sum),
+                 "all_reduce", "overlap");
+}
+
 template <class T> void expect_reductions(const Runtime& rt) {
     using Row = std::vector<T>;
     const std::array<std::pair<Reduction, Row>, 3> cases{

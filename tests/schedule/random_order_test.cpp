@@ -14,6 +14,8 @@ struct Setting {
     bool batching = true;
     bool has_svm = true;
     bool own_contexts = false;
+    /// How many of the devices, from the first, are CPUs.
+    std::size_t cpus = 0;
     /// Now and then a step fails, and leaves memory as it was.
     bool failing = false;
 };
@@ -26,6 +28,7 @@ Devices devices_for(const Setting& setting) {
     Devices devices = devices_of(setting.devices, setting.capacity_bytes);
     for (std::size_t d = 0; d < devices.size(); ++d) {
         devices[device_at(d)].has_svm = setting.has_svm;
+        devices[device_at(d)].svm_is_host_memory = d < setting.cpus;
         devices[device_at(d)].context = setting.own_contexts ? d : 0;
     }
     return devices;
@@ -235,6 +238,11 @@ INSTANTIATE_TEST_SUITE_P(, RandomOrder,
                                          Setting{.name = "no_svm", .devices = 2, .has_svm = false},
                                          Setting{.name = "evicting", .capacity_bytes = 2 * unit},
                                          Setting{.name = "three_devices", .devices = 3},
+                                         Setting{.name = "two_cpus", .devices = 2, .cpus = 2},
+                                         Setting{.name = "two_cpus_and_a_gpu",
+                                                 .devices = 3,
+                                                 .own_contexts = true,
+                                                 .cpus = 2},
                                          Setting{.name = "failing", .failing = true},
                                          Setting{.name = "failing_while_evicting",
                                                  .devices = 2,

@@ -208,7 +208,7 @@ TEST(StrictDriverWithSvm, CatchesAnotherDevicesAllocation) {
     if (twins.size() < 2 || !twins[0].has_svm) {
         GTEST_SKIP() << "the platform has no two devices with SVM";
     }
-    RawCalls raw;
+    RawCalls raw({.pose = strict::Pose::UnknownGpu});
     const std::array devices{twins[0].native, twins[1].native};
     raw.context =
         make(clReleaseContext, clCreateContext, nullptr, 2U, devices.data(), nullptr, nullptr);

@@ -41,6 +41,14 @@ cl_mem adopt_buffer(Machine& machine, cl_mem handle, Memory memory) {
     return handle;
 }
 
+bool is_of_cpus(cl_context context) {
+    std::array<cl_device_id, 64> devices{};
+    cl_device_type type = 0;
+    REAL(clGetContextInfo)(context, CL_CONTEXT_DEVICES, sizeof devices, devices.data(), nullptr);
+    REAL(clGetDeviceInfo)(devices.front(), CL_DEVICE_TYPE, sizeof type, &type, nullptr);
+    return type == CL_DEVICE_TYPE_CPU;
+}
+
 /// For types whose one real reference belongs to the model.
 cl_int retain_modelled(Call& call, const void* handle, const char* type) {
     if (!call.machine.counts.contains(handle)) {
@@ -191,6 +199,8 @@ void* clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uin
         auto memory = std::make_shared<Memory>();
         memory->context = context;
         memory->extent = {address_of(pointer), size};
+        memory->is_host_memory =
+            call.machine.settings.pose == Pose::Themselves && is_of_cpus(context);
         REAL(clRetainContext)(context);
         memory->real = {pointer, [context](void* start) {
                             REAL(clSVMFree)(context, start);

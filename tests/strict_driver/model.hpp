@@ -49,6 +49,8 @@ struct Memory {
     std::shared_ptr<Memory> parent;
     /// SVM: the device whose queue first named it.
     cl_device_id owner = nullptr;
+    /// SVM of a CPU device that poses as itself. Any device may copy to and from it.
+    bool is_host_memory = false;
     /// A cl_mem: the host addresses that it is mapped to.
     std::optional<Extent> mapped;
     std::size_t last_upload_bytes = 0;
@@ -67,6 +69,11 @@ struct Access {
     /// A kernel's use of SVM: which bytes it touches is not known.
     bool opaque = false;
 };
+
+/// For an access with memory.
+inline bool is_within_reach(const Access& access, cl_context context) {
+    return access.memory->context == context || (access.memory->is_host_memory && !access.opaque);
+}
 
 struct KernelArgument {
     std::size_t size = 0;

@@ -61,13 +61,14 @@ void Machine::check_memory(const Command& command) {
         }
         if (memory->freed) {
             violation(fmt::format("{} names memory that has been freed", command.name));
-        } else if (memory->context != command.context) {
+        } else if (!is_within_reach(access, command.context)) {
             violation(fmt::format("{} names memory of another context", command.name));
         } else if (memory->root()->mapped) {
             violation(fmt::format("{} names a cl_mem that is mapped", command.name));
         } else if (memory->is_svm() && memory->owner == nullptr) {
             memory->owner = command.queue->device;
-        } else if (memory->is_svm() && memory->owner != command.queue->device) {
+        } else if (memory->is_svm() && !memory->is_host_memory &&
+                   memory->owner != command.queue->device) {
             violation(fmt::format("{} names another device's SVM allocation", command.name));
         }
     }

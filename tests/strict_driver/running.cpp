@@ -49,7 +49,7 @@ cl_int Machine::enqueue(Queue& queue, const CommandPtr& command, std::span<const
     }
     check_memory(*command);
     for (const Access& access : command->accesses) {
-        if (access.memory && (access.memory->freed || access.memory->context != queue.context)) {
+        if (access.memory && (access.memory->freed || !is_within_reach(access, queue.context))) {
             return CL_INVALID_MEM_OBJECT;
         }
         if (access.memory && access.memory->root()->extent.size >= lacking_from) {

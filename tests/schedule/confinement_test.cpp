@@ -63,7 +63,7 @@ struct Team {
     std::vector<Command> launches;
 };
 
-TEST(Gathering, BringsQuickLaunchesToOneDeviceOnce) {
+TEST(Confinement, BringsQuickLaunchesToOneDeviceOnce) {
     Team team(quick_rate);
     EXPECT_EQ(team.run(1), 2U);
     EXPECT_EQ(team.run(1), 1U);
@@ -71,13 +71,13 @@ TEST(Gathering, BringsQuickLaunchesToOneDeviceOnce) {
     EXPECT_EQ(team.stats().bytes_between_devices, 20 * unit);
 }
 
-TEST(Gathering, LeavesSlowLaunchesSpread) {
+TEST(Confinement, LeavesSlowLaunchesSpread) {
     Team team(slow_rate);
     EXPECT_EQ(team.run(100), 2U);
     EXPECT_EQ(team.stats().bytes_between_devices, 0U);
 }
 
-TEST(Gathering, FollowsWorkThatGrowsAndShrinks) {
+TEST(Confinement, FollowsWorkThatGrowsAndShrinks) {
     Team team(quick_rate);
     EXPECT_EQ(team.run(8), 1U);
     team.set_rate(slow_rate);
@@ -87,15 +87,60 @@ TEST(Gathering, FollowsWorkThatGrowsAndShrinks) {
     EXPECT_EQ(team.run(6), 1U);
 }
 
-TEST(Gathering, SpreadsMuchLargerLaunchesOfTheSameKernelAtOnce) {
+TEST(Confinement, SpreadsMuchLargerLaunchesOfTheSameKernelAtOnce) {
     Team team(quick_rate);
     team.run(4);
     team.launches = {launch_of(team.kernel, {}, team.machine.new_buffer(mib)),
                      launch_of(team.kernel, {}, team.machine.new_buffer(mib))};
     EXPECT_EQ(team.run(1), 2U);
+    EXPECT_FALSE(team.kernel.confined_to(mib));
 }
 
-TEST(Gathering, LeavesALaunchWithItsLargeData) {
+TEST(Confinement, IgnoresLaunchesThatNameTheirDevice) {
+    Team team(quick_rate);
+    for (std::size_t i = 0; i < team.launches.size(); ++i) {
+        team.launches[i] = on(i % 2, team.launches[i]);
+    }
+    team.run(4);
+    EXPECT_FALSE(team.kernel.confined_to(unit));
+}
+
+TEST(Confinement, TakesTheTargetsOfCopiesAlong) {
+    Team team(quick_rate);
+    for (BufferState* buffer : team.buffers) {
+        team.launches.push_back(copy_of(*buffer, team.machine.new_buffer(unit)));
+    }
+    EXPECT_EQ(team.run(3), 1U);
+    const std::uint64_t moved = team.stats().bytes_between_devices;
+    team.run(3);
+    EXPECT_EQ(team.stats().bytes_between_devices, moved);
+}
+
+TEST(Confinement, JoinsTheDeviceThatAProducerIsBoundTo) {
+    Team team(quick_rate);
+    team.run(4);
+    BufferState& input = team.machine.new_buffer(unit);
+    team.launches = {on(1, launch_of(team.machine.new_kernel(), {}, input))};
+    for (BufferState* buffer : team.buffers) {
+        team.launches.push_back(launch_of(team.kernel, input, *buffer));
+    }
+    EXPECT_EQ(team.run(3), 1U);
+}
+
+TEST(Confinement, ChangesEverMoreRarelyForWorkThatKeepsSwinging) {
+    Team team(quick_rate);
+    int changes = 0;
+    for (int round = 0; round < 400; ++round) {
+        team.set_rate(round / 4 % 2 == 0 ? quick_rate : slow_rate);
+        const bool was_confined = team.kernel.confined_to(unit).has_value();
+        team.run(1);
+        changes +=
+            round >= 200 && was_confined != team.kernel.confined_to(unit).has_value() ? 1 : 0;
+    }
+    EXPECT_LT(changes, 20);
+}
+
+TEST(Confinement, LeavesALaunchWithItsLargeData) {
     Team team(quick_rate);
     team.run(4);
     BufferState& large = team.machine.new_buffer(8 * mib);
@@ -106,7 +151,7 @@ TEST(Gathering, LeavesALaunchWithItsLargeData) {
     EXPECT_EQ(team.stats().bytes_between_devices, moved);
 }
 
-TEST(Gathering, SeldomRetriesWhereManyDevicesOutweighTheHost) {
+TEST(Confinement, SeldomRetriesWhereManyDevicesOutweighTheHost) {
     Team team(3e8, 8, 800);
     team.run(12);
     int rounds_on_one = 0;
@@ -116,7 +161,7 @@ TEST(Gathering, SeldomRetriesWhereManyDevicesOutweighTheHost) {
     EXPECT_LE(rounds_on_one, 4);
 }
 
-TEST(Gathering, IsNoSlowerThanOneDeviceForWorkThatKeepsExchangingData) {
+TEST(Confinement, IsNoSlowerThanOneDeviceForWorkThatKeepsExchangingData) {
     const auto seconds_on = [](std::size_t devices) {
         Team team(1e8, devices, 64);
         team.launches.clear();
@@ -134,7 +179,7 @@ TEST(Gathering, IsNoSlowerThanOneDeviceForWorkThatKeepsExchangingData) {
     EXPECT_LE(seconds_on(2), 1.05 * seconds_on(1));
 }
 
-TEST(Gathering, LetsAGraphBePlannedOnce) {
+TEST(Confinement, LetsAGraphBePlannedOnce) {
     Team team(quick_rate);
     team.record();
     EXPECT_FALSE(team.replays());
@@ -146,7 +191,7 @@ TEST(Gathering, LetsAGraphBePlannedOnce) {
     EXPECT_FALSE(team.replays());
 }
 
-TEST(Gathering, PlansAGraphOnceBesideAFarSlowerDevice) {
+TEST(Confinement, PlansAGraphOnceBesideAFarSlowerDevice) {
     Devices devices = devices_of(2);
     devices.back().nominal_speed = 100;
     Rig rig(devices);

@@ -8,9 +8,9 @@ namespace clmulti::detail {
 /// One thread feeds all devices, and data between them is slow, so small or tightly coupled
 /// launches can take many times longer on two devices than on one. Where such costs look large, a
 /// kernel is tried both ways, and stays with the faster. The other gets a new try ever more rarely.
-class Gathering {
+class Confinement {
 public:
-    Gathering(const Devices& devices, const CostModel& costs) : devices_(devices), costs_(costs) {}
+    Confinement(const Devices& devices, const CostModel& costs) : devices_(devices), costs_(costs) {}
 
     void note_admitted() { ++live_steps_; }
     void note_started(double now) { period_.began = period_.began > 0 ? period_.began : now; }
@@ -21,6 +21,7 @@ private:
         std::shared_ptr<KernelState> kernel;
         std::size_t launches = 0;
         std::size_t work_items = 0;
+        bool is_placed = false;
     };
 
     /// Lasts until no step is left, or else for many steps.
@@ -30,8 +31,12 @@ private:
         /// What the host would spend on its launches if they were spread, and on moving their data.
         double host_seconds = 0;
         double moving_seconds = 0;
+        /// The part of `host_seconds` that confining would save.
+        double placing_seconds = 0;
         std::vector<KernelWork> kernels{};
         PerDevice<std::size_t> launches_by_device{};
+/// The device that launches named; the host if they named several.
+std::optional<DeviceIndex> named{};
     };
 
     void count(const Step& step);
