@@ -43,7 +43,7 @@ StepIds deliver(Transfers& transfers, BufferState& buffer, ByteRange range, cons
 }
 
 void make_valid(Transfers& transfers, Replica& replica, ByteRange range) {
-    if (boost::icl::contains(replica.valid, interval_of(range))) {
+    if (covers(replica.valid, range)) {
         return;
     }
     for (const Interval& part : ByteSet(interval_of(range)) - replica.valid) {
@@ -56,14 +56,16 @@ void make_valid(Transfers& transfers, Replica& replica, ByteRange range) {
 void note_written(Replica& replica, ByteRange range) {
     BufferState& buffer = replica.buffer;
     for (const auto& other : buffer.replicas) {
-        if (other.get() != &replica) {
+        if (other.get() != &replica && meets(other->valid, range)) {
             other->valid.subtract(interval_of(range));
         }
     }
-    if (!boost::icl::contains(replica.valid, interval_of(range))) {
+    if (!covers(replica.valid, range)) {
         replica.valid.add(interval_of(range));
     }
-    buffer.lost.erase(interval_of(range));
+    if (!buffer.lost.empty()) {
+        buffer.lost.erase(interval_of(range));
+    }
     update_home(buffer);
 }
 
@@ -71,9 +73,9 @@ void update_home(BufferState& buffer) {
     Replica* complete = nullptr;
     std::size_t holders = 0;
     for (const auto& replica : buffer.replicas) {
-        replica->is_complete = buffer.lost.empty() &&
-                               (replica->is_plain() || !buffer.needs_plain) &&
-                               boost::icl::contains(replica->valid, interval_of(buffer.whole()));
+        replica->is_complete =
+            buffer.lost.empty() && (replica->is_plain() || !buffer.needs_plain) &&
+            replica->valid.iterative_size() == 1 && covers(replica->valid, buffer.whole());
         complete = replica->is_complete ? replica.get() : complete;
         holders += replica->valid.empty() ? 0 : 1;
     }
@@ -94,6 +96,21 @@ ByteSet held_only_by(const Replica& replica) {
 std::size_t bytes_missing(const BufferState& buffer, ByteRange range, DeviceIndex device) {
     if (buffer.home != nullptr) {
         return buffer.home->device() == device ? 0 : range.size();
+    }
+    bool is_partly_here = false;
+    bool is_whole_elsewhere = false;
+    for (const auto& replica : buffer.replicas) {
+        const bool is_whole = replica->is_complete || covers(replica->valid, range);
+        if (replica->device() != device) {
+            is_whole_elsewhere |= is_whole;
+        } else if (is_whole) {
+            return 0;
+        } else {
+            is_partly_here |= meets(replica->valid, range);
+        }
+    }
+    if (is_whole_elsewhere && !is_partly_here) {
+        return range.size();
     }
     ByteSet here;
     ByteSet anywhere;

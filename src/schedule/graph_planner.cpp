@@ -60,7 +60,7 @@ std::vector<Access> footprint_of(const GraphState& graph) {
             use.buffer = access.buffer;
             use.base = std::min(use.base, access.base);
             ByteSet& bytes = access.mode == Mode::Read ? use.read : use.written;
-            if (!boost::icl::contains(bytes, interval_of(access.range))) {
+            if (!covers(bytes, access.range)) {
                 bytes.add(interval_of(access.range));
             }
         }

@@ -25,4 +25,15 @@ inline FailurePtr failure_in(const FailureMap& map, const Interval& interval) {
     return found == map.end() ? nullptr : found->second;
 }
 
+/// For a range that is not empty. One search, where the library's contains() takes several.
+inline bool covers(const ByteSet& set, ByteRange range) {
+    const auto first = set.lower_bound(interval_of(range));
+    return first != set.end() && first->lower() <= range.begin && first->upper() >= range.end;
+}
+
+inline bool meets(const ByteSet& set, ByteRange range) {
+    const auto first = set.lower_bound(interval_of(range));
+    return first != set.end() && first->lower() < range.end;
+}
+
 } // namespace clmulti::detail

@@ -43,6 +43,14 @@ TEST_F(Process, UseAfterForkIsRefusedAndTheParentCarriesOn) {
 
 TEST_F(Process, WaitingAndIdlingTakeLittleCpuTime) { EXPECT_TRUE(child_succeeds("quiet")); }
 
+TEST_F(Process, UnlikeDevicesOfPoclWorkTogether) {
+    if (first_device().platform != "Portable Computing Language") {
+        GTEST_SKIP() << "the driver is not PoCL";
+    }
+    const ScopedVariable devices("POCL_DEVICES", "pthread basic");
+    EXPECT_TRUE(child_succeeds("hop", {"2000 steps on 2 devices"}));
+}
+
 TEST_F(Process, NoDriverGivesAdvice) {
     const TemporaryFolder vendors;
     const ScopedVariable folder("OCL_ICD_VENDORS", vendors.path().c_str());

@@ -119,6 +119,17 @@ void wait_quietly() {
     require_quiet("idling", 0.02, [] { std::this_thread::sleep_for(500ms); });
 }
 
+/// A chain that hops between all devices at each step.
+void hop() {
+    const support::Rig rig({.devices = "portable"});
+    const support::Words y = rig.zeros(n);
+    constexpr std::uint32_t steps = 2000;
+    for (std::size_t step = 0; step < steps; ++step) {
+        rig.rt.device(step % rig.rt.device_count()).launch(rig.add, n, y, 1);
+    }
+    std::cout << y.get(0) << " steps on " << rig.rt.device_count() << " devices\n";
+}
+
 void list() {
     try {
         const clmulti::Runtime rt;
@@ -135,6 +146,7 @@ int main() try {
                                                       {"exit", exit_in_flight},
                                                       {"fork", use_after_fork},
                                                       {"quiet", wait_quietly},
+                                                      {"hop", hop},
                                                       {"list", list}};
     scenarios.at(scenario())();
     return 0;
