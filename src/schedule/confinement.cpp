@@ -17,6 +17,8 @@ constexpr double binding_overhead = 0.5;
 constexpr std::size_t fewest_steps_in_a_busy_period = 512;
 /// Data is still on its way in the first periods after a change.
 constexpr std::uint64_t periods_to_settle = 3;
+/// Moves that even out the loads die down in fewer periods than this.
+constexpr unsigned periods_of_lasting_moves = 4;
 /// A launch this much larger than those that were timed is placed by itself.
 constexpr std::size_t size_margin = 16;
 
@@ -79,7 +81,9 @@ void Confinement::count(const Step& step) {
         placing + static_cast<double>(launches->driver_launches()) * driver_launch_seconds;
     period_.launches_by_device.resize(devices_.size());
     period_.launches_by_device[step.device] += launches->count;
-if (!launches->are_placed) { period_.named = period_.named.value_or(step.device) == step.device ? step.device : the_host; }
+    if (!launches->are_placed) {
+        period_.named = period_.named.value_or(step.device) == step.device ? step.device : the_host;
+    }
     auto work = std::ranges::find(period_.kernels, launches->kernel, &KernelWork::kernel);
     if (work == period_.kernels.end()) {
         work = period_.kernels.insert(work, {launches->kernel});
@@ -104,16 +108,19 @@ void Confinement::note_ended(const Step& step, const Sighting& sighting) {
     }
 }
 
-/// Of the devices that are built to be fast, the one that other launches are bound to, or else the one
-/// that has the most to do already.
+/// Of the devices that are built to be fast, the one that other launches are bound to, or else the
+/// one that has the most to do already.
 DeviceIndex Confinement::meeting_point() const {
     const double fastest =
         std::ranges::max_element(devices_, {}, &DeviceTraits::nominal_speed)->nominal_speed;
-    const auto pull = [&](DeviceIndex device) { return std::pair(period_.named == device, period_.launches_by_device[device]); };
+    const auto pull = [&](DeviceIndex device) {
+        return std::pair(period_.named == device, period_.launches_by_device[device]);
+    };
     std::optional<DeviceIndex> best;
     for (std::size_t d = 0; d < devices_.size(); ++d) {
         const DeviceIndex device = device_at(d);
-        if (2 * devices_[device].nominal_speed >= fastest && (!best || pull(device) > pull(*best))) {
+        if (2 * devices_[device].nominal_speed >= fastest &&
+            (!best || pull(device) > pull(*best))) {
             best = device;
         }
     }
@@ -138,9 +145,11 @@ void Confinement::judge(double length, bool is_exact) {
     const bool is_host_bound = period_.host_seconds > length * binding_overhead;
     const bool used_several =
         std::ranges::count(period_.launches_by_device, 0) + 1 < std::ssize(devices_);
-    const bool is_suspect =
-        used_several ? period_.host_seconds + period_.moving_seconds > length * suspect_overhead
-                     : is_host_bound;
+    const bool is_host_heavy =
+        used_several ? period_.host_seconds > length * suspect_overhead : is_host_bound;
+    const bool has_heavy_moves =
+        period_.moving_seconds > 0 &&
+        period_.host_seconds + period_.moving_seconds > length * suspect_overhead;
     double expected = 0;
     for (const KernelWork& work : period_.kernels) {
         expected += costs_.seconds_on(*work.kernel, work.work_items, device);
@@ -156,7 +165,9 @@ void Confinement::judge(double length, bool is_exact) {
             // As in the cost model, the kernels of one period are all scaled by the same error.
             add_sample(now, costs_.seconds_on(*work.kernel, 1, device) * seconds / expected);
         }
-        if (!was_confined && is_suspect) {
+        now.periods_with_moves = has_heavy_moves ? now.periods_with_moves + 1 : 0;
+        if (!was_confined &&
+            (is_host_heavy || now.periods_with_moves >= periods_of_lasting_moves)) {
             try_other(now, device);
         } else if (was_confined && is_exact && (!is_host_bound || other_was_faster(now)) &&
                    try_other(now, std::nullopt)) {
@@ -173,7 +184,9 @@ void Confinement::judge(double length, bool is_exact) {
 /// Kernels that work together must not be confined to different devices, nor away from the
 /// launches that they exchange data with.
 void Confinement::unite(DeviceIndex device) {
-    std::optional<DeviceIndex> agreed = period_.moving_seconds > 0 && period_.named == device ? std::optional(device) : std::nullopt;
+    std::optional<DeviceIndex> agreed = period_.moving_seconds > 0 && period_.named == device
+                                            ? std::optional(device)
+                                            : std::nullopt;
     for (const KernelWork& work : period_.kernels) {
         if (const std::optional<DeviceIndex> own = work.kernel->arrangement.confined_to) {
             agreed = !agreed || agreed == own ? own : device;

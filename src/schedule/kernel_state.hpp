@@ -34,6 +34,8 @@ struct Arrangement {
     std::uint64_t periods = 2;
     std::uint64_t patience = 32;
     std::uint64_t least_stay = 3;
+    /// The latest periods, one after another, in which moves between devices took long.
+    unsigned periods_with_moves = 0;
 };
 
 /// The raw material of Runtime::explain().

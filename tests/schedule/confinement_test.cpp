@@ -77,6 +77,15 @@ TEST(Confinement, LeavesSlowLaunchesSpread) {
     EXPECT_EQ(team.stats().bytes_between_devices, 0U);
 }
 
+TEST(Confinement, IsNotTriedForMovesThatOnlyEvenOutTheLoads) {
+    Team team(1e7, 4, 400);
+    team.machine.rates = {2e7, 2e7, 2e7, 3e6};
+    for (int round = 0; round < 8; ++round) {
+        EXPECT_EQ(team.run(1), 4U) << round;
+    }
+    EXPECT_GT(team.stats().bytes_between_devices, 0U);
+}
+
 TEST(Confinement, FollowsWorkThatGrowsAndShrinks) {
     Team team(quick_rate);
     EXPECT_EQ(team.run(8), 1U);
