@@ -140,11 +140,10 @@ const Workloads several_devices([](Suite& suite) {
     const std::optional<Options> pair = with_another_cpu(target);
     if (target.is_gpu() && pair) {
         add_gpu_and_cpu(suite, *pair);
-        add_stencil(suite, *pair);
     }
+    add_stencil(suite, divided(target, divides_into(target, 2) ? "2" : "x2"));
     if (divides_into(target, 2)) {
         add_sub_devices(suite, 2);
-        add_stencil(suite, divided(target, "2"));
     }
     if (divides_into(target, 16)) {
         add_sub_devices(suite, 4);

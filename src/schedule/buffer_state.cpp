@@ -5,13 +5,20 @@ namespace clmulti::detail {
 Replica::Replica(BufferState& owner, ByteRange part, Storage memory)
     : storage(std::move(memory)), extent(part), hazards(part), id(owner.id), buffer(owner) {}
 
-Replica* BufferState::complete_on(DeviceIndex device) const {
+Replica* BufferState::ready_on(DeviceIndex device, ByteRange range, bool writes) const {
+    Replica* ready = nullptr;
     for (const auto& replica : replicas) {
-        if (replica->is_complete && replica->device() == device) {
-            return replica.get();
+        const bool serves = ready == nullptr && replica->device() == device &&
+                            (replica->is_complete || (replica->extent == whole() && lost.empty() &&
+                                                      (replica->is_plain() || !needs_plain) &&
+                                                      covers(replica->valid, range)));
+        if (serves) {
+            ready = replica.get();
+        } else if (writes && (replica.get() == anchor || meets(replica->valid, range))) {
+            return nullptr;
         }
     }
-    return nullptr;
+    return ready;
 }
 
 void BufferState::adopt(Storage storage) {

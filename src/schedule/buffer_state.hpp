@@ -55,7 +55,8 @@ struct BufferState {
     /// Makes memory of the user's the buffer's first, permanent replica.
     void adopt(Storage storage);
     ByteRange whole() const { return {0, bytes}; }
-    Replica* complete_on(DeviceIndex device) const;
+    /// The replica that can serve the use with nothing to move and no change in what is valid.
+    Replica* ready_on(DeviceIndex device, ByteRange range, bool writes) const;
 
     /// Set when one replica is all valid, no other is, and nothing is lost: the common case, in
     /// which a command needs no further look at the buffer.

@@ -38,16 +38,15 @@ public:
                bind_slowly(accesses, device, loose_pointers, touches);
     }
 
-    /// The same if every buffer is at home on the device, or is only read and is complete there,
-    /// and otherwise false.
+    /// The same if every buffer is at home on the device or ready there, and otherwise false.
     bool bind_at_home(std::span<const Access> accesses, DeviceIndex device,
                       std::vector<Touch>& touches) {
         touches.resize(accesses.size());
         for (std::size_t i = 0; i < accesses.size(); ++i) {
             const Access& access = accesses[i];
             Replica* home = access.buffer->home;
-            if (home == nullptr && access.mode == Mode::Read) {
-                home = access.buffer->complete_on(device);
+            if (home == nullptr) {
+                home = access.buffer->ready_on(device, access.range, access.mode != Mode::Read);
             }
             if (home == nullptr || home->device() != device) {
                 return false;

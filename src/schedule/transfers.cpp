@@ -4,6 +4,7 @@ namespace clmulti::detail {
 namespace {
 
 constexpr std::size_t most_packed_bytes = 4 * mib;
+constexpr std::size_t most_unpacked_moves = 8;
 
 bool is_packable(const Move& move) {
     return move.bytes <= largest_packed_move && move.from.kind != MemoryKind::Plain &&
@@ -29,27 +30,48 @@ StepId Transfers::copy(const Endpoint& from, const Endpoint& to, std::size_t byt
     if (source == target || source == the_host || target == the_host) {
         return add(from, to, {from.place, to.place, bytes});
     }
-    if (devices_[source].context != devices_[target].context) {
-        Move move{from.place, to.place, bytes};
-        Place& either = is_host_memory(move.from) ? move.from : move.to;
-        either = is_host_memory(either) ? Place::on_host(either.address()) : either;
-        return add(from, to, move);
-    }
-    if (is_host_memory(from.place) && is_host_memory(to.place)) {
-        Move move{from.place, to.place, bytes};
+    const bool share_context = devices_[source].context == devices_[target].context;
+    Move move{from.place, to.place, bytes};
+    if (share_context && is_host_memory(from.place) && is_host_memory(to.place)) {
         move.from.device = target;
         return add(from, to, move);
     }
-    // Otherwise only a device's own queues name its memory, so the driver moves a buffer that both
-    // may use.
-    const Storage storage = allocator_.allocate_transit(source, bytes);
+    if (Place& either = is_host_memory(move.from) ? move.from : move.to;
+        !share_context && is_host_memory(either)) {
+        either = Place::on_host(either.address());
+        return add(from, to, move);
+    }
+    // Through the host, small moves are packed. Within a context that pays only for many.
+    if (bytes <= largest_packed_move &&
+        (!share_context || count_small_move(from, bytes) > most_unpacked_moves)) {
+        if (const auto staging = allocator_.allocate({the_host, MemoryKind::Pinned, bytes})) {
+            return relay(from, to, bytes, *staging);
+        }
+    }
+    // Only a device's own queues name its memory, so the driver moves a buffer that both may use.
+    return share_context ? relay(from, to, bytes, allocator_.allocate_transit(source, bytes))
+                         : add(from, to, move);
+}
+
+/// Counts it among the small moves between devices that could start together with it.
+std::size_t Transfers::count_small_move(const Endpoint& from, std::size_t bytes) {
+    if (std::exchange(counted_window_, window_.first_ticket()) != window_.first_ticket()) {
+        small_moves_by_level_.clear();
+    }
+    const Touch source{from.replica, {from.byte, from.byte + bytes}};
+    window_.gather({&source, 1});
+    return ++small_moves_by_level_[window_.level()];
+}
+
+StepId Transfers::relay(const Endpoint& from, const Endpoint& to, std::size_t bytes,
+                        const Storage& storage) {
     *transit_bytes_ += bytes;
     Endpoint transit(HostBytes{
         storage.place, {storage.place.allocation, [storage, bytes, total = transit_bytes_](void*) {
                             *total -= bytes;
                         }}});
     const StepId sent = add(from, transit, {from.place, transit.place, bytes});
-    transit.place.device = target;
+    transit.place.device = transit.place.is_host() ? the_host : to.place.device;
     return add(transit, to, {transit.place, to.place, bytes}, sent);
 }
 
@@ -98,7 +120,10 @@ StepId Transfers::add(const Endpoint& from, const Endpoint& to, const Move& move
     }
     window_.gather({touches.data(), touches.size()});
     if (after != StepId::None) {
-        window_.need({.step = after, .buffer = to.replica->id, .data = true});
+        window_.need({.step = after,
+                      .buffer = to.replica->id,
+                      .data = true,
+                      .on_host = from.place.is_host()});
     }
 
     const DeviceIndex device = move.to.is_host() ? move.from.device : move.to.device;

@@ -47,6 +47,9 @@ public:
 private:
     StepId add(const Endpoint& from, const Endpoint& to, const Move& move,
                StepId after = StepId::None);
+    StepId relay(const Endpoint& from, const Endpoint& to, std::size_t bytes,
+                 const Storage& storage);
+    std::size_t count_small_move(const Endpoint& from, std::size_t bytes);
     Route route_of(const Move& move, DeviceIndex device) const;
     bool is_host_memory(const Place& place) const {
         return place.kind == MemoryKind::Svm && devices_[place.device].svm_is_host_memory;
@@ -56,6 +59,8 @@ private:
     Allocator& allocator_;
     Window& window_;
     Stats& stats_;
+    Ticket counted_window_{};
+    std::map<std::uint32_t, std::size_t> small_moves_by_level_;
     std::shared_ptr<std::size_t> transit_bytes_ = std::make_shared<std::size_t>(0);
 };
 

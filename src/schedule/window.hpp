@@ -30,6 +30,7 @@ public:
     void need(Need need);
 
     bool has_needs() const { return !needs_.empty(); }
+    std::uint32_t level() const { return level_; }
     /// The failure of data that the gathered command would read. It must then have its own step.
     const FailurePtr& spoiled_by() const { return spoiled_by_; }
     /// The parameter that orders it after an unfinished launch, or no_parameter.

@@ -50,6 +50,22 @@ TEST_F(Placement, ManyAlternatingSlicesOfOneBufferStayApart) {
     EXPECT_TRUE(same(y.read(), expected));
 }
 
+TEST_F(Placement, ManySmallBuffersCrossTogether) {
+    for (const Options& options : {several_devices(), several_with(&Options::context_per_device)}) {
+        const Rig rig(options);
+        std::vector<Words> ys(scaled(200, 20));
+        std::ranges::generate(ys, [&] { return rig.rt.buffer(ramp(n)); });
+        for (std::size_t hop = 0; hop < 4; ++hop) {
+            for (std::size_t i = 0; i < ys.size(); ++i) {
+                rig.rt.device((hop + i) % 2).launch(rig.add, n, ys[i], i);
+            }
+        }
+        for (std::size_t i = 0; i < ys.size(); ++i) {
+            EXPECT_TRUE(same(ys[i].read(), ramp(n, 4 * i)));
+        }
+    }
+}
+
 TEST_F(Placement, AChainOnALargeBufferStaysOnOneDevice) {
     const Words y = zeros(scaled(64 << 20, 1 << 16));
     const Counting counting(rt);

@@ -64,6 +64,24 @@ TEST_F(Replicas, AreNamedOnlyByTheirOwnDevicesQueues) {
     EXPECT_GE(svm_ends, 2U);
 }
 
+TEST_F(Replicas, ThatAreManyAndSmallCrossInAFewSteps) {
+    std::vector<BufferState*> buffers(100);
+    for (BufferState*& buffer : buffers) {
+        buffer = &rig.new_buffer(unit);
+        launch_on(0, {}, *buffer, 0);
+    }
+    for (BufferState* buffer : buffers) {
+        launch_on(1, {}, *buffer);
+    }
+    rig.close();
+    EXPECT_LT(rig.unfinished().size(), 25U);
+    EXPECT_EQ(rig.unordered_conflict(), "");
+    for (BufferState* buffer : buffers) {
+        EXPECT_EQ(rig.read(*buffer), Bytes(unit, 4));
+    }
+    EXPECT_EQ(rig.stats().bytes_between_devices, buffers.size() * unit);
+}
+
 TEST_F(Replicas, KeepAUsersBufferCurrent) {
     Bytes users(unit, 1);
     x.adopt({{MemoryKind::Plain, device_at(0), users.data(), 0}, nullptr});
