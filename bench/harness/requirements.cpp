@@ -58,6 +58,7 @@ const std::vector<Requirement>& requirements() {
         {Gpu, "mixed|cholesky.*", "clmulti_recorded", "cuda_graph", goal(2)},
         {Gpu, "cholesky.*", "clmulti", "cuda_graph", goal(2)},
         {Gpu, "round_trips", "clmulti", "raw_*", goal(10)},
+        {Gpu, "eviction.*", "clmulti", "raw", goal(2)},
         {Gpu, "*", "clmulti_with_cpu", "clmulti", goal(0.97)},
         {Gpu, "*", "clmulti_recorded_with_cpu", "clmulti_recorded", goal(0.97)},
         {Any, "*", "clmulti_twice", "clmulti", goal(0.9)},

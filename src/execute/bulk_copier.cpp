@@ -9,10 +9,12 @@
 namespace clmulti::detail {
 namespace {
 
-constexpr std::size_t smallest_chunk = 512 * kib;
+/// Threads queue up in the driver, for about 20 µs a chunk, so smaller chunks are no faster.
 constexpr std::size_t largest_chunk = 2 * mib;
-constexpr std::size_t bytes_worth_a_thread = 4 * mib;
-constexpr std::size_t most_copy_threads = 12;
+
+std::size_t most_copy_threads() {
+    return std::clamp<std::size_t>(std::thread::hardware_concurrency() * 3 / 4, 1, 12);
+}
 
 } // namespace
 
@@ -55,15 +57,14 @@ private:
     struct Slot {
         std::shared_ptr<void> memory;
         std::size_t offset = 0;
-        cl::Event busy;
+
         Held held;
     };
 
     static void finish(Slot& slot) {
-        if (slot.busy() != nullptr) {
-            check(clWaitForEvents(1, &slot.busy()), "clWaitForEvents");
+        if (!slot.held.events.empty()) {
+            check(clWaitForEvents(1, &slot.held.events.back()()), "clWaitForEvents");
         }
-        slot.busy = cl::Event();
         slot.held = {};
     }
 
@@ -101,10 +102,10 @@ private:
         if (queue() == nullptr) {
             queue = copier_.take_queue(device);
         }
-        enqueue_move(
-            {copier_.topology_[device], device, copier_.memory_, queue(), slot.held, false},
-            copier_.kernels_, hop);
-        slot.busy = flushed_marker(queue());
+        // The last command's own event saves a marker.
+        enqueue_move({copier_.topology_[device], device, copier_.memory_, queue(), slot.held, true},
+                     copier_.kernels_, hop);
+        check(clFlush(queue()), "clFlush");
     }
 
     BulkCopier& copier_;
@@ -115,31 +116,36 @@ private:
     cl::CommandQueue target_queue_;
 };
 
+BulkCopier::BulkCopier(const Topology& topology, const Memory& memory, MoveKernels& kernels)
+    : topology_(topology), memory_(memory), kernels_(kernels), idle_queues_(topology.size()),
+      workers_(most_copy_threads()) {}
+
 std::size_t BulkCopier::threads_for(const Move& move) const {
     // A cl_mem takes one writer at a time, and between devices no core copies anything.
     if (move.to.kind == MemoryKind::Plain || (!move.from.is_host() && !move.to.is_host())) {
         return 1;
     }
-    const std::size_t cores = std::max(1U, std::thread::hardware_concurrency() * 3 / 4);
-    return std::clamp<std::size_t>(move.bytes / bytes_worth_a_thread, 1,
-                                   std::min(cores, most_copy_threads));
+    return std::clamp<std::size_t>(move.bytes / largest_chunk, 1, most_copy_threads());
 }
 
 void BulkCopier::copy(const Move& move) {
     const std::size_t threads = threads_for(move);
-    const std::size_t chunk_bytes =
-        std::min(move.bytes, std::clamp(round_up(move.bytes / threads / 8, smallest_chunk),
-                                        smallest_chunk, largest_chunk));
+    const std::size_t chunk_bytes = std::min(move.bytes, largest_chunk);
     std::atomic<std::size_t> next_offset = 0;
     const auto work = [&] { Pipe(*this, move, chunk_bytes).run(next_offset); };
-    std::vector<std::future<void>> helpers;
-    for (std::size_t i = 1; i < threads; ++i) {
-        helpers.push_back(std::async(std::launch::async, work));
+    if (threads == 1) {
+        work();
+        return;
     }
-    work();
-    for (std::future<void>& helper : helpers) {
-        helper.get();
+    std::vector<std::future<void>> parts;
+    for (std::size_t i = 0; i < threads; ++i) {
+        const auto part = std::make_shared<std::packaged_task<void()>>(work);
+        parts.push_back(part->get_future());
+        workers_.post([part] { (*part)(); });
     }
+    // All must have ended before one's error leaves this frame.
+    std::ranges::for_each(parts, &std::future<void>::wait);
+    std::ranges::for_each(parts, &std::future<void>::get);
 }
 
 cl::CommandQueue BulkCopier::take_queue(DeviceIndex device) {

@@ -1,6 +1,7 @@
 // Large copies that pass through pinned chunks: from or to pageable memory, and between contexts.
 #pragma once
 
+#include "execute/host_threads.hpp"
 #include "execute/move_kernels.hpp"
 
 namespace clmulti::detail {
@@ -9,8 +10,7 @@ namespace clmulti::detail {
 /// copy as fast as the bus. Thread-safe.
 class BulkCopier {
 public:
-    BulkCopier(const Topology& topology, const Memory& memory, MoveKernels& kernels)
-        : topology_(topology), memory_(memory), kernels_(kernels), idle_queues_(topology.size()) {}
+    BulkCopier(const Topology& topology, const Memory& memory, MoveKernels& kernels);
 
     /// Returns when the bytes have arrived, and throws an Error if they have not.
     void copy(const Move& move);
@@ -27,6 +27,8 @@ private:
     MoveKernels& kernels_;
     std::mutex mutex_;
     PerDevice<std::vector<cl::CommandQueue>> idle_queues_;
+    /// Shared by all copies, so that many at once do not outnumber the cores.
+    HostThreads workers_;
 };
 
 } // namespace clmulti::detail

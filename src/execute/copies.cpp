@@ -8,6 +8,8 @@ namespace {
 
 /// Packing takes up to three commands, so fewer moves are better off alone.
 constexpr std::size_t fewest_packed_moves = 4;
+/// A CPU device copies this twice in the time that it takes over a command.
+constexpr std::size_t largest_packed_on_cpu = 8 * kib;
 constexpr std::size_t largest_driver_pattern = 128;
 constexpr std::size_t largest_scratch_hop = 16 * mib;
 
@@ -92,7 +94,9 @@ void enqueue_move(const Enqueuer& to, MoveKernels& kernels, const Move& move) {
 }
 
 void enqueue_moves(const Enqueuer& to, MoveKernels& kernels, const Moves& moves) {
-    if (moves.moves.size() >= fewest_packed_moves && kernels.ready()) {
+    const bool are_small = !to.device().quirks.svm_is_host_memory ||
+                           moves.bytes <= moves.moves.size() * largest_packed_on_cpu;
+    if (moves.moves.size() >= fewest_packed_moves && are_small && kernels.ready()) {
         enqueue_packed(to, kernels, moves.moves);
         return;
     }

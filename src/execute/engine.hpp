@@ -212,7 +212,8 @@ private:
     Signal work_arrived_;
     Signal steps_ended_;
     Alarm alarm_{[this] { announce_ring(); }};
-    HostThreads host_threads_;
+    /// Tasks may block, on MPI say, so these may far outnumber the cores.
+    HostThreads host_threads_{std::max(16U, 2 * std::thread::hardware_concurrency())};
     std::thread dispatcher_;
 };
 

@@ -10,16 +10,16 @@ struct Held {
     std::vector<std::shared_ptr<void>> memory;
     /// Host-to-host copies out of staging, to be made once the commands have ended well.
     std::vector<Move> deliveries;
-    /// One for each command, when profiling.
-    std::vector<cl::Event> timed;
+    /// One for each command, if the Enqueuer was told to keep them.
+    std::vector<cl::Event> events;
 };
 
 class Enqueuer {
 public:
     Enqueuer(const OpenDevice& device, DeviceIndex index, const Memory& memory,
-             cl_command_queue queue, Held& held, bool profiling)
+             cl_command_queue queue, Held& held, bool keeps_events)
         : device_(device), index_(index), memory_(memory), queue_(queue), held_(held),
-          profiling_(profiling) {}
+          keeps_events_(keeps_events) {}
 
     const OpenDevice& device() const { return device_; }
     DeviceIndex index() const { return index_; }
@@ -28,7 +28,7 @@ public:
     std::size_t svm_frees() const { return memory_.svm_frees(index_); }
 
     /// The `event` argument for the next command. Events limit overlap, so as a rule it is null.
-    cl_event* event() const { return profiling_ ? &held_.timed.emplace_back()() : nullptr; }
+    cl_event* event() const { return keeps_events_ ? &held_.events.emplace_back()() : nullptr; }
 
     /// Pinned host memory and device memory that last until the commands have ended.
     Place staging(std::size_t bytes) const {
@@ -48,7 +48,7 @@ private:
     const Memory& memory_;
     cl_command_queue queue_;
     Held& held_;
-    bool profiling_;
+    bool keeps_events_;
 };
 
 inline cl_mem handle_of(const Place& place) { return static_cast<cl_mem>(place.allocation); }

@@ -1,4 +1,4 @@
-// Starting steps. Their ends are in executor_polling.cpp.
+// Starting steps on lanes. Their ends are in executor_polling.cpp.
 #include "execute/executor.hpp"
 
 #include <clmulti/error.hpp>
@@ -12,12 +12,6 @@ namespace {
 
 /// A marker at least this often retires steps as a long run goes on, and narrows down a failure.
 constexpr std::size_t most_unmarked_commands = 224;
-/// On NVIDIA, commands that wait for such copies or queue behind them hold up other queues too. So
-/// the host starts each of them, and what needs it, only when it can run.
-bool is_large_copy(const Step& step) {
-    return step.route == Route::UploadLane || step.route == Route::DownloadLane;
-}
-
 } // namespace
 
 Executor::Executor(Parts parts)
@@ -167,6 +161,21 @@ bool Executor::follows_already(const Step& step, const Step& earlier) {
     return step.lane != LaneIndex::None && lane_of(step).queue.has_waited_for(earlier);
 }
 
+bool Executor::would_block_queues(const Step& step) const {
+    return (step.route == Route::UploadLane || step.route == Route::DownloadLane) &&
+           parts_.topology[step.device].quirks.waiting_copies_block;
+}
+
+/// Whether a queue can do the waiting, so that the step need not be held until `earlier` retires.
+bool Executor::can_wait_on_device(const Step& step, const Step& earlier) const {
+    const bool is_in_a_queue = earlier.lane != LaneIndex::None && earlier.issued &&
+                               !earlier.failure && !earlier.own_failure;
+    return is_in_a_queue &&
+           parts_.topology[earlier.device].context() == parts_.topology[step.device].context() &&
+           (earlier.lane == step.lane ||
+            !(would_block_queues(step) || would_block_queues(earlier)));
+}
+
 bool Executor::collect_events(const Step& step, std::vector<cl_event>& events) {
     events.clear();
     for (const Need& wait : step.waits) {
@@ -174,11 +183,7 @@ bool Executor::collect_events(const Step& step, std::vector<cl_event>& events) {
         if (earlier == nullptr) {
             continue;
         }
-        if (wait.on_host ||
-            ((is_large_copy(step) || is_large_copy(*earlier)) && earlier->lane != step.lane) ||
-            earlier->lane == LaneIndex::None || !earlier->issued || earlier->failure ||
-            earlier->own_failure ||
-            parts_.topology[earlier->device].context() != parts_.topology[step.device].context()) {
+        if (wait.on_host || !can_wait_on_device(step, *earlier)) {
             want(*earlier);
             return false;
         }
@@ -205,7 +210,7 @@ bool Executor::try_start_on_lane(Step& step) {
         !lane.abandoned.empty()) {
         return false;
     }
-    if (is_large_copy(step) && queue.size() > 0) {
+    if (would_block_queues(step) && queue.size() > 0) {
         queue.mark_end();
         return false;
     }
@@ -276,50 +281,6 @@ void Executor::enqueue(Step& step, LaneQueue& queue) {
         }
     } catch (const Error& error) {
         ledger_.fail(step, failure_of(describe(*step.work), step.device, error));
-    }
-}
-
-void Executor::run_host_work(const Work& work) {
-    if (const auto* task = std::get_if<HostWork>(&work.what)) {
-        // Two runs of a graph may be here at once.
-        HostCall& call = *task->call;
-        call.is_recorded ? HostCall(call).task(task->arguments) : call.task(task->arguments);
-        return;
-    }
-    for (const Move& move : std::get<Moves>(work.what).moves) {
-        if (move.from.is_host() && move.to.is_host()) {
-            move_on_host(move);
-            continue;
-        }
-        try {
-            bulk_.copy(move);
-        } catch (const Error& error) {
-            const DeviceIndex device = move.to.is_host() ? move.from.device : move.to.device;
-            std::rethrow_exception(failure_of(describe(work), device, error)->error);
-        }
-    }
-}
-
-void Executor::start_on_host(Step& step) {
-    const auto job = [this, &step, &work = *step.work] {
-        HostResult result{&step, nullptr, {now(), 0}};
-        try {
-            run_host_work(work);
-        } catch (...) {
-            result.error = std::current_exception();
-        }
-        result.span.end = now();
-        const std::scoped_lock lock(host_mutex_);
-        host_results_.push_back(std::move(result));
-    };
-    const auto* moves = std::get_if<Moves>(&step.work->what);
-    // Waking a thread would take longer than a small copy does.
-    const bool is_quick = moves != nullptr && step.device == the_host && moves->bytes <= 256 * kib;
-    if (is_quick || (moves != nullptr && driver_is_single_threaded_)) {
-        job();
-        poll_host(now());
-    } else {
-        parts_.run_on_host_thread(job);
     }
 }
 

@@ -77,6 +77,8 @@ private:
     bool try_start_on_lane(Step& step);
     bool follows_already(const Step& step, const Step& earlier);
     Step* variant_rival(const Step& step);
+    bool would_block_queues(const Step& step) const;
+    bool can_wait_on_device(const Step& step, const Step& earlier) const;
     bool collect_events(const Step& step, std::vector<cl_event>& events);
     cl::Event marker_after(const OpenDevice& device, std::span<const cl_event> events);
     void watch_every_lane() {

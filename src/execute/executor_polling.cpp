@@ -102,8 +102,8 @@ void Executor::end_steps(LaneState& lane, LaneQueue::Progress progress) {
             step.work->prepared.reset();
         } else if (!step.failure) {
             std::ranges::for_each(issued.held.deliveries, move_on_host);
-            if (!issued.held.timed.empty()) {
-                parts_.timeline->note_commands(step.id, issued.held.timed, issued.enqueued_at);
+            if (!issued.held.events.empty()) {
+                parts_.timeline->note_commands(step.id, issued.held.events, issued.enqueued_at);
             }
         }
         issued.held = {};
@@ -125,25 +125,6 @@ bool Executor::poll_outside(double time) {
                                                : nullptr);
                return true;
            }) > 0;
-}
-
-bool Executor::poll_host(double time) {
-    std::vector<HostResult> results;
-    {
-        const std::scoped_lock lock(host_mutex_);
-        results.swap(host_results_);
-    }
-    for (HostResult& result : results) {
-        if (parts_.timeline != nullptr) {
-            parts_.timeline->note_span(result.step->id, result.span);
-        }
-        if (result.error) {
-            ledger_.fail(*result.step, make_failure(std::move(result.error)));
-        }
-        parts_.scheduler.end(*result.step, {time, std::min(result.span.end, time)});
-        retry_held_ = true;
-    }
-    return !results.empty();
 }
 
 } // namespace clmulti::detail

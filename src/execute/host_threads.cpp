@@ -1,16 +1,15 @@
 #include "execute/host_threads.hpp"
 
-#include <algorithm>
 #include <utility>
 
 namespace clmulti::detail {
 
 void HostThreads::post(std::function<void()> job) {
-    static const std::size_t most_threads = std::max(16U, 2 * std::thread::hardware_concurrency());
+
     {
         const std::scoped_lock lock(mutex_);
         jobs_.push_back(std::move(job));
-        if (jobs_.size() > idle_threads_ && threads_.size() < most_threads) {
+        if (jobs_.size() > idle_threads_ && threads_.size() < most_threads_) {
             threads_.emplace_back([this] { serve(); });
         }
     }

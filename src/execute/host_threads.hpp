@@ -10,10 +10,10 @@
 
 namespace clmulti::detail {
 
-/// Jobs may block, on MPI say, so the pool grows well past the number of cores.
+/// Jobs start in the order they were posted.
 class HostThreads {
 public:
-    HostThreads() = default;
+    explicit HostThreads(std::size_t most_threads) : most_threads_(most_threads) {}
     HostThreads(const HostThreads&) = delete;
     HostThreads& operator=(const HostThreads&) = delete;
     ~HostThreads() { join(); }
@@ -26,6 +26,7 @@ public:
 private:
     void serve();
 
+    std::size_t most_threads_;
     std::mutex mutex_;
     std::condition_variable posted_;
     std::deque<std::function<void()>> jobs_;

@@ -19,6 +19,9 @@ struct Quirks {
     std::size_t inline_row_bytes = 0;
     /// Copies to and from pageable memory are faster through pinned memory.
     bool prefers_pinned = true;
+    /// Commands that wait for a large copy, or that it waits for, hold up other queues too. So the
+    /// host starts each such copy, and what needs it, only when it can run.
+    bool waiting_copies_block = true;
     /// A copy may touch an SVM allocation while kernels use other bytes of it.
     bool copies_beside_kernels = false;
     /// The host may use SVM that no command is using, without mapping it.

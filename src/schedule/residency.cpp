@@ -276,60 +276,6 @@ Replica& Residency::host_replica(BufferState& buffer, MemoryKind kind) {
     return *replica;
 }
 
-bool Residency::evict_cold(DeviceIndex device, std::size_t bytes) {
-    AgeList& by_age = memory_[device].by_age;
-    std::size_t freed = *memory_[device].returning_bytes;
-    bool evicted = false;
-    // A replica that was used since it was listed goes to the back, once.
-    const Replica* first_spared = nullptr;
-    while (freed < bytes && !by_age.empty() && &by_age.front() != first_spared) {
-        Replica& oldest = by_age.front();
-        if (oldest.last_use == oldest.listed_use && oldest.last_use != clock_) {
-            freed += oldest.extent.size();
-            evict(oldest);
-            evicted = true;
-            continue;
-        }
-        if (oldest.last_use != clock_) {
-            first_spared = nullptr;
-        } else if (first_spared == nullptr) {
-            first_spared = &oldest;
-        }
-        oldest.listed_use = oldest.last_use;
-        by_age.splice(by_age.end(), by_age, by_age.begin());
-    }
-    return evicted;
-}
-
-void Residency::evict(Replica& replica) {
-    for (const Interval& part : held_only_by(replica)) {
-        make_valid(transfers_, host_replica(replica.buffer, MemoryKind::Pageable), range_of(part));
-        stats_.bytes_evicted += range_of(part).size();
-    }
-    ++epoch_;
-    drop(replica);
-}
-
-void Residency::drop(Replica& replica) {
-    const Touch everything{&replica, replica.extent, Mode::Overwrite};
-    window_.gather({&everything, 1});
-    if (window_.has_needs()) {
-        std::shared_ptr<void> keep = std::move(replica.storage.owner);
-        if (replica.is_evictable()) {
-            const std::size_t bytes = replica.extent.size();
-            const auto returning = memory_[replica.device()].returning_bytes;
-            *returning += bytes;
-            keep = std::shared_ptr<void>(nullptr,
-                                         [keep, returning, bytes](void*) { *returning -= bytes; });
-        }
-        window_.commit(window_.open(Route::Nowhere, the_host, make_work(Join{std::move(keep)})),
-                       {});
-    }
-    BufferState& buffer = replica.buffer;
-    std::erase_if(buffer.replicas, [&](const auto& each) { return each.get() == &replica; });
-    update_home(buffer);
-}
-
 void Residency::return_to_svm(BufferState& buffer) {
     buffer.needs_plain = false;
     for (std::size_t i = buffer.replicas.size(); i-- > 0;) {

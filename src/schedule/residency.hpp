@@ -96,6 +96,7 @@ private:
         AgeList by_age;
         /// Dropped or evicted, but still in use by steps in flight.
         std::shared_ptr<std::size_t> returning_bytes = std::make_shared<std::size_t>(0);
+        std::size_t evicted_since_saving = 0;
     };
 
     bool bind_slowly(std::span<const Access> accesses, DeviceIndex device, bool loose_pointers,
@@ -113,6 +114,10 @@ private:
     /// Takes over the data of the replicas on its device that it covers, and drops them.
     void absorb_others(Replica& replica);
     bool evict_cold(DeviceIndex device, std::size_t bytes);
+    /// Starts the downloads for the replicas that will be evicted next.
+    void save_ahead(DeviceIndex device);
+    /// Copies to the host what only the replica holds.
+    void save(const Replica& replica);
     void evict(Replica& replica);
     void drop(Replica& replica);
 

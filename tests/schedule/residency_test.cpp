@@ -123,6 +123,21 @@ TEST_F(Eviction, TakesTheColdestBufferAndBringsItBack) {
     EXPECT_EQ(rig.read(b), Bytes(unit, 7));
 }
 
+TEST(SavingAhead, LetsMostEvictionsGoWithoutAWait) {
+    Rig rig(devices_of(1, 32 * unit));
+    std::vector<BufferState*> buffers(96);
+    std::size_t waits = 0;
+    for (BufferState*& buffer : buffers) {
+        buffer = &rig.new_buffer(unit);
+        const Command launch = launch_of(rig.kernel, {}, *buffer);
+        for (; !rig.scheduler.plan(launch); ++waits) {
+            rig.finish();
+        }
+    }
+    EXPECT_LT(waits, 32U);
+    EXPECT_LE(rig.stats().bytes_evicted, (64 + 8) * unit);
+}
+
 TEST_F(Eviction, SparesWhatTheCommandItselfNeeds) {
     BufferState& large = rig.new_buffer(2 * unit);
     rig.launch(a, {large, 0, unit});
