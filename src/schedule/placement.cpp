@@ -148,6 +148,10 @@ DeviceIndex Placement::choose(const Command& command) const {
             return device;
         }
     }
+    if (const auto planned = launch != nullptr ? rebalancer_.device_for(command) : std::nullopt;
+        planned && has_room(devices_[*planned], command)) {
+        return *planned;
+    }
     const PerDevice<double> seconds = durations(command);
     const double ready = repeatable_ ? 0 : seconds_until_inputs_exist(command);
     std::optional<std::pair<double, DeviceIndex>> best;
@@ -180,6 +184,7 @@ void Placement::note_planned(const Command& command, Step& step) {
     step.expected_seconds += seconds;
     step.expected_total = loads_[step.device].planned;
     if (!repeatable_) {
+        rebalancer_.note_planned(command, step.device);
         run_length_ = continues_run(command) ? run_length_ + 1 : 1;
         for (const Access& access : command.accesses) {
             if (access.mode != Mode::Read) {
@@ -202,7 +207,9 @@ void Placement::note_planned(const Command& command, Step& step) {
 void Placement::note_retired(const Step& step) {
     if (step.expected_seconds > 0) {
         loads_[step.device].retired += step.expected_seconds;
-        --busy_steps_;
+        if (--busy_steps_ == 0) {
+            rebalancer_.end_burst();
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 // Chooses the device for a launch that names none.
 #pragma once
 
-#include "schedule/cost_model.hpp"
+#include "schedule/rebalancer.hpp"
 #include "schedule/window.hpp"
 
 namespace clmulti::detail {
@@ -12,7 +12,7 @@ class Placement {
 public:
     Placement(const Devices& devices, const Window& window, const CostModel& costs, bool repeatable)
         : devices_(devices), window_(window), costs_(costs), repeatable_(repeatable),
-          loads_(devices.size()) {}
+          loads_(devices.size()), rebalancer_(costs) {}
 
     /// Changes nothing, so a stalled command may ask again.
     DeviceIndex choose(const Command& command) const;
@@ -42,6 +42,7 @@ private:
     const CostModel& costs_;
     bool repeatable_;
     PerDevice<Load> loads_;
+    Rebalancer rebalancer_;
     /// A burst lasts while there are steps with expected seconds. The most that one device has had
     /// queued, in this burst and in the one before.
     std::size_t busy_steps_ = 0;

@@ -92,6 +92,37 @@ TEST(Placing, StartsAChainWhereAllOfItEndsSoonest) {
     EXPECT_EQ(pair.run(1), (Counts{0, 40}));
 }
 
+/// Four short chains and then one as long as they are together.
+struct LargeJobLast : Pair {
+    LargeJobLast() : Pair(1) {
+        launches.clear();
+        for (const std::size_t size : {1000, 1000, 1000, 1000, 4000}) {
+            BufferState& one = machine.new_buffer(size);
+            BufferState& other = machine.new_buffer(size);
+            launches.push_back(launch_of(kernel, one, other));
+            launches.push_back(launch_of(kernel, other, one));
+        }
+    }
+};
+
+TEST(Placing, EvensOutABurstThatRepeatsAndThenMovesNothing) {
+    LargeJobLast pair;
+    pair.run(4);
+    const std::uint64_t moved = pair.machine.scheduler.stats().bytes_between_devices;
+    const double start = pair.machine.now;
+    EXPECT_EQ(std::ranges::min(pair.run(10)), 2U);
+    EXPECT_LT(pair.machine.now - start, 10 * 8.2e-3);
+    EXPECT_EQ(pair.machine.scheduler.stats().bytes_between_devices, moved);
+}
+
+TEST(Placing, DropsThatPlanForABurstThatDiffers) {
+    LargeJobLast pair;
+    pair.run(4);
+    pair.launches.erase(pair.launches.begin(), pair.launches.begin() + 2);
+    pair.launches.resize(4);
+    EXPECT_EQ(pair.run(1), (Counts{2, 2}));
+}
+
 TEST(Placing, IgnoresMeasuredTimesWhenRepeatable) {
     Pair pair(5, {.repeatable = true});
     EXPECT_EQ(pair.run(4), (Counts{20, 20}));
