@@ -31,6 +31,12 @@ std::vector<AnyBuffer> pieces_for(const AnyBuffer& whole, const std::vector<AnyB
     return pieces;
 }
 
+void copy_each(Core& core, const std::vector<AnyBuffer>& from, const std::vector<AnyBuffer>& to) {
+    for (std::size_t i = 0; i < from.size(); ++i) {
+        copy_buffer(core, from[i], to[i]);
+    }
+}
+
 bool overlap(const AnyBuffer& a, const AnyBuffer& b) {
     return !a.empty() && !b.empty() && Handles::inside(a) == Handles::inside(b) &&
            Handles::bytes(a).overlaps(Handles::bytes(b));
@@ -91,7 +97,7 @@ Event Runtime::scatter_bytes(const AnyBuffer& whole, const std::vector<AnyBuffer
     const std::vector<AnyBuffer> pieces = pieces_for(source, parts, "scatter");
     return submit_together(core, [&] {
         if (!coincide(source, whole)) {
-            copy_buffer(core, whole, source);
+            copy_each(core, pieces_for(whole, parts, "scatter"), pieces);
         }
         for (std::size_t i = 0; i < parts.size(); ++i) {
             copy_buffer(core, pieces[i], parts[i], device_at(i % device_count()));
@@ -104,11 +110,9 @@ Event Runtime::gather_bytes(const std::vector<AnyBuffer>& parts, const AnyBuffer
     const AnyBuffer target = clear_of(parts, whole, "gather");
     const std::vector<AnyBuffer> pieces = pieces_for(target, parts, "gather");
     return submit_together(core, [&] {
-        for (std::size_t i = 0; i < parts.size(); ++i) {
-            copy_buffer(core, parts[i], pieces[i]);
-        }
+        copy_each(core, parts, pieces);
         if (!coincide(target, whole)) {
-            copy_buffer(core, target, whole);
+            copy_each(core, pieces, pieces_for(whole, parts, "gather"));
         }
     });
 }

@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include <bit>
+
 namespace clmulti {
 
 using namespace detail;
@@ -16,6 +18,8 @@ namespace {
 /// A streamed piece takes this share of a device's memory, so that others can be on their way in
 /// and out while it runs.
 constexpr std::size_t pieces_in_memory = 8;
+/// Coarser cuts would leave the shares more than a few percent off.
+constexpr std::size_t fewest_steps_in_a_share = 16;
 /// Where the kernel does not fix its groups, shares are cut where any batched form can cut them.
 constexpr std::array<std::size_t, 2> free_step{usual_group_size,
                                                usual_group_size / usual_group_width};
@@ -45,9 +49,7 @@ public:
                             [&](const Scheduler& scheduler) { shares = scheduler.shares(state_); });
         }
         const std::size_t size = range_.global_size()[axis_];
-        const bool needs_free_step = signature_.sees_extent && !state_.fixes_groups();
-        const std::size_t step = needs_free_step ? free_step[axis_] : range_.local_size()[axis_];
-        std::vector<Piece> pieces = cut(shares, step);
+        std::vector<Piece> pieces = cut(shares, step());
 
         if (pieces.empty()) {
             // Nothing runs, but the arguments are checked.
@@ -168,14 +170,34 @@ private:
                });
     }
 
+    /// Pieces begin at multiples of this.
+    std::size_t step() const {
+        if (signature_.sees_extent && !state_.fixes_groups()) {
+            return free_step[axis_];
+        }
+        if (range_.has_local()) {
+            return range_.local_size()[axis_];
+        }
+        // A driver picks a local size that divides the piece, so an odd piece gets groups of one.
+        std::size_t longest =
+            range_.global_size()[axis_] / (fewest_steps_in_a_share * engine_.devices().size());
+        for (std::size_t d = 0; d < engine_.devices().size(); ++d) {
+            longest = std::min(longest, indices_that_fit(device_at(d)) / pieces_in_memory);
+        }
+        return std::bit_floor(std::clamp<std::size_t>(longest, 1, free_step[axis_]));
+    }
+
+    std::size_t indices_that_fit(DeviceIndex device) const {
+        const std::size_t room = room_on(device) - std::min(room_on(device), whole_bytes_);
+        return room / std::max<std::size_t>(bytes_per_index_, 1);
+    }
+
     std::vector<Piece> cut(const PerDevice<double>& shares, std::size_t step) const {
         if (range_.global_size()[0] * range_.global_size()[1] == 0) {
             return {};
         }
         return cut_into_pieces(range_.global_size()[axis_], step, shares, [&](const Piece& piece) {
-            const std::size_t room =
-                room_on(piece.device) - std::min(room_on(piece.device), whole_bytes_);
-            const std::size_t fitting = room / std::max<std::size_t>(bytes_per_index_, 1);
+            const std::size_t fitting = indices_that_fit(piece.device);
             // What cannot fit at all is left whole, to be refused with its sizes.
             const bool whole =
                 holds_all(piece.device) || fitting < step || fitting >= piece.end - piece.begin;

@@ -25,7 +25,7 @@ public:
     DeviceIndex index() const { return index_; }
     cl_command_queue queue() const { return queue_; }
     Held& held() const { return held_; }
-    std::size_t svm_frees() const { return memory_.svm_frees(index_); }
+    std::size_t svm_frees() const { return memory_.svm_frees(); }
 
     /// The `event` argument for the next command. Events limit overlap, so as a rule it is null.
     cl_event* event() const { return keeps_events_ ? &held_.events.emplace_back()() : nullptr; }

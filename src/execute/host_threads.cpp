@@ -1,5 +1,6 @@
 #include "execute/host_threads.hpp"
 
+#include <system_error>
 #include <utility>
 
 namespace clmulti::detail {
@@ -10,7 +11,14 @@ void HostThreads::post(std::function<void()> job) {
         const std::scoped_lock lock(mutex_);
         jobs_.push_back(std::move(job));
         if (jobs_.size() > idle_threads_ && threads_.size() < most_threads_) {
-            threads_.emplace_back([this] { serve(); });
+            try {
+                threads_.emplace_back([this] { serve(); });
+            } catch (const std::system_error&) {
+                if (threads_.empty()) {
+                    jobs_.pop_back();
+                    throw;
+                }
+            }
         }
     }
     posted_.notify_one();

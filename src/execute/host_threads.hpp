@@ -18,7 +18,7 @@ public:
     HostThreads& operator=(const HostThreads&) = delete;
     ~HostThreads() { join(); }
 
-    /// The job must not throw.
+    /// The job must not throw. Throws, without the job, only if not even one thread can be started.
     void post(std::function<void()> job);
     /// Finishes the jobs that were posted and ends the threads.
     void join();

@@ -28,8 +28,12 @@ public:
     PinnedPool& pinned() const { return *pinned_; }
     TransferArena& write_arena() const { return *write_arena_; }
     TransferArena& read_arena() const { return *read_arena_; }
-    std::size_t svm_frees(DeviceIndex device) const {
-        return devices_[device]->svm.slabs_given_back();
+    std::size_t svm_frees() const {
+        std::size_t frees = 0;
+        for (const auto& device : devices_) {
+            frees += device->svm.slabs_given_back();
+        }
+        return frees;
     }
     std::size_t peak_bytes(DeviceIndex device) const { return devices_[device]->peak_bytes; }
 

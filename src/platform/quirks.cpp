@@ -23,7 +23,7 @@ Quirks quirks_of(const DeviceInfo& device) {
                 .items_per_unit = 32768,
                 .lanes_per_unit = 4,
                 .prefers_pinned = false,
-                .waiting_copies_block = false,
+                .waiting_copies_block = !is_known,
                 .copies_beside_kernels = is_known,
                 .svm_is_host_memory = is_known,
                 .waits_sleep = true,

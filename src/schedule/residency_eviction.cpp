@@ -36,7 +36,8 @@ bool Residency::evict_cold(DeviceIndex device, std::size_t bytes) {
 void Residency::save_ahead(DeviceIndex device) {
     Memory& memory = memory_[device];
     std::size_t budget = devices_[device].capacity_bytes / 4;
-    if (memory.evicted_since_saving < budget / 2) {
+    // A copy fails as a whole, which would spoil good data that has no need to move yet.
+    if (memory.evicted_since_saving < budget / 2 || window_.may_meet_failure()) {
         return;
     }
     memory.evicted_since_saving = 0;

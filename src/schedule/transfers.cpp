@@ -39,7 +39,10 @@ StepId Transfers::copy(const Endpoint& from, const Endpoint& to, std::size_t byt
     if (Place& either = is_host_memory(move.from) ? move.from : move.to;
         !share_context && is_host_memory(either)) {
         either = Place::on_host(either.address());
-        return add(from, to, move);
+        // Up to this size the other device stages it.
+        Endpoint staged = from;
+        staged.keep = bytes <= largest_small_transfer ? count_in_transit(bytes, {}) : nullptr;
+        return add(staged, to, move);
     }
     // Through the host, small moves are packed. Within a context that pays only for many.
     if (bytes <= largest_packed_move &&
@@ -63,13 +66,16 @@ std::size_t Transfers::count_small_move(const Endpoint& from, std::size_t bytes)
     return ++small_moves_by_level_[window_.level()];
 }
 
+/// Counts the bytes, and keeps their memory, for as long as the result lives.
+std::shared_ptr<void> Transfers::count_in_transit(std::size_t bytes, std::shared_ptr<void> memory) {
+    *transit_bytes_ += bytes;
+    return {transit_bytes_.get(),
+            [kept = std::move(memory), bytes, total = transit_bytes_](void*) { *total -= bytes; }};
+}
+
 StepId Transfers::relay(const Endpoint& from, const Endpoint& to, std::size_t bytes,
                         const Storage& storage) {
-    *transit_bytes_ += bytes;
-    Endpoint transit(HostBytes{
-        storage.place, {storage.place.allocation, [storage, bytes, total = transit_bytes_](void*) {
-                            *total -= bytes;
-                        }}});
+    Endpoint transit(HostBytes{storage.place, count_in_transit(bytes, storage.owner)});
     const StepId sent = add(from, transit, {from.place, transit.place, bytes});
     transit.place.device = transit.place.is_host() ? the_host : to.place.device;
     return add(transit, to, {transit.place, to.place, bytes}, sent);
@@ -144,7 +150,8 @@ StepId Transfers::add(const Endpoint& from, const Endpoint& to, const Move& move
         after != StepId::None ||
         (!from.place.is_host() && !to.place.is_host() && from.place.device != to.place.device);
     for (const Endpoint* end : {&from, &to}) {
-        if (end->keep && (pack.keep.empty() || pack.keep.back() != end->keep)) {
+        if (end->keep && (pack.keep.empty() || pack.keep.back().owner_before(end->keep) ||
+                          end->keep.owner_before(pack.keep.back()))) {
             pack.keep.push_back(end->keep);
         }
     }

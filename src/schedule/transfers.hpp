@@ -50,6 +50,7 @@ private:
     StepId relay(const Endpoint& from, const Endpoint& to, std::size_t bytes,
                  const Storage& storage);
     std::size_t count_small_move(const Endpoint& from, std::size_t bytes);
+    std::shared_ptr<void> count_in_transit(std::size_t bytes, std::shared_ptr<void> memory);
     Route route_of(const Move& move, DeviceIndex device) const;
     bool is_host_memory(const Place& place) const {
         return place.kind == MemoryKind::Svm && devices_[place.device].svm_is_host_memory;

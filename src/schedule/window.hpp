@@ -31,6 +31,11 @@ public:
 
     bool has_needs() const { return !needs_.empty(); }
     std::uint32_t level() const { return level_; }
+    /// Something has failed, or a task or an outside event is under way that yet may.
+    bool may_meet_failure() const {
+        return ledger_.has_failures() || latest_task_ >= ledger_.horizon() ||
+               find(gate_) != nullptr;
+    }
     /// The failure of data that the gathered command would read. It must then have its own step.
     const FailurePtr& spoiled_by() const { return spoiled_by_; }
     /// The parameter that orders it after an unfinished launch, or no_parameter.

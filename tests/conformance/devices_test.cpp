@@ -147,6 +147,19 @@ TEST_F(Splitting, OneWorkGroupIsEnough) {
     EXPECT_TRUE(same(y.read(), ramp(64, 1)));
 }
 
+TEST_F(Splitting, SharesSuitTheWorkGroupsThatADriverPicks) {
+    Options options = one_device();
+    options.sub_devices = "x3";
+    const Rig rig(options);
+    const Words y = rig.zeros(1 << 14);
+    rig.rt.split(rig.add, y.size(), cut(y), 1);
+    rig.rt.device(0).prefetch(y).wait();
+    const std::size_t others_items = rig.rt.stats().bytes_between_devices / sizeof(std::uint32_t);
+    EXPECT_NEAR(static_cast<double>(others_items), (2 << 14) / 3.0, 256);
+    EXPECT_EQ(others_items % 256, 0U);
+    EXPECT_TRUE(all_are(y.read(), 1));
+}
+
 TEST_F(Splitting, KernelsSeeTheWholeLaunchOrAreRefused) {
     const Kernel extent = rt.build(R"(kernel void extent(global uint* y) {
         y[get_global_id(0)] = get_global_size(0) + get_num_groups(0) + get_global_offset(0) +
