@@ -8,11 +8,11 @@
 namespace clmulti::bench {
 namespace {
 
-using Words = std::vector<std::uint32_t>;
+using WordArray = std::vector<std::uint32_t>;
 
 /// A part for each device, and on the first device a whole as long as both.
 enum Array : std::size_t { FirstPart, SecondPart, Whole, ArrayCount };
-using Arrays = std::array<Words, ArrayCount>;
+using Arrays = std::array<WordArray, ArrayCount>;
 
 constexpr std::size_t device_of(std::size_t array) { return array == SecondPart ? 1 : 0; }
 
@@ -72,10 +72,10 @@ public:
         queue(0).enqueueCopyBuffer(arrays[from], arrays[to], 0, 0, bytes());
     }
 
-    void write(std::size_t array, const Words& values) const {
+    void write(std::size_t array, const WordArray& values) const {
         upload(queue(device_of(array)), arrays[array], values);
     }
-    void read(std::size_t array, Words& values) const {
+    void read(std::size_t array, WordArray& values) const {
         download(queue(device_of(array)), arrays[array], values);
     }
     void wait() const {
@@ -124,8 +124,8 @@ struct LibraryPair {
     void double_up(std::size_t array, std::size_t /*count*/) const {
         add(device_of(array), array, array);
     }
-    void write(std::size_t array, const Words& values) const { arrays[array].write(values); }
-    void read(std::size_t array, Words& values) const { arrays[array].read_into(values); }
+    void write(std::size_t array, const WordArray& values) const { arrays[array].write(values); }
+    void read(std::size_t array, WordArray& values) const { arrays[array].read_into(values); }
     void wait() const { runtime.wait(); }
     std::vector<Buffer<std::uint32_t>> parts() const {
         return {arrays[FirstPart], arrays[SecondPart]};
@@ -220,12 +220,12 @@ void time_collective(Trial& trial, const Options& options, std::size_t count,
     };
     load();
     trial.time({.run = run, .clear = load, .before_each = double_all, .warm_up_rounds = 3});
-    for (Words& values : model) {
+    for (WordArray& values : model) {
         std::ranges::transform(values, values, values.begin(), std::plus());
     }
     collective.model(model);
     for (std::size_t array = 0; array < ArrayCount; ++array) {
-        Words actual(model[array].size());
+        WordArray actual(model[array].size());
         pair.read(array, actual);
         expect_same(actual, model[array]);
     }

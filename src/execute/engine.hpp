@@ -148,6 +148,7 @@ private:
     }
     void take_turn(Ticket seen, double quiet);
     bool join_burst(Ticket seen);
+    Seconds dispatcher_nap(bool urgent, double unchanged) const;
     void rest(Ticket seen, std::uint64_t news_seen, double quiet, double unchanged);
 
     /// The engine whose lock this thread holds, or whose task it runs.

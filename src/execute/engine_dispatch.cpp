@@ -209,6 +209,14 @@ bool Engine::join_burst(Ticket seen) {
     return is_ours;
 }
 
+Seconds Engine::dispatcher_nap(bool urgent, double unchanged) const {
+    if (urgent || state_.needs_polling) {
+        return state_.alarmed ? longest_nap : nap_after(unchanged);
+    }
+    return Seconds(
+        std::clamp(unchanged / 8, sets_alarms_ ? quiet_before_marking : idle_poll_interval, 0.1));
+}
+
 void Engine::rest(Ticket seen, std::uint64_t news_seen, double quiet, double unchanged) {
     const bool in_flight = state_.in_flight;
     const bool urgent = must_poll();
@@ -222,11 +230,7 @@ void Engine::rest(Ticket seen, std::uint64_t news_seen, double quiet, double unc
                (spin_seconds_ > 0 && state_.pollers > 0 && quiet < longest_watch_of_a_wait)) {
         std::this_thread::sleep_for(urgent && !state_.alarmed ? nap_after(unchanged) : watch_nap);
     } else {
-        const double shortest = sets_alarms_ ? quiet_before_marking : idle_poll_interval;
-        const Seconds polling_nap = state_.alarmed ? longest_nap : nap_after(unchanged);
-        const Seconds nap = urgent || state_.needs_polling
-                                ? polling_nap
-                                : Seconds(std::clamp(unchanged / 8, shortest, 0.1));
+        const Seconds nap = dispatcher_nap(urgent, unchanged);
         work_arrived_.sleep(in_flight || state_.stalled ? std::optional(nap) : std::nullopt, [&] {
             return stopping_ || pending_.tail() != seen || has_work_to_plan(seen) ||
                    state_.in_flight != in_flight || must_poll() != urgent ||

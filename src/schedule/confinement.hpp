@@ -10,7 +10,8 @@ namespace clmulti::detail {
 /// kernel is tried both ways, and stays with the faster. The other gets a new try ever more rarely.
 class Confinement {
 public:
-    Confinement(const Devices& devices, const CostModel& costs) : devices_(devices), costs_(costs) {}
+    Confinement(const Devices& devices, const CostModel& costs)
+        : devices_(devices), costs_(costs) {}
 
     void note_admitted() { ++live_steps_; }
     void note_started(double now) { period_.began = period_.began > 0 ? period_.began : now; }
@@ -35,8 +36,8 @@ private:
         double placing_seconds = 0;
         std::vector<KernelWork> kernels{};
         PerDevice<std::size_t> launches_by_device{};
-/// The device that launches named; the host if they named several.
-std::optional<DeviceIndex> named{};
+        /// The device that launches named; the host if they named several.
+        std::optional<DeviceIndex> named{};
     };
 
     void count(const Step& step);

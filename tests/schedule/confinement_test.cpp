@@ -175,10 +175,12 @@ TEST(Confinement, IsNoSlowerThanOneDeviceForWorkThatKeepsExchangingData) {
         Team team(1e8, devices, 64);
         team.launches.clear();
         std::mt19937 random(1);
-        for (int i = 0; i < 300; ++i) {
-            team.launches.push_back(
-                launch_of(team.kernel, *team.buffers[random() % 32 + i / 50 % 2 * 32],
-                          *team.buffers[random() % 32 + (1 - i / 50 % 2) * 32]));
+        const auto one_of_half = [&](std::size_t half) {
+            return team.buffers[half % 2 * 32 + random() % 32];
+        };
+        for (std::size_t i = 0; i < 300; ++i) {
+            BufferState* input = one_of_half(i / 50);
+            team.launches.push_back(launch_of(team.kernel, *input, *one_of_half(i / 50 + 1)));
         }
         team.run(12);
         const double start = team.machine.now;
