@@ -183,11 +183,13 @@ void CostModel::learn(const Period& period, DeviceIndex device, double seconds) 
     for (const auto& [kernel, items] : period.work_items) {
         MeasuredSpeed& speed = kernel->speeds[device];
         double& known = speed.seconds_per_item;
-        // Disturbances only ever add time, so bad news is believed only when it comes twice.
-        if (speed.samples == 0 || *sample < known * 0.8) {
+        // Disturbances only add time, so a much shorter sample is right. Other news must come
+        // twice.
+        if (speed.samples == 0 || *sample < known * (speed.samples < trusted_samples ? 0.8 : 0.5)) {
             known = *sample;
         } else {
-            known += (std::min({*sample, speed.last_sample, 2 * known}) - known) / 4;
+            const auto [low, high] = std::minmax(*sample, speed.last_sample);
+            known += (std::min(std::clamp(known, low, high), 2 * known) - known) / 4;
         }
         speed.last_sample = *sample;
         speed.samples = std::min(speed.samples + 1, trusted_samples);
