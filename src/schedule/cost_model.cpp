@@ -15,6 +15,8 @@ constexpr double unknown_seconds_per_item = 1e-6;
 constexpr double most_slowdown_measured = 16;
 constexpr double most_slowdown_guessed = 8;
 constexpr double least_gain_from_new_shares = 1.04;
+/// A larger difference between two samples is a disturbance or a change, rather than noise.
+constexpr double largest_scatter = 0.3;
 /// A device that is never idle is timed over this many steps.
 constexpr std::size_t steps_per_sample = 512;
 
@@ -93,7 +95,7 @@ const PerDevice<double>& CostModel::shares(KernelState& kernel) const {
             with_old_shares = std::max(with_old_shares, kernel.shares[device] * alone[device]);
         }
     }
-    if (with_old_shares * total_rate > least_gain_from_new_shares) {
+    if (with_old_shares * total_rate > least_gain_from_new_shares + kernel.scatter / 2) {
         kernel.shares.clear();
         for (const double each : alone) {
             kernel.shares.push_back(1 / (each * total_rate));
@@ -189,6 +191,7 @@ void CostModel::learn(const Period& period, DeviceIndex device, double seconds) 
             known = *sample;
         } else {
             const auto [low, high] = std::minmax(*sample, speed.last_sample);
+            kernel->scatter += (std::min(high / low - 1, largest_scatter) - kernel->scatter) / 8;
             known += (std::min(std::clamp(known, low, high), 2 * known) - known) / 4;
         }
         speed.last_sample = *sample;

@@ -82,6 +82,9 @@ public:
     // Callers read the fields above while the scheduler writes these.
     alignas(64) KernelCounts counts;
     PerDevice<MeasuredSpeed> speeds;
+    /// By what share a device's samples differ from one to the next. Data does not move for a gain
+    /// that this could explain.
+    double scatter = 0;
     /// Set when every other device is too slow to be worth using.
     std::optional<DeviceIndex> only_contender;
     Arrangement arrangement;

@@ -31,6 +31,11 @@ bool has_room(const DeviceTraits& device, const Command& command) {
     return fit_on(device, demands_of(command.access_span(), false));
 }
 
+double scatter_of(const Command& command) {
+    const auto* launch = std::get_if<Launch>(&command.action);
+    return launch != nullptr ? launch->kernel->scatter : 0;
+}
+
 std::size_t bytes_to_fetch(std::span<const Access> accesses, DeviceIndex device) {
     std::size_t missing = 0;
     for (const Access& access : accesses) {
@@ -106,11 +111,11 @@ double Placement::seconds_until_done(const Command& command, DeviceIndex device,
     const std::size_t missing = bytes_to_fetch(command.access_span(), device);
     // The rest of a run follows its first launch, and is likely to be as long as the last run.
     const double launches = continues_run(command) ? 1 : static_cast<double>(run_length_);
-    const double moving = missing > 0
-                              ? CostModel::seconds_to_move(missing) + own_seconds * doubt +
-                                    ready * doubt_of_wait +
-                                    std::max(peak_load_, last_peak_load_) * tolerated_imbalance
-                              : 0;
+    const double moving = missing > 0 ? CostModel::seconds_to_move(missing) + own_seconds * doubt +
+                                            ready * doubt_of_wait +
+                                            std::max(peak_load_, last_peak_load_) *
+                                                (tolerated_imbalance + scatter_of(command) / 2)
+                                      : 0;
     return std::max(loads_[device].planned - loads_[device].retired, ready) + moving +
            own_seconds * launches;
 }

@@ -185,6 +185,20 @@ TEST(Speeds, ThatDifferALittleLeaveSharesAsTheyAre) {
     EXPECT_EQ(pair.first_share(), 0.5);
 }
 
+TEST(Speeds, ThatOnlyScatterSeldomChangeTheShares) {
+    Pair pair(1);
+    std::mt19937 random(1);
+    int changes = 0;
+    for (int round = 0; round < 200; ++round) {
+        std::ranges::generate(pair.machine.rates,
+                              [&] { return 1e6 + static_cast<double>(random() % 300'000); });
+        const double share = pair.first_share();
+        pair.run(1);
+        changes += pair.first_share() != share ? 1 : 0;
+    }
+    EXPECT_LE(changes, 4);
+}
+
 using Cuts = std::vector<std::array<std::size_t, 3>>;
 
 /// The device, the beginning and the end of each piece.
