@@ -15,6 +15,7 @@ namespace {
 /// Past this in an arena, a write waits for its turn instead of copying the caller's data, and a
 /// read goes to pageable memory.
 constexpr std::size_t most_snapshot_bytes = 256 * mib;
+constexpr std::size_t largest_pinned_result = 32 * mib;
 
 void check_same_size(std::string_view call, const AnyBuffer& buffer, std::size_t host_bytes) {
     if (host_bytes != buffer.size_bytes()) {
@@ -99,9 +100,10 @@ std::pair<Event, std::shared_ptr<const void>> AnyBuffer::read_later() const {
     }
     TransferArena& arena = core_to_transfer(*this, "read()").engine().memory().read_arena();
     HostBytes to;
-    // A result may be kept for long: a very small one should not hold a whole chunk, nor a large
+    // A result may be kept for long: a very small one should not hold a whole chunk, nor a very
+    // large
     // one pinned memory. Where it can be used, the arena spares the page faults of fresh memory.
-    if (size_bytes() >= kib && (size_bytes() <= largest_small_transfer || !arena.pins()) &&
+    if (size_bytes() >= kib && (size_bytes() <= largest_pinned_result || !arena.pins()) &&
         arena.bytes_held() < most_snapshot_bytes) {
         to = bytes_in(arena, size_bytes());
     } else {

@@ -4,6 +4,7 @@
 
 #include "common/arithmetic.hpp"
 #include "common/place.hpp"
+#include "platform/host.hpp"
 #include "platform/process.hpp"
 
 #include <fmt/format.h>
@@ -18,6 +19,7 @@ std::shared_ptr<void> allocate_pageable(std::size_t bytes) {
     if (memory == nullptr) {
         return nullptr;
     }
+    prefer_huge_pages(memory, bytes);
     return {memory, [](void* unused) { ::operator delete(unused, alignment); }};
 }
 

@@ -3,8 +3,11 @@
 #if defined(_WIN32)
 #include <windows.h>
 #else
+#include <sys/mman.h>
 #include <unistd.h>
 #endif
+
+#include <memory>
 
 namespace clmulti::detail {
 
@@ -16,6 +19,15 @@ std::size_t host_memory_bytes() {
 #else
     return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) *
            static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+#endif
+}
+
+void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#if defined(MADV_HUGEPAGE)
+    constexpr std::size_t huge_page = std::size_t{2} << 20U;
+    if (std::align(huge_page, huge_page, memory, bytes) != nullptr) {
+        madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+    }
 #endif
 }
 

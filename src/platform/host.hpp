@@ -11,6 +11,9 @@ namespace clmulti::detail {
 
 std::size_t host_memory_bytes();
 
+/// A hint that makes the first touch of large memory several times cheaper.
+void prefer_huge_pages(void* memory, std::size_t bytes);
+
 /// One turn of a spin loop.
 inline void relax() {
 #if defined(__x86_64__) || defined(_M_X64)

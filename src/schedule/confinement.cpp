@@ -173,6 +173,7 @@ void Confinement::judge(double length, bool is_exact) {
                    try_other(now, std::nullopt)) {
             CostModel::start_again(*work.kernel, device, now.other_cost);
         }
+        now.is_host_bound = is_host_bound;
         if (now.confined_to && (!was_confined || is_host_bound)) {
             now.most_items =
                 std::max(now.most_items, size_margin * (work.work_items / work.launches));

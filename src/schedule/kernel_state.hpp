@@ -23,6 +23,8 @@ struct Arrangement {
     std::optional<DeviceIndex> confined_to{};
     /// Larger launches are not confined.
     std::size_t most_items = 0;
+    /// In its last period, the host took about as long as the devices.
+    bool is_host_bound = false;
     /// Seconds of elapsed time for a work-item, or 0 if unknown: now, as last timed, when the two
     /// arrangements were compared, and in the other one.
     double cost = 0;
@@ -73,6 +75,10 @@ public:
     bool fixes_groups() const { return signature.sees_groups || signature.required_local; }
     std::optional<DeviceIndex> confined_to(std::size_t work_items) const {
         return work_items <= arrangement.most_items ? arrangement.confined_to : std::nullopt;
+    }
+    /// The launch takes too little of its device's time to be worth counting.
+    bool is_negligible(std::size_t work_items) const {
+        return arrangement.is_host_bound && confined_to(work_items);
     }
     /// Where a launch goes without weighing the devices' loads, or else the host.
     DeviceIndex usual_device(std::size_t work_items) const {

@@ -51,7 +51,8 @@ private:
 
     Step& add_launch(const Command& command, DeviceIndex device) {
         Step& step = batcher_.add(command, device, touches_);
-        if (devices_.size() > 1) {
+        const Launch& launch = *std::get_if<Launch>(&command.action);
+        if (devices_.size() > 1 && !launch.kernel->is_negligible(launch.work_items())) {
             placement_.note_planned(command, step);
         }
         return step;
