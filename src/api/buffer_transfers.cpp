@@ -100,8 +100,7 @@ std::pair<Event, std::shared_ptr<const void>> AnyBuffer::read_later() const {
     }
     TransferArena& arena = core_to_transfer(*this, "read()").engine().memory().read_arena();
     HostBytes to;
-    // A result may be kept for long: a very small one should not hold a whole chunk, nor a very
-    // large
+    // A result may be kept for long: a very small one should not hold a whole chunk, nor a huge
     // one pinned memory. Where it can be used, the arena spares the page faults of fresh memory.
     if (size_bytes() >= kib && (size_bytes() <= largest_pinned_result || !arena.pins()) &&
         arena.bytes_held() < most_snapshot_bytes) {

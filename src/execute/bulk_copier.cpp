@@ -57,7 +57,6 @@ private:
     struct Slot {
         std::shared_ptr<void> memory;
         std::size_t offset = 0;
-
         Held held;
     };
 

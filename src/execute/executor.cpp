@@ -12,6 +12,7 @@ namespace {
 
 /// A marker at least this often retires steps as a long run goes on, and narrows down a failure.
 constexpr std::size_t most_unmarked_commands = 224;
+
 } // namespace
 
 Executor::Executor(Parts parts)

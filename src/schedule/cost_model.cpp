@@ -185,8 +185,7 @@ void CostModel::learn(const Period& period, DeviceIndex device, double seconds) 
     for (const auto& [kernel, items] : period.work_items) {
         MeasuredSpeed& speed = kernel->speeds[device];
         double& known = speed.seconds_per_item;
-        // Disturbances only add time, so a much shorter sample is right. Other news must come
-        // twice.
+        // Disturbances only add time, so a far shorter sample is right. Other news must repeat.
         if (speed.samples == 0 || *sample < known * (speed.samples < trusted_samples ? 0.8 : 0.5)) {
             known = *sample;
         } else {

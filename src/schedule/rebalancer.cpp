@@ -22,8 +22,7 @@ struct Job {
     DeviceIndex device{};
 };
 
-/// Shortens the busiest device's load by the best move of a job, or exchange of two. False if none
-/// does.
+/// Makes the move of a job, or exchange of two, that helps the busiest device most, if any does.
 bool relieve_busiest(std::span<Job> jobs, PerDevice<double>& loads) {
     const DeviceIndex busiest =
         device_at(static_cast<std::size_t>(std::ranges::max_element(loads) - loads.begin()));

@@ -35,7 +35,7 @@ struct Launches {
     /// None fills the device.
     bool are_small = false;
     bool is_share = false;
-    /// The call of some member named no device.
+    /// Placement chose the device of some member, whose call named none.
     bool are_placed = false;
     /// The work-group of the batched form; all zero when the plain kernel runs.
     Range::Sizes batch_local{};
