@@ -95,8 +95,7 @@ private:
     };
 
     Side side_on(const Device& device) const {
-        const raw::Session session{cl::Device(device.native_handle(), true),
-                                   cl::Context(device.native_context(), true)};
+        const raw::Session session = session_of(device);
         return {session, cl::CommandQueue(session.context, session.device),
                 cl::Kernel(raw::build(session, kernels::exact), "add_into"),
                 raw_buffer<std::uint32_t>(session, count_)};

@@ -1,5 +1,6 @@
 // Pinned data many times the memory limit, streamed through the device by one split launch.
 #include "harness/data.hpp"
+#include "harness/device_sets.hpp"
 #include "harness/raw_memory.hpp"
 #include "launch/independent.hpp"
 
@@ -30,9 +31,7 @@ class Stream {
 public:
     explicit Stream(Trial& trial)
         : period_(trial.target().size(4097, 257, 17) * 256), chunk_(periods_in_chunk * period_),
-          runtime_(limited_options(trial.target())),
-          session_{cl::Device(runtime_.device(0).native_handle(), true),
-                   cl::Context(runtime_.device(0).native_context(), true)},
+          runtime_(limited_options(trial.target())), session_(session_of(runtime_.device(0))),
           kernel_(raw::build(session_, churn_kernel().source), "churn"),
           input_(runtime_.pinned<float>(periods_in_all * period_)),
           output_(runtime_.pinned<float>(input_.size())) {

@@ -34,6 +34,10 @@ std::map<std::string, Options> pairs_of_devices(const Target& target) {
     return pairs;
 }
 
+raw::Session session_of(const Device& device) {
+    return {cl::Device(device.native_handle(), true), cl::Context(device.native_context(), true)};
+}
+
 const Runtime& runtime_with(Trial& trial, const Options& options) {
     return trial.shared("devices " + options.devices.value_or("") + " in " +
                             options.sub_devices.value_or(""),

@@ -15,6 +15,9 @@ std::optional<Options> with_another_cpu(const Target& target);
 /// By name: the target opened twice, and a GPU with a CPU or the two halves of a CPU.
 std::map<std::string, Options> pairs_of_devices(const Target& target);
 
+/// Plain OpenCL on one of a runtime's devices, in the runtime's context.
+raw::Session session_of(const Device& device);
+
 /// A runtime that the workloads of one family share.
 const Runtime& runtime_with(Trial& trial, const Options& options);
 

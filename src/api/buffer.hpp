@@ -12,6 +12,12 @@ AnyBuffer new_buffer(const std::shared_ptr<Core>& core, ElementType type, std::s
 Event copy_buffer(Core& core, const AnyBuffer& from, const AnyBuffer& to,
                   std::optional<DeviceIndex> device = {});
 
+/// Whether the two share a byte.
+inline bool overlap(const AnyBuffer& a, const AnyBuffer& b) {
+    return !a.empty() && !b.empty() && Handles::inside(a) == Handles::inside(b) &&
+           Handles::bytes(a).overlaps(Handles::bytes(b));
+}
+
 /// Starts moving the buffer to a device or to the host.
 Event prefetch_buffer(const AnyBuffer& buffer, DeviceIndex device);
 

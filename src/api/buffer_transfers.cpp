@@ -139,10 +139,10 @@ Event detail::copy_buffer(Core& core, const AnyBuffer& from, const AnyBuffer& to
     if (to.empty()) {
         return {};
     }
-    const auto& handle = Handles::inside(from);
-    if (handle == Handles::inside(to) && Handles::bytes(from).overlaps(Handles::bytes(to))) {
+    if (overlap(from, to)) {
         return submit_together(core, [&] {
-            const AnyBuffer between = new_buffer(handle->core, from.element_type(), from.size());
+            const AnyBuffer between =
+                new_buffer(Handles::inside(from)->core, from.element_type(), from.size());
             copy_buffer(core, from, between, device);
             copy_buffer(core, between, to, device);
         });

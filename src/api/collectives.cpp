@@ -37,25 +37,23 @@ void copy_each(Core& core, const std::vector<AnyBuffer>& from, const std::vector
     }
 }
 
-bool overlap(const AnyBuffer& a, const AnyBuffer& b) {
-    return !a.empty() && !b.empty() && Handles::inside(a) == Handles::inside(b) &&
-           Handles::bytes(a).overlaps(Handles::bytes(b));
-}
-
 bool coincide(const AnyBuffer& a, const AnyBuffer& b) {
     return overlap(a, b) && Handles::bytes(a) == Handles::bytes(b);
 }
 
-/// The whole, or else a stand-in if the copy for one part could overwrite the source of another.
-AnyBuffer clear_of(const std::vector<AnyBuffer>& parts, const AnyBuffer& whole,
-                   std::string_view call) {
-    const std::vector<AnyBuffer> pieces = pieces_for(whole, parts, call);
+/// Stand-ins for the pieces of `whole`, if the copy for one part could overwrite the source of
+/// another.
+std::optional<std::vector<AnyBuffer>> stand_ins_for(const AnyBuffer& whole,
+                                                    const std::vector<AnyBuffer>& pieces,
+                                                    const std::vector<AnyBuffer>& parts) {
     for (std::size_t i = 0; i < parts.size(); ++i) {
         if (overlap(parts[i], whole) && !coincide(parts[i], pieces[i])) {
-            return new_buffer(Handles::inside(whole)->core, whole.element_type(), whole.size());
+            return pieces_for(
+                new_buffer(Handles::inside(whole)->core, whole.element_type(), whole.size()), parts,
+                {});
         }
     }
-    return whole;
+    return std::nullopt;
 }
 
 void check_parts(const Core& core, const std::vector<AnyBuffer>& parts) {
@@ -93,27 +91,28 @@ Event Runtime::broadcast(const AnyBuffer& buffer) const {
 
 Event Runtime::scatter_bytes(const AnyBuffer& whole, const std::vector<AnyBuffer>& parts) const {
     Core& core = Handles::core(*this);
-    const AnyBuffer source = clear_of(parts, whole, "scatter");
-    const std::vector<AnyBuffer> pieces = pieces_for(source, parts, "scatter");
+    const std::vector<AnyBuffer> pieces = pieces_for(whole, parts, "scatter");
+    const auto stand_ins = stand_ins_for(whole, pieces, parts);
     return submit_together(core, [&] {
-        if (!coincide(source, whole)) {
-            copy_each(core, pieces_for(whole, parts, "scatter"), pieces);
+        if (stand_ins) {
+            copy_each(core, pieces, *stand_ins);
         }
+        const std::vector<AnyBuffer>& sources = stand_ins ? *stand_ins : pieces;
         for (std::size_t i = 0; i < parts.size(); ++i) {
-            copy_buffer(core, pieces[i], parts[i], device_at(i % device_count()));
+            copy_buffer(core, sources[i], parts[i], device_at(i % device_count()));
         }
     });
 }
 
 Event Runtime::gather_bytes(const std::vector<AnyBuffer>& parts, const AnyBuffer& whole) const {
     Core& core = Handles::core(*this);
-    const AnyBuffer target = clear_of(parts, whole, "gather");
-    const std::vector<AnyBuffer> pieces = pieces_for(target, parts, "gather");
+    const std::vector<AnyBuffer> pieces = pieces_for(whole, parts, "gather");
+    const auto stand_ins = stand_ins_for(whole, pieces, parts);
     return submit_together(core, [&] {
-        copy_each(core, parts, pieces);
-        if (!coincide(target, whole)) {
-            copy_each(core, pieces, pieces_for(whole, parts, "gather"));
+        if (stand_ins) {
+            copy_each(core, parts, *stand_ins);
         }
+        copy_each(core, stand_ins ? *stand_ins : parts, pieces);
     });
 }
 

@@ -136,8 +136,7 @@ private:
     void examine_aliasing(std::size_t index, std::size_t other) const {
         const auto [a, a_use] = buffer_in(arguments_[index]);
         const auto [b, b_use] = buffer_in(arguments_[other]);
-        if (b == nullptr || Handles::inside(*a) != Handles::inside(*b) ||
-            !Handles::bytes(*a).overlaps(Handles::bytes(*b)) ||
+        if (b == nullptr || !overlap(*a, *b) ||
             (mode_at(index) == Mode::Read && mode_at(other) == Mode::Read)) {
             return;
         }

@@ -122,8 +122,11 @@ void Engine::move_along(Goal* own_goal) {
         executor_.want_all();
     } else if (arming && !goal->ticket) {
         // Another waiter must hear of its own work as soon as that has ended.
-        !waits_in_driver_&& state_.pollers + state_.delegators == 1 ? executor_.want_all_together()
-                                                                    : executor_.want_all();
+        if (!waits_in_driver_ && state_.pollers + state_.delegators == 1) {
+            executor_.want_all_together();
+        } else {
+            executor_.want_all();
+        }
     }
     executor_.flush();
     publish_state(ended);

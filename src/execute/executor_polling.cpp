@@ -43,7 +43,6 @@ FailurePtr Executor::failure_of(const std::string& what, DeviceIndex device,
 bool Executor::poll() {
     const double time = now();
     const double silent_until = parts_.alarm.reset(time);
-
     bool ended = poll_host(time);
     ended |= poll_outside(time);
     const cl_int summary = summary_() != nullptr ? status_of(summary_) : CL_INVALID_EVENT;

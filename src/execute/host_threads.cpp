@@ -6,7 +6,6 @@
 namespace clmulti::detail {
 
 void HostThreads::post(std::function<void()> job) {
-
     {
         const std::scoped_lock lock(mutex_);
         jobs_.push_back(std::move(job));

@@ -56,7 +56,6 @@ void MoveKernels::enqueue(const Enqueuer& to, const KernelCall& call,
         std::min({form->max_group_size, to.device().max_local[0], std::size_t{256}}));
     // The kernels stride over their work, so one grid, and with it one variant, can serve all
     // sizes.
-
     constexpr std::size_t fixed_groups = 32;
     call.enqueue(
         to, objects_, *form,

@@ -111,8 +111,7 @@ void Confinement::note_ended(const Step& step, const Sighting& sighting) {
 /// Of the devices that are built to be fast, the one that other launches are bound to, or else the
 /// one that has the most to do already.
 DeviceIndex Confinement::meeting_point() const {
-    const double fastest =
-        std::ranges::max_element(devices_, {}, &DeviceTraits::nominal_speed)->nominal_speed;
+    const double fastest = fastest_nominal_speed(devices_);
     const auto pull = [&](DeviceIndex device) {
         return std::pair(period_.named == device, period_.launches_by_device[device]);
     };

@@ -60,8 +60,8 @@ double CostModel::seconds_per_item(const KernelState& kernel, DeviceIndex device
     }
     const double nominal = devices_[device].nominal_speed;
     if (best.first == 0) {
-        const auto fastest = std::ranges::max_element(devices_, {}, &DeviceTraits::nominal_speed);
-        return unknown_seconds_per_item * fastest->nominal_speed / nominal;
+        const double fastest = fastest_nominal_speed(devices_);
+        return unknown_seconds_per_item * fastest / nominal;
     }
     return 1 / (best.second * nominal);
 }
@@ -95,7 +95,7 @@ const PerDevice<double>& CostModel::shares(KernelState& kernel) const {
             with_old_shares = std::max(with_old_shares, kernel.shares[device] * alone[device]);
         }
     }
-    if (with_old_shares * total_rate > least_gain_from_new_shares + kernel.scatter / 2) {
+    if (with_old_shares * total_rate > least_gain_from_new_shares + kernel.noise_margin()) {
         kernel.shares.clear();
         for (const double each : alone) {
             kernel.shares.push_back(1 / (each * total_rate));

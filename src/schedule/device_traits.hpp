@@ -3,6 +3,7 @@
 
 #include "common/device_index.hpp"
 
+#include <algorithm>
 #include <string>
 
 namespace clmulti::detail {
@@ -26,6 +27,10 @@ struct DeviceTraits {
 };
 
 using Devices = PerDevice<DeviceTraits>;
+
+inline double fastest_nominal_speed(const Devices& devices) {
+    return std::ranges::max_element(devices, {}, &DeviceTraits::nominal_speed)->nominal_speed;
+}
 
 struct SchedulerSettings {
     bool batching = true;

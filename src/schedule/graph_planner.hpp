@@ -20,7 +20,7 @@ public:
           planner_(planner) {}
 
     /// Makes the footprint present. False when that cannot be done at once, or would meet failed
-    /// data; the commands must then be planned one by one.
+    /// data; all is then settled, and the commands must be planned one by one.
     bool bind(const std::shared_ptr<GraphState>& graph, const Ledger& ledger);
     /// Adds the steps of the bound graph to the window, which must be empty.
     StepId add_run(GraphState& graph);

@@ -80,6 +80,8 @@ public:
     bool is_negligible(std::size_t work_items) const {
         return arrangement.is_host_bound && confined_to(work_items);
     }
+    /// Data does not move for a gain within this share of the time, which noise could explain.
+    double noise_margin() const { return scatter / 2; }
     /// Where a launch goes without weighing the devices' loads, or else the host.
     DeviceIndex usual_device(std::size_t work_items) const {
         return confined_to(work_items).value_or(only_contender.value_or(the_host));
@@ -88,8 +90,7 @@ public:
     // Callers read the fields above while the scheduler writes these.
     alignas(64) KernelCounts counts;
     PerDevice<MeasuredSpeed> speeds;
-    /// By what share a device's samples differ from one to the next. Data does not move for a gain
-    /// that this could explain.
+    /// By what share a device's samples differ from one to the next.
     double scatter = 0;
     /// Set when every other device is too slow to be worth using.
     std::optional<DeviceIndex> only_contender;

@@ -31,9 +31,9 @@ bool has_room(const DeviceTraits& device, const Command& command) {
     return fit_on(device, demands_of(command.access_span(), false));
 }
 
-double scatter_of(const Command& command) {
+double noise_margin_of(const Command& command) {
     const auto* launch = std::get_if<Launch>(&command.action);
-    return launch != nullptr ? launch->kernel->scatter : 0;
+    return launch != nullptr ? launch->kernel->noise_margin() : 0;
 }
 
 std::size_t bytes_to_fetch(std::span<const Access> accesses, DeviceIndex device) {
@@ -53,10 +53,10 @@ PerDevice<double> Placement::durations(const Command& command) const {
     if (launch != nullptr) {
         return costs_.seconds(*launch->kernel, launch->work_items());
     }
-    const auto fastest = std::ranges::max_element(devices_, {}, &DeviceTraits::nominal_speed);
+    const double fastest = fastest_nominal_speed(devices_);
     PerDevice<double> all;
     for (const DeviceTraits& device : devices_) {
-        all.push_back(assumed_task_seconds * fastest->nominal_speed / device.nominal_speed);
+        all.push_back(assumed_task_seconds * fastest / device.nominal_speed);
     }
     return all;
 }
@@ -114,7 +114,7 @@ double Placement::seconds_until_done(const Command& command, DeviceIndex device,
     const double moving = missing > 0 ? CostModel::seconds_to_move(missing) + own_seconds * doubt +
                                             ready * doubt_of_wait +
                                             std::max(peak_load_, last_peak_load_) *
-                                                (tolerated_imbalance + scatter_of(command) / 2)
+                                                (tolerated_imbalance + noise_margin_of(command))
                                       : 0;
     return std::max(loads_[device].planned - loads_[device].retired, ready) + moving +
            own_seconds * launches;

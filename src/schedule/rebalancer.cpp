@@ -110,7 +110,7 @@ void Rebalancer::record(const Command& command, DeviceIndex device) {
     if (burst_.is_hopeless) {
         return;
     }
-    burst_.scatter = std::max(burst_.scatter, launch->kernel->scatter);
+    burst_.noise_margin = std::max(burst_.noise_margin, launch->kernel->noise_margin());
     Seen seen{{signature_with(command), device},
               costs_.seconds(*launch->kernel, launch->work_items())};
     // A device that is too slow to be chosen may still have been given it.
@@ -179,7 +179,7 @@ void Rebalancer::share_out() {
             evened[i].device != jobs[i].device ? CostModel::seconds_to_move(jobs[i].bytes) : 0;
     }
     // A burst is likely to come as often again as it has come.
-    if (gain > (least_gain + burst_.scatter / 2) * std::ranges::max(loads) &&
+    if (gain > (least_gain + burst_.noise_margin) * std::ranges::max(loads) &&
         gain * static_cast<double>(repeats_ + 1) > moving) {
         plan_.clear();
         for (std::size_t i = 0; i < launches.size(); ++i) {

@@ -40,7 +40,7 @@ private:
     struct Burst {
         /// It is too long to remember, or has work that cannot go to any device.
         bool is_hopeless = false;
-        double scatter = 0;
+        double noise_margin = 0;
         std::vector<Seen> launches;
         /// Pairs of launches that belong to one job.
         std::vector<std::pair<std::size_t, std::size_t>> links;

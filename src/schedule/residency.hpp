@@ -113,6 +113,10 @@ private:
     Replica& host_replica(BufferState& buffer, MemoryKind kind);
     /// Takes over the data of the replicas on its device that it covers, and drops them.
     void absorb_others(Replica& replica);
+    /// Neither used since it was listed nor needed by the command being bound.
+    bool is_cold(const Replica& replica) const {
+        return replica.last_use == replica.listed_use && replica.last_use != clock_;
+    }
     bool evict_cold(DeviceIndex device, std::size_t bytes);
     /// Starts the downloads for the replicas that will be evicted next.
     void save_ahead(DeviceIndex device);

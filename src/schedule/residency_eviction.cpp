@@ -13,7 +13,7 @@ bool Residency::evict_cold(DeviceIndex device, std::size_t bytes) {
     const Replica* first_spared = nullptr;
     while (freed < bytes && !by_age.empty() && &by_age.front() != first_spared) {
         Replica& oldest = by_age.front();
-        if (oldest.last_use == oldest.listed_use && oldest.last_use != clock_) {
+        if (is_cold(oldest)) {
             freed += oldest.extent.size();
             memory_[device].evicted_since_saving += oldest.extent.size();
             evict(oldest);
@@ -47,7 +47,7 @@ void Residency::save_ahead(DeviceIndex device) {
         }
         budget -= replica.extent.size();
         try {
-            if (replica.last_use == replica.listed_use && replica.last_use != clock_) {
+            if (is_cold(replica)) {
                 save(replica);
             }
         } catch (const Error&) {

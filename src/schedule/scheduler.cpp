@@ -107,7 +107,6 @@ Planned Scheduler::plan_each(std::span<const Command> commands) {
 Planned Scheduler::plan_graph_run(const GraphRun& run) {
     set_params(*run.graph, run.param_values);
     if (group_steps_ || !graphs_.bind(run.graph, ledger_)) {
-        graphs_.settle();
         return plan_each(run.graph->commands);
     }
     close();

@@ -61,8 +61,7 @@ void Window::gather(std::span<const Touch> touches) {
             gather(uses, touch, touch.mode != Mode::Overwrite);
         };
         // Once something has failed, or while a task may, it matters exactly whose bytes are read.
-        if (touch.mode == Mode::Read && !ledger_.has_failures() &&
-            latest_task_ < ledger_.horizon()) {
+        if (touch.mode == Mode::Read && !has_failure_or_task()) {
             touch.replica->hazards.for_each_to_read(touch.range, visit);
         } else {
             touch.replica->hazards.for_each(touch.range, visit);

@@ -32,10 +32,7 @@ public:
     bool has_needs() const { return !needs_.empty(); }
     std::uint32_t level() const { return level_; }
     /// Something has failed, or a task or an outside event is under way that yet may.
-    bool may_meet_failure() const {
-        return ledger_.has_failures() || latest_task_ >= ledger_.horizon() ||
-               find(gate_) != nullptr;
-    }
+    bool may_meet_failure() const { return has_failure_or_task() || find(gate_) != nullptr; }
     /// The failure of data that the gathered command would read. It must then have its own step.
     const FailurePtr& spoiled_by() const { return spoiled_by_; }
     /// The parameter that orders it after an unfinished launch, or no_parameter.
@@ -91,6 +88,9 @@ public:
 
 private:
     void gather(const Uses& uses, const Touch& touch, bool carries_data);
+    bool has_failure_or_task() const {
+        return ledger_.has_failures() || latest_task_ >= ledger_.horizon();
+    }
     void follow_task_of(StepId step);
 
     Ledger& ledger_;

@@ -70,4 +70,13 @@ Command group_of(std::vector<Command> commands) {
     return {{}, Group{std::make_shared<const std::vector<Command>>(std::move(commands))}};
 }
 
+std::shared_ptr<GraphState> graph_of(const Devices& devices, std::vector<Command> commands,
+                                     std::vector<ParamSite> sites) {
+    auto graph = std::make_shared<GraphState>();
+    graph->commands = std::move(commands);
+    graph->sites = std::move(sites);
+    analyse_graph(*graph, devices);
+    return graph;
+}
+
 } // namespace clmulti::detail::simulation

@@ -1,8 +1,6 @@
 // When a kernel's launches are kept on one device, and when they are spread again.
 #include "rig.hpp"
 
-#include "simulation/timed_machine.hpp"
-
 namespace clmulti::detail::simulation {
 namespace {
 
@@ -22,27 +20,12 @@ struct Team {
 
     /// Gives the number of devices that the last round used.
     std::size_t run(int rounds) {
-        std::vector<std::uint64_t> before;
-        for (int round = 0; round < rounds; ++round) {
-            before = stats().launches_by_device;
-            machine.time([&] {
-                for (const Command& launch : launches) {
-                    machine.submit(launch);
-                }
-            });
-        }
-        std::size_t used = 0;
-        for (std::size_t d = 0; d < before.size(); ++d) {
-            used += stats().launches_by_device[d] > before[d] ? 1 : 0;
-        }
-        return used;
+        const Counts counts = run_rounds(machine, launches, rounds);
+        return counts.size() - static_cast<std::size_t>(std::ranges::count(counts, 0U));
     }
 
     void record() {
-        auto graph = std::make_shared<GraphState>();
-        graph->commands = launches;
-        analyse_graph(*graph, machine.scheduler.devices());
-        launches = {{{}, GraphRun{graph, {}}}};
+        launches = {{{}, GraphRun{graph_of(machine.scheduler.devices(), launches), {}}}};
     }
 
     /// Starts a round, and says whether its steps are those of an earlier one.

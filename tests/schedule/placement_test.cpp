@@ -2,12 +2,9 @@
 #include "rig.hpp"
 
 #include "schedule/shares.hpp"
-#include "simulation/timed_machine.hpp"
 
 namespace clmulti::detail::simulation {
 namespace {
-
-using Counts = std::vector<std::uint64_t>;
 
 /// Two devices that claim to be equal, and 40 launches that take the first 1 ms each.
 struct Pair {
@@ -18,21 +15,7 @@ struct Pair {
         }
     }
 
-    /// Runs the launches `rounds` times, and gives each device's part of the last round.
-    Counts run(int rounds) {
-        Counts before;
-        for (int round = 0; round < rounds; ++round) {
-            before = machine.scheduler.stats().launches_by_device;
-            machine.time([&] {
-                for (const Command& launch : launches) {
-                    machine.submit(launch);
-                }
-            });
-        }
-        const Counts& after = machine.scheduler.stats().launches_by_device;
-        return {after[0] - before[0], after[1] - before[1]};
-    }
-
+    Counts run(int rounds) { return run_rounds(machine, launches, rounds); }
     double first_share() { return machine.scheduler.shares(kernel).front(); }
 
     TimedMachine machine;

@@ -95,6 +95,21 @@ bool writes_into(const Footprint& writer, const Footprint& other) {
 
 } // namespace
 
+Counts run_rounds(TimedMachine& machine, std::span<const Command> commands, int rounds) {
+    const Counts& total = machine.scheduler.stats().launches_by_device;
+    Counts last;
+    for (int round = 0; round < rounds; ++round) {
+        last = total;
+        machine.time([&] {
+            for (const Command& command : commands) {
+                machine.submit(command);
+            }
+        });
+    }
+    std::ranges::transform(total, last, last.begin(), std::minus());
+    return last;
+}
+
 Rig::Rig(const Devices& devices, const SchedulerSettings& settings, unsigned seed)
     : FakeMachine(devices, settings), kernel(new_kernel()), random_(seed) {
     allocator.on_allocate = [](std::span<std::byte> memory) {
@@ -107,15 +122,6 @@ BufferState& Rig::filled(std::uint8_t value, std::size_t bytes) {
     submit(fill_of(buffer, value));
     finish();
     return buffer;
-}
-
-std::shared_ptr<GraphState> Rig::record(std::vector<Command> commands,
-                                        std::vector<ParamSite> sites) const {
-    auto graph = std::make_shared<GraphState>();
-    graph->commands = std::move(commands);
-    graph->sites = std::move(sites);
-    analyse_graph(*graph, scheduler.devices());
-    return graph;
 }
 
 Ticket Rig::run(const std::shared_ptr<GraphState>& graph, std::vector<Word> values) {

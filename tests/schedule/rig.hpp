@@ -3,7 +3,7 @@
 
 #include <clmulti/error.hpp>
 
-#include "simulation/fake_machine.hpp"
+#include "simulation/timed_machine.hpp"
 
 #include <gtest/gtest.h>
 
@@ -42,6 +42,13 @@ Command copy_of(const Slice& from, const Slice& to);
 Command host_task_of(const Slice& slice, Mode mode = Mode::ReadWrite);
 Command native_task_of(const Slice& slice);
 Command group_of(std::vector<Command> commands);
+std::shared_ptr<GraphState> graph_of(const Devices& devices, std::vector<Command> commands,
+                                     std::vector<ParamSite> sites = {});
+
+using Counts = std::vector<std::uint64_t>;
+
+/// Runs the commands `rounds` times, and gives each device's launches in the last round.
+Counts run_rounds(TimedMachine& machine, std::span<const Command> commands, int rounds);
 
 /// Ready steps end in a seeded random order, unless the test ends them itself.
 class Rig final : public FakeMachine {
@@ -55,7 +62,9 @@ public:
     /// A buffer of `value`s, with no step left in flight.
     BufferState& filled(std::uint8_t value, std::size_t bytes = unit);
     std::shared_ptr<GraphState> record(std::vector<Command> commands,
-                                       std::vector<ParamSite> sites = {}) const;
+                                       std::vector<ParamSite> sites = {}) const {
+        return graph_of(scheduler.devices(), std::move(commands), std::move(sites));
+    }
     Ticket run(const std::shared_ptr<GraphState>& graph, std::vector<Word> values = {});
 
     // These close the window.
