@@ -5,7 +5,8 @@ option(CLMULTI_BENCH_CLBLAST "Measure CLBlast inside native tasks, if it is foun
 find_package(benchmark REQUIRED)
 find_package(CLI11 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp harness/*.cpp launch/*.cpp simulation/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp harness/*.cpp launch/*.cpp
+    ${PROJECT_SOURCE_DIR}/tests/simulation/*.cpp)
 file(GLOB kernels CONFIGURE_DEPENDS
     ${PROJECT_SOURCE_DIR}/cl/bench/*.cl ${PROJECT_SOURCE_DIR}/cl/workloads/*.cl)
 add_executable(clmulti-bench ${sources})
@@ -18,7 +19,8 @@ target_link_libraries(clmulti-bench PRIVATE
 # The simulation drives the scheduler itself, which a shared library hides.
 target_sources(clmulti-bench PRIVATE
     "$<FILTER:$<TARGET_OBJECTS:clmulti_objects>,INCLUDE,schedule(_cxx|/)[^/]*$>")
-target_include_directories(clmulti-bench PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(clmulti-bench PRIVATE
+    ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
 target_compile_options(clmulti-bench PRIVATE
     $<TARGET_PROPERTY:clmulti_objects,INTERFACE_COMPILE_OPTIONS>)
 

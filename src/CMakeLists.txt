@@ -6,11 +6,12 @@ set_target_properties(clmulti_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON)
-# One translation unit for each folder builds four times faster, and lets the launch path inline.
+# One translation unit for each top folder builds four times faster, and lets the launch path inline.
+# Those of program/ are large and off that path, so each of its own folders gets one.
 set_target_properties(clmulti_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
+    cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE relative)
+    string(REGEX REPLACE "^(program/)?([^/]+)/.*" "\\2" group ${relative})
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 # GCC sees an overread in moving a Boost small_vector whose size it cannot bound.

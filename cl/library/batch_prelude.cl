@@ -1,6 +1,6 @@
 // Goes before the source of a batched kernel: reads a row as src/common/batch_row.hpp lays it out,
 // and answers the work-item functions from it. Every name has a prefix, since the user's -D flags
-// apply here too. src/program/text/rewrite.cpp defines clmulti_inline_words, clmulti_row_words,
+// apply here too. src/program/rewrite/rewrite.cpp defines clmulti_inline_words, clmulti_row_words,
 // clmulti_each_word and clmulti_big_endian before this text.
 
 typedef unsigned long clmulti_Word;

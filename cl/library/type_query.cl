@@ -21,7 +21,7 @@
 #define clmulti_made_of_double(T) 0
 #endif
 
-// The position in scalar_types of src/program/text/vocabulary.hpp, from 1; or 0.
+// The position in scalar_types of src/program/parse/vocabulary.hpp, from 1; or 0.
 #define clmulti_scalar(T)                                                                          \
     (clmulti_made_of(T, char) || clmulti_is(T, signed char) ? 1                                    \
      : clmulti_made_of(T, uchar)                            ? 2                                    \

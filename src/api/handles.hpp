@@ -4,8 +4,8 @@
 #include <clmulti/clmulti.hpp>
 
 #include "api/recording.hpp"
-#include "execute/engine.hpp"
-#include "execute/launches.hpp"
+#include "engine/engine.hpp"
+#include "execute/launch/launches.hpp"
 
 #include <future>
 

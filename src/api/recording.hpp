@@ -3,7 +3,7 @@
 
 #include <clmulti/kernel.hpp>
 
-#include "schedule/graph_state.hpp"
+#include "schedule/replay/graph_state.hpp"
 
 namespace clmulti::detail {
 

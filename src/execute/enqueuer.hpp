@@ -2,7 +2,7 @@
 #pragma once
 
 #include "memory/memory.hpp"
-#include "schedule/step.hpp"
+#include "schedule/model/step.hpp"
 
 namespace clmulti::detail {
 

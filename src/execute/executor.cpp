@@ -4,8 +4,8 @@
 #include <clmulti/error.hpp>
 
 #include "execute/clock.hpp"
-#include "execute/copies.hpp"
-#include "execute/launches.hpp"
+#include "execute/copy/copies.hpp"
+#include "execute/launch/launches.hpp"
 
 namespace clmulti::detail {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <clmulti/error.hpp>
 
-#include "execute/bulk_copier.hpp"
-#include "execute/lane_queue.hpp"
-#include "execute/timeline.hpp"
+#include "execute/copy/bulk_copier.hpp"
+#include "execute/queues/lane_queue.hpp"
+#include "execute/trace/timeline.hpp"
 #include "schedule/scheduler.hpp"
 
 namespace clmulti::detail {

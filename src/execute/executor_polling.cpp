@@ -2,7 +2,7 @@
 #include <clmulti/error.hpp>
 
 #include "execute/clock.hpp"
-#include "execute/copies.hpp"
+#include "execute/copy/copies.hpp"
 #include "execute/executor.hpp"
 
 #include <fmt/format.h>

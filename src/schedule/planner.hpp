@@ -1,9 +1,9 @@
 // Turns one simple command into steps of the open window.
 #pragma once
 
-#include "schedule/batching.hpp"
-#include "schedule/placement.hpp"
-#include "schedule/residency.hpp"
+#include "schedule/data/residency.hpp"
+#include "schedule/merge/batching.hpp"
+#include "schedule/placement/placement.hpp"
 
 namespace clmulti::detail {
 

@@ -1,8 +1,8 @@
 // The scheduler: commands go in, in program order, and steps come out, with lanes and waits.
 #pragma once
 
-#include "schedule/confinement.hpp"
-#include "schedule/graph_planner.hpp"
+#include "schedule/placement/confinement.hpp"
+#include "schedule/replay/graph_planner.hpp"
 
 namespace clmulti::detail {
 

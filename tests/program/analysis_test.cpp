@@ -1,4 +1,4 @@
-#include "program/text/rewrite.hpp"
+#include "program/rewrite/rewrite.hpp"
 #include "text.hpp"
 
 namespace clmulti::detail::test {

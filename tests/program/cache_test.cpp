@@ -1,5 +1,5 @@
-#include "program/cache.hpp"
-#include "program/declarations.hpp"
+#include "program/build/cache.hpp"
+#include "program/build/declarations.hpp"
 #include "support.hpp"
 
 #include <thread>

@@ -3,7 +3,7 @@
 
 #include <clmulti/error.hpp>
 
-#include "program/builder.hpp"
+#include "program/build/builder.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 // Analysis without a device.
 #pragma once
 
-#include "program/text/analysis.hpp"
+#include "program/analyse/analysis.hpp"
 #include "support.hpp"
 
 namespace clmulti::detail::test {

@@ -2,7 +2,7 @@
 #include "rig.hpp"
 
 #include "common/batch_row.hpp"
-#include "schedule/batch_table.hpp"
+#include "schedule/merge/batch_table.hpp"
 
 #include <cstring>
 

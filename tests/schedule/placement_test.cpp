@@ -1,7 +1,7 @@
 // The choice of a device, the speeds that it rests on, and the pieces of a split launch.
 #include "rig.hpp"
 
-#include "schedule/shares.hpp"
+#include "schedule/placement/shares.hpp"
 
 namespace clmulti::detail::simulation {
 namespace {

@@ -1,0 +1,149 @@
+// Transfers that involve every device.
+#include "api/buffer.hpp"
+#include "api/submission.hpp"
+#include "compose/reduction.hpp"
+
+#include <fmt/format.h>
+
+namespace clmulti {
+
+using namespace detail;
+
+namespace {
+
+/// The piece of `whole` that belongs to each part.
+std::vector<AnyBuffer> pieces_for(const AnyBuffer& whole, const std::vector<AnyBuffer>& parts,
+                                  std::string_view call) {
+    std::size_t total = 0;
+    for (const AnyBuffer& part : parts) {
+        total += part.size();
+    }
+    if (total != whole.size()) {
+        throw Error(fmt::format("{}: expected parts with {} elements in all, given {}", call,
+                                whole.size(), total));
+    }
+    std::vector<AnyBuffer> pieces;
+    std::size_t first = 0;
+    for (const AnyBuffer& part : parts) {
+        pieces.push_back(Handles::slice(whole, {first, part.size()}));
+        first += part.size();
+    }
+    return pieces;
+}
+
+void copy_each(Core& core, const std::vector<AnyBuffer>& from, const std::vector<AnyBuffer>& to) {
+    for (std::size_t i = 0; i < from.size(); ++i) {
+        copy_buffer(core, from[i], to[i]);
+    }
+}
+
+bool coincide(const AnyBuffer& a, const AnyBuffer& b) {
+    return overlap(a, b) && Handles::bytes(a) == Handles::bytes(b);
+}
+
+/// Stand-ins for the pieces of `whole`, if the copy for one part could overwrite the source of
+/// another.
+std::optional<std::vector<AnyBuffer>> stand_ins_for(const AnyBuffer& whole,
+                                                    const std::vector<AnyBuffer>& pieces,
+                                                    const std::vector<AnyBuffer>& parts) {
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+        if (overlap(parts[i], whole) && !coincide(parts[i], pieces[i])) {
+            return pieces_for(
+                new_buffer(Handles::inside(whole)->core, whole.element_type(), whole.size()), parts,
+                {});
+        }
+    }
+    return std::nullopt;
+}
+
+void check_parts(const Core& core, const std::vector<AnyBuffer>& parts) {
+    std::vector<const AnyBuffer*> by_place;
+    for (const AnyBuffer& part : parts) {
+        check_owner(core, part, "all_reduce");
+        if (part.size() != parts.front().size()) {
+            throw Error(
+                fmt::format("all_reduce: expected parts of equal size, given {} and {} elements",
+                            parts.front().size(), part.size()));
+        }
+        by_place.push_back(&part);
+    }
+    std::ranges::sort(by_place, {}, [](const AnyBuffer* part) {
+        return std::pair(Handles::inside(*part).get(), Handles::bytes(*part).begin);
+    });
+    if (std::ranges::adjacent_find(by_place, [](const AnyBuffer* a, const AnyBuffer* b) {
+            return overlap(*a, *b) && !coincide(*a, *b);
+        }) != by_place.end()) {
+        throw Error("all_reduce: expected parts that can each hold the result, given two that "
+                    "partly overlap");
+    }
+}
+
+} // namespace
+
+Event Runtime::broadcast(const AnyBuffer& buffer) const {
+    check_owner(Handles::core(*this), buffer, "broadcast");
+    return submit_together(Handles::core(*this), [&] {
+        for (std::size_t d = 0; d < device_count(); ++d) {
+            device(d).prefetch(buffer);
+        }
+    });
+}
+
+Event Runtime::scatter_bytes(const AnyBuffer& whole, const std::vector<AnyBuffer>& parts) const {
+    Core& core = Handles::core(*this);
+    const std::vector<AnyBuffer> pieces = pieces_for(whole, parts, "scatter");
+    const auto stand_ins = stand_ins_for(whole, pieces, parts);
+    return submit_together(core, [&] {
+        if (stand_ins) {
+            copy_each(core, pieces, *stand_ins);
+        }
+        const std::vector<AnyBuffer>& sources = stand_ins ? *stand_ins : pieces;
+        for (std::size_t i = 0; i < parts.size(); ++i) {
+            copy_buffer(core, sources[i], parts[i], device_at(i % device_count()));
+        }
+    });
+}
+
+Event Runtime::gather_bytes(const std::vector<AnyBuffer>& parts, const AnyBuffer& whole) const {
+    Core& core = Handles::core(*this);
+    const std::vector<AnyBuffer> pieces = pieces_for(whole, parts, "gather");
+    const auto stand_ins = stand_ins_for(whole, pieces, parts);
+    return submit_together(core, [&] {
+        if (stand_ins) {
+            copy_each(core, parts, *stand_ins);
+        }
+        copy_each(core, stand_ins ? *stand_ins : parts, pieces);
+    });
+}
+
+Event Runtime::all_reduce_bytes(const std::vector<AnyBuffer>& parts, Reduction reduction) const {
+    RuntimeHandle& runtime = Handles::runtime(*this);
+    check_parts(*runtime.core, parts);
+    if (parts.size() < 2) {
+        return {};
+    }
+    // Each device reduces one stretch of all the parts and hands it out, so the links share the
+    // traffic and every part gets the very same bits.
+    const std::size_t size = parts.front().size();
+    const std::size_t stretches =
+        size * parts.size() < 64 * kib ? 1 : std::min(parts.size(), device_count());
+    return submit_together(*runtime.core, [&] {
+        for (std::size_t d = 0; d < stretches; ++d) {
+            const Elements stretch{size * d / stretches,
+                                   size * (d + 1) / stretches - size * d / stretches};
+            const AnyBuffer total =
+                new_buffer(runtime.core, parts.front().element_type(), stretch.count);
+            copy_buffer(*runtime.core, Handles::slice(parts.front(), stretch), total, device_at(d));
+            for (std::size_t i = 1; i < parts.size(); ++i) {
+                reduce_into(runtime, total, Handles::slice(parts[i], stretch), reduction,
+                            device_at(d));
+            }
+            for (std::size_t i = 0; i < parts.size(); ++i) {
+                copy_buffer(*runtime.core, total, Handles::slice(parts[i], stretch),
+                            device_at(i % device_count()));
+            }
+        }
+    });
+}
+
+} // namespace clmulti

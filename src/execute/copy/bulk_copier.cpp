@@ -1,0 +1,168 @@
+#include "execute/copy/bulk_copier.hpp"
+
+#include "execute/copy/copies.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <thread>
+
+namespace clmulti::detail {
+namespace {
+
+/// Threads queue up in the driver, for about 20 µs a chunk, so smaller chunks are no faster.
+constexpr std::size_t largest_chunk = 2 * mib;
+
+std::size_t most_copy_threads() {
+    return std::clamp<std::size_t>(std::thread::hardware_concurrency() * 3 / 4, 1, 12);
+}
+
+} // namespace
+
+/// One thread's part. Each chunk is loaded into a slot and then drained from it, by a command or,
+/// at a host end, by memcpy.
+class BulkCopier::Pipe {
+public:
+    Pipe(BulkCopier& copier, const Move& move, std::size_t chunk_bytes)
+        : copier_(copier), move_(move), chunk_bytes_(chunk_bytes) {}
+    Pipe(const Pipe&) = delete;
+    Pipe& operator=(const Pipe&) = delete;
+
+    /// After an error, commands may still be using the slots.
+    ~Pipe() {
+        for (const cl::CommandQueue* queue : {&source_queue_, &target_queue_}) {
+            if ((*queue)() != nullptr) {
+                clFinish((*queue)());
+            }
+        }
+    }
+
+    void run(std::atomic<std::size_t>& next_offset) {
+        Slot* loading = nullptr;
+        for (std::size_t turn = 0;; ++turn) {
+            const std::size_t offset = next_offset.fetch_add(chunk_bytes_);
+            if (offset >= move_.bytes) {
+                break;
+            }
+            Slot& slot = slots_[turn % slots_.size()];
+            load(slot, offset);
+            drain(std::exchange(loading, &slot));
+        }
+        drain(loading);
+        std::ranges::for_each(slots_, finish);
+        copier_.give_back(move_.from.device, std::exchange(source_queue_, {}));
+        copier_.give_back(move_.to.device, std::exchange(target_queue_, {}));
+    }
+
+private:
+    struct Slot {
+        std::shared_ptr<void> memory;
+        std::size_t offset = 0;
+        Held held;
+    };
+
+    static void finish(Slot& slot) {
+        if (!slot.held.events.empty()) {
+            check(clWaitForEvents(1, &slot.held.events.back()()), "clWaitForEvents");
+        }
+        slot.held = {};
+    }
+
+    static Place place_of(const Slot& slot) {
+        return Place::on_host(slot.memory.get(), MemoryKind::Pinned);
+    }
+
+    void load(Slot& slot, std::size_t offset) {
+        finish(slot);
+        if (!slot.memory) {
+            const bool for_source =
+                move_.to.is_host() || !copier_.topology_[move_.to.device].quirks.prefers_pinned;
+            const DeviceIndex device =
+                for_source && !move_.from.is_host() ? move_.from.device : move_.to.device;
+            slot.memory = copier_.memory_.staging(device).allocate(chunk_bytes_);
+        }
+        slot.offset = offset;
+        start(slot, move_.from + offset, place_of(slot), source_queue_);
+    }
+
+    void drain(Slot* slot) {
+        if (slot != nullptr) {
+            finish(*slot);
+            start(*slot, place_of(*slot), move_.to + slot->offset, target_queue_);
+        }
+    }
+
+    void start(Slot& slot, const Place& from, const Place& to, cl::CommandQueue& queue) {
+        const Move hop{from, to, std::min(chunk_bytes_, move_.bytes - slot.offset)};
+        const DeviceIndex device = from.is_host() ? to.device : from.device;
+        if (device == the_host) {
+            move_on_host(hop);
+            return;
+        }
+        if (queue() == nullptr) {
+            queue = copier_.take_queue(device);
+        }
+        // The last command's own event saves a marker.
+        enqueue_move({copier_.topology_[device], device, copier_.memory_, queue(), slot.held, true},
+                     copier_.kernels_, hop);
+        check(clFlush(queue()), "clFlush");
+    }
+
+    BulkCopier& copier_;
+    const Move& move_;
+    std::size_t chunk_bytes_;
+    std::array<Slot, 3> slots_;
+    cl::CommandQueue source_queue_;
+    cl::CommandQueue target_queue_;
+};
+
+BulkCopier::BulkCopier(const Topology& topology, const Memory& memory, MoveKernels& kernels)
+    : topology_(topology), memory_(memory), kernels_(kernels), idle_queues_(topology.size()),
+      workers_(most_copy_threads()) {}
+
+std::size_t BulkCopier::threads_for(const Move& move) const {
+    // A cl_mem takes one writer at a time, and between devices no core copies anything.
+    if (move.to.kind == MemoryKind::Plain || (!move.from.is_host() && !move.to.is_host())) {
+        return 1;
+    }
+    return std::clamp<std::size_t>(move.bytes / largest_chunk, 1, most_copy_threads());
+}
+
+void BulkCopier::copy(const Move& move) {
+    const std::size_t threads = threads_for(move);
+    const std::size_t chunk_bytes = std::min(move.bytes, largest_chunk);
+    std::atomic<std::size_t> next_offset = 0;
+    const auto work = [&] { Pipe(*this, move, chunk_bytes).run(next_offset); };
+    if (threads == 1) {
+        work();
+        return;
+    }
+    std::vector<std::future<void>> parts;
+    for (std::size_t i = 0; i < threads; ++i) {
+        const auto part = std::make_shared<std::packaged_task<void()>>(work);
+        parts.push_back(part->get_future());
+        workers_.post([part] { (*part)(); });
+    }
+    // All must have ended before one's error leaves this frame.
+    std::ranges::for_each(parts, &std::future<void>::wait);
+    std::ranges::for_each(parts, &std::future<void>::get);
+}
+
+cl::CommandQueue BulkCopier::take_queue(DeviceIndex device) {
+    const std::scoped_lock lock(mutex_);
+    std::vector<cl::CommandQueue>& idle = idle_queues_[device];
+    if (idle.empty()) {
+        return create_queue(topology_[device].context, topology_[device].device, false);
+    }
+    cl::CommandQueue queue = std::move(idle.back());
+    idle.pop_back();
+    return queue;
+}
+
+void BulkCopier::give_back(DeviceIndex device, cl::CommandQueue queue) {
+    if (queue() != nullptr) {
+        const std::scoped_lock lock(mutex_);
+        idle_queues_[device].push_back(std::move(queue));
+    }
+}
+
+} // namespace clmulti::detail

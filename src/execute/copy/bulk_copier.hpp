@@ -1,0 +1,34 @@
+// Large copies that pass through pinned chunks: from or to pageable memory, and between contexts.
+#pragma once
+
+#include "execute/copy/move_kernels.hpp"
+#include "execute/host_threads.hpp"
+
+namespace clmulti::detail {
+
+/// Several threads each keep a few chunks in flight on queues of their own, since one core cannot
+/// copy as fast as the bus. Thread-safe.
+class BulkCopier {
+public:
+    BulkCopier(const Topology& topology, const Memory& memory, MoveKernels& kernels);
+
+    /// Returns when the bytes have arrived, and throws an Error if they have not.
+    void copy(const Move& move);
+
+private:
+    class Pipe;
+
+    cl::CommandQueue take_queue(DeviceIndex device);
+    void give_back(DeviceIndex device, cl::CommandQueue queue);
+    std::size_t threads_for(const Move& move) const;
+
+    const Topology& topology_;
+    const Memory& memory_;
+    MoveKernels& kernels_;
+    std::mutex mutex_;
+    PerDevice<std::vector<cl::CommandQueue>> idle_queues_;
+    /// Shared by all copies, so that many at once do not outnumber the cores.
+    HostThreads workers_;
+};
+
+} // namespace clmulti::detail

@@ -1,0 +1,53 @@
+#include "execute/queues/alarm.hpp"
+
+#include "execute/clock.hpp"
+
+#include <cmath>
+#include <mutex>
+#include <set>
+
+namespace clmulti::detail {
+namespace {
+
+/// A callback cannot be withdrawn, so it may come after its alarm has gone, or during exit.
+struct LiveAlarms {
+    std::mutex mutex;
+    std::set<void*> all;
+};
+
+LiveAlarms& live_alarms() {
+    static auto* const alarms = new LiveAlarms;
+    return *alarms;
+}
+
+} // namespace
+
+Alarm::Alarm(std::function<void()> wake) : wake_(std::move(wake)) {
+    const std::scoped_lock lock(live_alarms().mutex);
+    live_alarms().all.insert(this);
+}
+
+Alarm::~Alarm() {
+    const std::scoped_lock lock(live_alarms().mutex);
+    live_alarms().all.erase(this);
+}
+
+bool Alarm::set(const cl::Event& event) {
+    return clSetEventCallback(event(), CL_COMPLETE, ring, this) == CL_SUCCESS;
+}
+
+double Alarm::reset(double time) {
+    return has_rung() ? std::min(first_ring_.exchange(0), std::nextafter(time, 0)) : time;
+}
+
+void CL_CALLBACK Alarm::ring(cl_event /*event*/, cl_int /*status*/, void* alarm) {
+    const std::scoped_lock lock(live_alarms().mutex);
+    if (live_alarms().all.contains(alarm)) {
+        Alarm& self = *static_cast<Alarm*>(alarm);
+        double silent = 0;
+        self.first_ring_.compare_exchange_strong(silent, now());
+        self.wake_();
+    }
+}
+
+} // namespace clmulti::detail

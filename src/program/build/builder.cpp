@@ -1,0 +1,152 @@
+#include "program/build/builder.hpp"
+
+#include "program/build/declarations.hpp"
+#include "program/build/named_types.hpp"
+#include "program/build/program_code.hpp"
+#include "program/rewrite/rewrite.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <future>
+
+namespace clmulti::detail {
+namespace {
+
+/// Text that the preprocessor completed needs no folders, which some drivers mishandle.
+std::string flags_for(const Source& source, const Preprocessed& text) {
+    if (text.complete) {
+        return parse_flags(source.flags).without_folders;
+    }
+    const std::string folder = source.path.parent_path().string();
+    const char* quote = folder.find(' ') == std::string::npos ? "" : "\"";
+    return folder.empty() ? source.flags
+                          : fmt::format("-I {0}{1}{0} {2}", quote, folder, source.flags);
+}
+
+bool same_outcome_each_time(const Preprocessed& source) {
+    return source.complete && source.text.find("__DATE__") == std::string::npos &&
+           source.text.find("__TIME") == std::string::npos;
+}
+
+/// One signature serves all devices, so a kernel that an #if makes differ is left out.
+void keep_common(std::vector<Signature>& signatures, const std::vector<Signature>& others) {
+    std::erase_if(signatures, [&](const Signature& signature) {
+        const auto other = std::ranges::find(others, signature.name, &Signature::name);
+        return other == others.end() || !std::ranges::equal(signature.parameters, other->parameters,
+                                                            {}, &Parameter::kind, &Parameter::kind);
+    });
+}
+
+std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source& source,
+                                               Preprocessed text) {
+    std::string flags = flags_for(source, text);
+    const auto code = std::make_shared<ProgramCode>(compiler, std::move(text), std::move(flags));
+    const std::vector<Target>& targets = compiler.targets();
+    // NVIDIA's assembler rejects the argument information of a kernel that has no parameters, so
+    // such a program is described by a second build in which each has one.
+    const std::string stand_in = source_with_placeholders(code->outline);
+    const std::string flags_with_info = code->flags + " -cl-kernel-arg-info";
+    const auto build_one = [&](const Target& target) {
+        const auto describe = [&](const cl::Program& program) {
+            std::vector<Signature> declared = read_declarations(
+                stand_in.empty() ? program
+                                 : compiler
+                                       .compile(target, {stand_in, flags_with_info,
+                                                         source_name(source.path), false})
+                                       .program,
+                target.leader->device, code->outline.source().text);
+            for (Signature& signature : declared) {
+                std::erase_if(signature.parameters, [](const Parameter& each) {
+                    return each.name == placeholder_parameter;
+                });
+            }
+            if (&target == &targets.front()) {
+                resolve_named_types(declared, code->outline, code->flags, compiler, target);
+            }
+            return to_text(declared);
+        };
+        // Only the first target's description has the named types, so its key differs.
+        const char* role = &target == &targets.front() ? "" : "// without types\n";
+        return compiler.compile(target,
+                                {.text = code->outline.source().text + role,
+                                 .flags = stand_in.empty() ? flags_with_info : code->flags,
+                                 .name = source_name(source.path),
+                                 .cacheable = same_outcome_each_time(code->outline.source()),
+                                 .describe = describe});
+    };
+    std::vector<std::future<Compiled>> builds;
+    for (const Target& target : targets) {
+        const bool here = builds.empty() || target.leader->quirks.single_threaded;
+        builds.push_back(std::async(here ? std::launch::deferred : std::launch::async, build_one,
+                                    std::cref(target)));
+    }
+    std::vector<cl::Program> programs;
+    std::vector<Signature> declared;
+    for (std::future<Compiled>& build : builds) {
+        const Compiled compiled = build.get();
+        if (programs.empty()) {
+            declared = signatures_from_text(compiled.description);
+        } else {
+            keep_common(declared, signatures_from_text(compiled.description));
+        }
+        programs.push_back(compiled.program);
+    }
+    return std::make_shared<BuiltProgram>(code, std::move(programs), std::move(declared));
+}
+
+} // namespace
+
+BuiltProgram::BuiltProgram(std::shared_ptr<const ProgramCode> code,
+                           std::vector<cl::Program> programs, std::vector<Signature> declared)
+    : code_(std::move(code)), programs_(std::move(programs)), declared_(std::move(declared)) {}
+
+std::vector<std::string> BuiltProgram::kernel_names() const {
+    std::vector<std::string> names(declared_.size());
+    std::ranges::transform(declared_, names.begin(), &Signature::name);
+    return names;
+}
+
+std::shared_ptr<BuiltKernel> BuiltProgram::kernel(std::string_view name) {
+    const auto declared = std::ranges::find(declared_, name, &Signature::name);
+    if (declared == declared_.end()) {
+        const std::vector<std::string> names = kernel_names();
+        throw Error(fmt::format("the program has no kernel '{}'{}; it has {}{}", name,
+                                programs_.size() > 1 ? " that is the same on every device" : "",
+                                names.empty() ? "no kernels" : "", fmt::join(names, ", ")));
+    }
+    const std::scoped_lock lock(mutex_);
+    std::shared_ptr<BuiltKernel>& kernel = kernels_[declared->name];
+    if (!kernel) {
+        kernel = std::make_shared<BuiltKernel>(code_, programs_, *declared);
+    }
+    return kernel;
+}
+
+Builder::Builder(const Topology& topology, std::filesystem::path cache_dir)
+    : compiler_(std::make_unique<Compiler>(topology, std::move(cache_dir))) {}
+
+Builder::~Builder() { stop_background(); }
+
+std::shared_ptr<BuiltProgram> Builder::build(const Source& source) {
+    const Flags flags = parse_flags(fmt::format("{} {}", source.flags, compiler_->driver_flags()));
+    for (const Guessing guessing : {Guessing::ByName, Guessing::Never}) {
+        try {
+            return build_everywhere(*compiler_, source, preprocess(source, flags, guessing));
+        } catch (const Rejected& rejection) {
+            if (std::string_view(rejection.what()).find(misjudged_marker) == std::string::npos) {
+                throw;
+            }
+        }
+    }
+    return build_everywhere(*compiler_, source,
+                            leave_to_driver(source, "only the driver can find one of its headers"));
+}
+
+void Builder::stop_background() { compiler_->background().stop(); }
+
+std::uint64_t Builder::programs_compiled() const { return compiler_->compiled(); }
+
+std::uint64_t Builder::programs_from_cache() const { return compiler_->from_cache(); }
+
+} // namespace clmulti::detail

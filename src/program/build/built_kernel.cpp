@@ -1,0 +1,170 @@
+#include "program/build/built_kernel.hpp"
+
+#include "program/analyse/analysis.hpp"
+#include "program/build/declarations.hpp"
+#include "program/build/program_code.hpp"
+#include "program/rewrite/rewrite.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+#include <utility>
+
+namespace clmulti::detail {
+namespace {
+
+template <cl_uint Name> std::size_t group_info(const cl::Kernel& kernel, const cl::Device& device) {
+    cl_int status = CL_SUCCESS;
+    const auto value = kernel.getWorkGroupInfo<Name>(device, &status);
+    check(status, "clGetKernelWorkGroupInfo");
+    return value;
+}
+
+std::string first_error_in(const std::string& log) {
+    std::istringstream lines(log);
+    for (std::string line; std::getline(lines, line);) {
+        if (line.find("error") != std::string::npos) {
+            return line;
+        }
+    }
+    return "no reason given";
+}
+
+bool batches_in_background(const Target& target) {
+    return target.leader->info.has_svm && !target.leader->quirks.single_threaded;
+}
+
+void check_parameter_bytes(const Signature& signature, const OpenDevice& open) {
+    const auto shared = std::ranges::count_if(signature.parameters, [](const Parameter& p) {
+        return p.kind == Parameter::Kind::Constant || p.kind == Parameter::Kind::Local;
+    });
+    const std::size_t bytes =
+        open.quirks.inline_row_bytes + sizeof(Word) * (1 + static_cast<std::size_t>(shared));
+    if (bytes > query<CL_DEVICE_MAX_PARAMETER_SIZE>(open.device)) {
+        throw Unclear(fmt::format("a batch would pass more parameters than {} allows; fewer "
+                                  "`constant` and `local` parameters would help",
+                                  open.info.name));
+    }
+}
+
+} // namespace
+
+BuiltKernel::BuiltKernel(std::shared_ptr<const ProgramCode> code,
+                         std::span<const cl::Program> programs, Signature declared)
+    : code_(std::move(code)), signature_(std::move(declared)),
+      forms_(code_->compiler.topology().size()) {
+    analyse(code_->outline, signature_);
+    for (std::size_t t = 0; t < programs.size(); ++t) {
+        const Target& target = code_->compiler.targets()[t];
+        for (const DeviceIndex device : target.devices) {
+            forms_[device].plain = make_form(programs[t], device);
+        }
+        if (!target.leader->info.has_svm) {
+            why_unbatched_ = fmt::format("{} has no shared virtual memory, which batching needs",
+                                         target.leader->info.name);
+        }
+    }
+}
+
+KernelForm BuiltKernel::make_form(const cl::Program& program, DeviceIndex device) const {
+    const cl::Device& handle = code_->compiler.topology()[device].device;
+    const cl::Kernel kernel = create_kernel(program, signature_.name);
+    return {program, kernel, group_info<CL_KERNEL_WORK_GROUP_SIZE>(kernel, handle),
+            group_info<CL_KERNEL_LOCAL_MEM_SIZE>(kernel, handle)};
+}
+
+cl::Program BuiltKernel::compile_form(const Target& target, std::string text) const {
+    const Compilation job{.text = std::move(text),
+                          .flags = code_->flags + " -w",
+                          .name = fmt::format("the rewritten kernel {}", signature_.name),
+                          .keeps_rejection = true};
+    return code_->compiler.compile(target, job).program;
+}
+
+void BuiltKernel::request_batched() {
+    if (requested_.load(std::memory_order_relaxed) || requested_.exchange(true)) {
+        return;
+    }
+    if (std::ranges::any_of(code_->compiler.targets(), batches_in_background)) {
+        code_->compiler.background().post(Background::Need::Optional, [weak = weak_from_this()] {
+            if (const auto kernel = weak.lock()) {
+                kernel->compile_batched(true);
+            }
+        });
+    }
+}
+
+bool BuiltKernel::prepare_batched() {
+    compile_batched(false);
+    return std::ranges::any_of(forms_,
+                               [](const Forms& forms) { return forms.published != nullptr; });
+}
+
+void BuiltKernel::compile_batched(bool in_background) {
+    const std::scoped_lock lock(batched_mutex_);
+    for (const Target& target : code_->compiler.targets()) {
+        if (!target.leader->info.has_svm || (in_background && !batches_in_background(target)) ||
+            std::exchange(forms_[target.devices.front()].tried_batched, true)) {
+            continue;
+        }
+        try {
+            publish_batched(target);
+        } catch (const Rejected& rejection) {
+            refuse_batching(fmt::format("its batched form does not compile for {} ({})",
+                                        target.leader->info.name,
+                                        first_error_in(rejection.what())));
+        } catch (const std::exception& reason) {
+            refuse_batching(reason.what());
+        }
+        if (target.leader->quirks.prefers_addresses) {
+            with_offsets(target.devices.front());
+        }
+    }
+}
+
+void BuiltKernel::publish_batched(const Target& target) {
+    std::string text =
+        batched_source(code_->outline, signature_, target.leader->quirks.inline_row_bytes);
+    check_parameter_bytes(signature_, *target.leader);
+    const cl::Program program = compile_form(target, std::move(text));
+    for (const DeviceIndex device : target.devices) {
+        Forms& forms = forms_[device];
+        forms.batched = make_form(program, device);
+        forms.published.store(&forms.batched, std::memory_order_release);
+    }
+}
+
+void BuiltKernel::refuse_batching(std::string reason) {
+    const std::scoped_lock lock(reason_mutex_);
+    why_unbatched_ = std::move(reason);
+}
+
+std::string BuiltKernel::why_unbatched() const {
+    const std::scoped_lock lock(reason_mutex_);
+    return why_unbatched_;
+}
+
+const KernelForm* BuiltKernel::with_offsets(DeviceIndex device) {
+    const std::scoped_lock lock(offsets_mutex_);
+    const Target& target = *std::ranges::find_if(code_->compiler.targets(), [&](const Target& t) {
+        return std::ranges::count(t.devices, device) > 0;
+    });
+    if (!std::exchange(forms_[target.devices.front()].tried_offsets, true)) {
+        try {
+            const cl::Program program =
+                compile_form(target, offset_source(code_->outline, signature_,
+                                                   target.leader->quirks.prefers_addresses));
+            for (const DeviceIndex member : target.devices) {
+                Forms& forms = forms_[member];
+                forms.with_offsets = make_form(program, member);
+                forms.published_offsets.store(&forms.with_offsets, std::memory_order_release);
+            }
+        } catch (const std::runtime_error&) {
+            // The caller has another way to pass a slice.
+        }
+    }
+    return with_offsets_if_ready(device);
+}
+
+} // namespace clmulti::detail

@@ -1,0 +1,82 @@
+// Runs the driver's compiler, or takes its earlier result from the cache.
+#pragma once
+
+#include <clmulti/error.hpp>
+
+#include "platform/topology.hpp"
+#include "program/build/background.hpp"
+#include "program/build/cache.hpp"
+
+#include <atomic>
+
+namespace clmulti::detail {
+
+/// Devices of one context for which one program serves.
+struct Target {
+    std::vector<DeviceIndex> devices;
+    std::vector<cl_device_id> ids;
+    /// The first of them, which has the context and the quirks of all.
+    const OpenDevice* leader = nullptr;
+    /// Everything about the devices and their driver that could change a build.
+    std::string identity;
+};
+
+/// The compiler ran, and found fault with the source or the flags.
+class Rejected : public Error {
+public:
+    Rejected(const std::string& message, int status) : Error(message, status) {}
+};
+
+struct Compilation {
+    std::string text;
+    std::string flags;
+    /// For messages.
+    std::string name;
+    bool cacheable = true;
+    /// The source is the library's rewriting, so a rejection is kept like a result.
+    bool keeps_rejection = false;
+    /// Called after a real build. Its result is kept with the binaries.
+    std::function<std::string(const cl::Program&)> describe{};
+};
+
+struct Compiled {
+    cl::Program program;
+    std::string description;
+};
+
+/// Every member may be called from any thread.
+class Compiler {
+public:
+    Compiler(const Topology& topology, std::filesystem::path cache_dir);
+
+    const Topology& topology() const { return topology_; }
+    const std::vector<Target>& targets() const { return targets_; }
+    Background& background() { return background_; }
+
+    /// Flags that the environment has the driver add to every build.
+    const std::string& driver_flags() const { return driver_flags_; }
+
+    /// Throws Rejected with the build log, or an Error when the driver fails.
+    Compiled compile(const Target& target, const Compilation& job);
+
+    std::uint64_t compiled() const { return compiled_; }
+    std::uint64_t from_cache() const { return from_cache_; }
+
+private:
+    cl::Program build(const Target& target, const Compilation& job);
+    std::optional<Compiled> load(const Target& target, const Compilation& job,
+                                 const std::string& key);
+    void store(const Target& target, const Compiled& result, const std::string& key) const;
+
+    const Topology& topology_;
+    std::vector<Target> targets_;
+    std::string driver_flags_;
+    Cache cache_;
+    std::recursive_mutex single_thread_;
+    std::atomic<std::uint64_t> compiled_ = 0;
+    std::atomic<std::uint64_t> from_cache_ = 0;
+    /// Last, since its jobs use the members above.
+    Background background_;
+};
+
+} // namespace clmulti::detail

@@ -1,0 +1,143 @@
+// Finds room on a device for what a command touches, evicting cold data when it must.
+#pragma once
+
+#include "schedule/data/coherence.hpp"
+
+namespace clmulti::detail {
+
+/// What one command needs of one buffer: a single replica that holds `range`.
+struct Demand {
+    BufferState* buffer = nullptr;
+    ByteRange range;
+};
+
+/// One demand for each buffer. Unless `loose_pointers`, it includes the byte that pointers name.
+std::vector<Demand> demands_of(std::span<const Access> accesses, bool loose_pointers);
+
+/// The device memory that the demands take at the least.
+std::size_t bytes_needed(std::span<const Demand> demands);
+
+bool fit_on(const DeviceTraits& device, std::span<const Demand> demands);
+
+/// Thrown while planning a command that would read what a failed one should have written.
+struct LostData {
+    FailurePtr failure;
+};
+
+class Residency {
+public:
+    Residency(const Devices& devices, Allocator& allocator, Window& window, Transfers& transfers,
+              Stats& stats);
+
+    /// Fills `touches` with a replica on `device` for each access, and plans the transfers that
+    /// make them current. False means that memory is on its way back: try again when steps have
+    /// retired. Throws an Error when there will be no room.
+    bool bind(std::span<const Access> accesses, DeviceIndex device, bool loose_pointers,
+              std::vector<Touch>& touches) {
+        return bind_at_home(accesses, device, touches) ||
+               bind_slowly(accesses, device, loose_pointers, touches);
+    }
+
+    /// The same if every buffer is at home on the device or ready there, and otherwise false.
+    bool bind_at_home(std::span<const Access> accesses, DeviceIndex device,
+                      std::vector<Touch>& touches) {
+        touches.resize(accesses.size());
+        for (std::size_t i = 0; i < accesses.size(); ++i) {
+            const Access& access = accesses[i];
+            Replica* home = access.buffer->home;
+            if (home == nullptr) {
+                home = access.buffer->ready_on(device, access.range, access.mode != Mode::Read);
+            }
+            if (home == nullptr || home->device() != device) {
+                return false;
+            }
+            home->last_use = clock_ + 1;
+            Touch& touch = touches[i];
+            touch.replica = home;
+            touch.range = access.range;
+            touch.mode = access.mode;
+            touch.parameter = access.parameter;
+        }
+        ++clock_;
+        all_at_home_ = true;
+        return true;
+    }
+
+    /// Undoes a native task's move of the buffer to `cl_mem`s, which a table cannot point into.
+    void return_to_svm(BufferState& buffer);
+
+    /// Marks as current what the last bound command writes. Returns the steps, if any, that bring
+    /// it back to users' `cl_mem`s.
+    StepIds finish(std::span<const Touch> touches) {
+        return all_at_home_ ? StepIds() : finish_slowly(touches);
+    }
+
+    /// Where data that is written to `range` from outside any kernel is best put.
+    DeviceIndex resting_place(const BufferState& buffer, ByteRange range,
+                              std::optional<DeviceIndex> otherwise) const;
+
+    /// Frees the buffer's memory once the steps that use it have retired.
+    void release(BufferState& buffer);
+
+    /// Changes whenever a living buffer loses a replica, or gains one beside another on the same
+    /// device.
+    std::uint64_t epoch() const { return epoch_; }
+
+    static void throw_if_lost(const Access& access);
+
+private:
+    using AgeList =
+        boost::intrusive::list<Replica,
+                               boost::intrusive::member_hook<Replica, AgeHook, &Replica::age>,
+                               boost::intrusive::constant_time_size<false>>;
+
+    struct Memory {
+        /// Evictable replicas, roughly from least to most recently used.
+        AgeList by_age;
+        /// Dropped or evicted, but still in use by steps in flight.
+        std::shared_ptr<std::size_t> returning_bytes = std::make_shared<std::size_t>(0);
+        std::size_t evicted_since_saving = 0;
+    };
+
+    bool bind_slowly(std::span<const Access> accesses, DeviceIndex device, bool loose_pointers,
+                     std::vector<Touch>& touches);
+    StepIds finish_slowly(std::span<const Touch> touches);
+    /// Spares the replicas that serve the demands from eviction. Returns their buffers' whole size.
+    std::size_t mark_in_use(std::span<const Demand> demands, DeviceIndex device);
+    bool provide_all(std::span<const Demand> demands, DeviceIndex device);
+    bool provide_tightly(std::span<const Demand> demands, DeviceIndex device);
+    Replica* existing(const Demand& demand, DeviceIndex device) const;
+    ByteRange generous_extent(const Demand& demand, DeviceIndex device, bool wholes_fit) const;
+    Replica* create(BufferState& buffer, ByteRange extent, DeviceIndex device, bool last_resort);
+    Replica* create(BufferState& buffer, ByteRange extent, const StorageRequest& request);
+    Replica& host_replica(BufferState& buffer, MemoryKind kind);
+    /// Takes over the data of the replicas on its device that it covers, and drops them.
+    void absorb_others(Replica& replica);
+    /// Neither used since it was listed nor needed by the command being bound.
+    bool is_cold(const Replica& replica) const {
+        return replica.last_use == replica.listed_use && replica.last_use != clock_;
+    }
+    bool evict_cold(DeviceIndex device, std::size_t bytes);
+    /// Starts the downloads for the replicas that will be evicted next.
+    void save_ahead(DeviceIndex device);
+    /// Copies to the host what only the replica holds.
+    void save(const Replica& replica);
+    void evict(Replica& replica);
+    void drop(Replica& replica);
+
+    const Devices& devices_;
+    Allocator& allocator_;
+    Window& window_;
+    Transfers& transfers_;
+    Stats& stats_;
+    PerDevice<Memory> memory_;
+    /// Counts tries at binding a command.
+    std::uint64_t clock_ = 0;
+    std::uint64_t epoch_ = 0;
+    bool all_at_home_ = false;
+    /// The device and the call of bind() that last had to make do with the smallest replicas. The
+    /// next call, as a rule its retry, does so too.
+    std::optional<std::pair<DeviceIndex, std::uint64_t>> tight_;
+};
+
+} // namespace clmulti::detail

@@ -1,0 +1,139 @@
+// A checked call, as it waits in the pending list or in a graph.
+#pragma once
+
+#include <clmulti/native.hpp>
+#include <clmulti/range.hpp>
+
+#include "common/place.hpp"
+#include "common/signature.hpp"
+#include "schedule/model/byte_range.hpp"
+
+#include <boost/container/small_vector.hpp>
+
+#include <functional>
+#include <span>
+#include <variant>
+
+namespace clmulti::detail {
+
+struct BufferState;
+struct Command;
+struct GraphState;
+class KernelState;
+
+enum class Mode : std::uint8_t { Read, ReadWrite, Overwrite };
+
+inline constexpr std::uint16_t no_parameter = 0xffff;
+
+/// Bytes that a command touches; never empty. One argument may need several.
+struct Access {
+    BufferState* buffer = nullptr;
+    ByteRange range;
+    /// The byte that the kernel's pointer names.
+    std::size_t base = 0;
+    Mode mode = Mode::Read;
+    std::uint16_t parameter = no_parameter;
+};
+
+/// Indices along a range's last dimension, offset not included.
+struct Stretch {
+    std::size_t begin = 0;
+    std::size_t end = 0;
+};
+
+/// One device's part of a split launch.
+struct Share {
+    /// Run the batched form.
+    bool by_table = false;
+    /// Pointers may lie outside the memory that is present for them.
+    bool loose_pointers = false;
+    /// When set, the launch's range is the whole and only these work-groups of it run, which takes
+    /// the batched form.
+    std::optional<Stretch> part{};
+};
+
+struct Launch {
+    KernelState* kernel = nullptr;
+    Range range;
+    /// The words of pointers are filled in once it is known where the data lies.
+    boost::container::small_vector<Word, 8> words;
+    /// Set for split launches only.
+    std::shared_ptr<const Share> share;
+    /// Samplers.
+    std::shared_ptr<void> keep;
+
+    std::size_t work_items() const {
+        const Range::Sizes& size = range.global_size();
+        const std::size_t all = size[0] * size[1] * size[2];
+        return share && share->part
+                   ? all / size[range.dimensions() - 1] * (share->part->end - share->part->begin)
+                   : all;
+    }
+};
+
+/// Host memory, and what keeps it valid when the caller does not wait.
+struct HostBytes {
+    Place place;
+    std::shared_ptr<void> keep{};
+};
+
+struct Write {
+    HostBytes from;
+};
+
+struct Read {
+    HostBytes to;
+};
+
+struct Fill {
+    HostBytes pattern;
+    std::size_t pattern_bytes = 0;
+};
+
+/// From the first access to the second; they do not overlap.
+struct Copy {};
+
+/// Only makes its accesses present on the command's device.
+struct Prefetch {};
+
+/// A task has one access for each of its arguments that is not empty, numbered by `parameter`.
+struct HostCall {
+    std::function<void(std::span<const std::span<std::byte>>)> task;
+    std::vector<std::size_t> argument_bytes;
+    bool is_recorded = false;
+};
+
+struct NativeCall {
+    std::function<void(_cl_command_queue*, std::span<const NativeBuffer>)> task;
+    /// With sizes filled in.
+    std::vector<NativeBuffer> arguments;
+    std::vector<std::size_t> element_bytes;
+};
+
+/// All later commands wait for this `cl_event`.
+struct Gate {
+    std::shared_ptr<_cl_event> event;
+};
+
+/// Commands that take one place in program order. Groups do not nest.
+struct Group {
+    std::shared_ptr<const std::vector<Command>> commands;
+};
+
+struct GraphRun {
+    std::shared_ptr<GraphState> graph;
+    std::vector<Word> param_values;
+};
+
+struct Command {
+    /// Empty lets the scheduler choose.
+    std::optional<DeviceIndex> device{};
+    std::variant<std::monostate, Launch, Write, Read, Fill, Copy, Prefetch,
+                 std::shared_ptr<HostCall>, std::shared_ptr<NativeCall>, Gate, Group, GraphRun>
+        action{};
+    boost::container::small_vector<Access, 3> accesses{};
+
+    std::span<const Access> access_span() const { return {accesses.data(), accesses.size()}; }
+};
+
+} // namespace clmulti::detail

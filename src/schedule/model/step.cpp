@@ -1,0 +1,65 @@
+#include "schedule/model/step.hpp"
+
+#include "schedule/model/kernel_state.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace clmulti::detail {
+namespace {
+
+std::string_view kind_of_move(const Move& move) {
+    if (move.period != 0) {
+        return "fill";
+    }
+    if (move.from.is_host() == move.to.is_host()) {
+        return "copy";
+    }
+    return move.from.is_host() ? "write" : "read";
+}
+
+struct Describer {
+    std::string operator()(const Launches& launches) const {
+        const std::string& name = launches.kernel->signature.name;
+        return launches.count == 1
+                   ? fmt::format("launch of '{}'", name)
+                   : fmt::format("{} of {} launches of '{}'",
+                                 launches.by_table() ? "batch" : "chain", launches.count, name);
+    }
+    std::string operator()(const Moves& moves) const {
+        const std::string_view name = kind_of_move(moves.moves.front());
+        return moves.moves.size() == 1
+                   ? fmt::format("{} of {} bytes", name, moves.bytes)
+                   : fmt::format("{} packed with {} other transfers, {} bytes in all", name,
+                                 moves.moves.size() - 1, moves.bytes);
+    }
+    std::string operator()(const HostWork&) const { return "host task"; }
+    std::string operator()(const NativeWork&) const { return "native task"; }
+    std::string operator()(const Gate&) const { return "outside event"; }
+    std::string operator()(const Join&) const { return "join"; }
+};
+
+} // namespace
+
+void merge_needs(Needs& needs) {
+    if (needs.size() < 2) {
+        return;
+    }
+    std::sort(needs.begin(), needs.end(),
+              [](const Need& a, const Need& b) { return a.step < b.step; });
+    std::size_t kept = 0;
+    for (const Need& need : needs) {
+        if (kept > 0 && needs[kept - 1].step == need.step) {
+            needs[kept - 1].data |= need.data;
+            needs[kept - 1].on_host |= need.on_host;
+        } else {
+            needs[kept++] = need;
+        }
+    }
+    needs.resize(kept);
+}
+
+std::string describe(const Work& work) { return std::visit(Describer{}, work.what); }
+
+} // namespace clmulti::detail

@@ -1,0 +1,114 @@
+#include "schedule/order/lanes.hpp"
+
+#include <algorithm>
+
+namespace clmulti::detail {
+namespace {
+
+/// Two, so that a copy which waits for a kernel does not hold up the next.
+constexpr std::size_t lanes_per_direction = 2;
+/// Libraries ask for events, which limit overlap, and then further queues only cost markers.
+constexpr std::size_t most_native_lanes = 32;
+
+/// The first idle lane, else the least loaded, else the one that has had its load longest.
+Lane& least_loaded(std::span<Lane> lanes) {
+    Lane* best = &lanes.front();
+    for (Lane& lane : lanes) {
+        if (lane.load() == 0) {
+            return lane;
+        }
+        if (std::pair(lane.load(), lane.last_turn) < std::pair(best->load(), best->last_turn)) {
+            best = &lane;
+        }
+    }
+    return *best;
+}
+
+} // namespace
+
+Lanes::Lanes(const Devices& devices) : devices_(devices) {
+    for (std::size_t d = 0; d < devices.size(); ++d) {
+        first_lane_.push_back(lanes_.size());
+        const auto add = [&](Route route, std::size_t count) {
+            for (std::size_t rank = 0; rank < count; ++rank) {
+                lanes_.push_back({device_at(d), route, rank});
+            }
+        };
+        add(Route::UploadLane, lanes_per_direction);
+        add(Route::DownloadLane, lanes_per_direction);
+        add(Route::KernelLane, devices[device_at(d)].kernel_lanes);
+    }
+}
+
+std::span<Lane> Lanes::lanes_for(const Step& step) {
+    const std::span<Lane> own = std::span(lanes_).subspan(first_lane_[step.device]);
+    if (step.route == Route::KernelLane) {
+        const bool is_native = std::holds_alternative<NativeWork>(step.work->what);
+        const std::size_t count = devices_[step.device].kernel_lanes;
+        return own.subspan(2 * lanes_per_direction,
+                           is_native ? std::min(count, most_native_lanes) : count);
+    }
+    return own.subspan(step.route == Route::UploadLane ? 0 : lanes_per_direction,
+                       lanes_per_direction);
+}
+
+bool Lanes::gains_nothing_from_forking(const Step& step, std::size_t lanes_waited_for) const {
+    const Launches* launches = step.launches();
+    // Batches that each wait for many others would spend more on events than overlap saves.
+    return launches != nullptr && (launches->work_items >= devices_[step.device].filling_items ||
+                                   (launches->count > 1 && lanes_waited_for > 2));
+}
+
+/// Side by side, the pieces of a streamed launch would all end late and hold up their downloads.
+Lane* Lanes::stream_for(const Step& step) {
+    if (step.launches() == nullptr || !step.launches()->is_share) {
+        return nullptr;
+    }
+    const std::span<Lane> lanes = lanes_for(step);
+    const auto found = std::ranges::find_if(
+        lanes, [](const Lane& lane) { return lane.ends_with_share && lane.load() > 0; });
+    return found == lanes.end() ? nullptr : &*found;
+}
+
+Lane& Lanes::choose(const Step& step, std::span<const Step* const> before) {
+    Lane* latest = nullptr;
+    Lane* chain = nullptr;
+    for (const Step* earlier : before) {
+        if (earlier->device != step.device || earlier->route != step.route) {
+            continue;
+        }
+        Lane& lane = lanes_[number(earlier->lane)];
+        if (latest == nullptr || lane.last_turn > latest->last_turn) {
+            latest = &lane;
+        }
+        if (earlier->position >= lane.last_long_step &&
+            (chain == nullptr || lane.last_turn > chain->last_turn)) {
+            chain = &lane;
+        }
+    }
+    if (latest != nullptr && gains_nothing_from_forking(step, before.size())) {
+        return *latest;
+    }
+    if (Lane* followed = chain != nullptr ? chain : stream_for(step)) {
+        return *followed;
+    }
+    Lane& idlest = least_loaded(lanes_for(step));
+    const bool saves_an_event =
+        latest != nullptr && idlest.load() > 0 && latest->load() <= idlest.load() + 1;
+    return saves_an_event ? *latest : idlest;
+}
+
+void Lanes::assign(Step& step, std::span<const Step* const> before) {
+    Lane& lane = choose(step, before);
+    lane.last_turn = ++turn_;
+    step.position = ++lane.assigned;
+    step.lane = static_cast<LaneIndex>(&lane - lanes_.data());
+    if (!step.is_small_transfer()) {
+        lane.last_long_step = step.position;
+        lane.ends_with_share = step.launches() != nullptr && step.launches()->is_share;
+    }
+}
+
+void Lanes::note_ended(const Step& step) { lanes_[number(step.lane)].ended = step.position; }
+
+} // namespace clmulti::detail

@@ -1,0 +1,50 @@
+// Chooses the in-order queue for each step.
+#pragma once
+
+#include "schedule/model/device_traits.hpp"
+#include "schedule/model/step.hpp"
+
+namespace clmulti::detail {
+
+struct Lane {
+    DeviceIndex device{};
+    Route route = Route::KernelLane;
+    /// Among the device's lanes of this route.
+    std::size_t rank = 0;
+    /// Positions count from 1: the last step given to the lane, and the last known to have ended.
+    std::uint64_t assigned = 0;
+    std::uint64_t ended = 0;
+    /// A chain goes on behind small transfers, which take less time than an event would.
+    std::uint64_t last_long_step = 0;
+    bool ends_with_share = false;
+    /// When it was last given a step, counted in assignments to any lane.
+    std::uint64_t last_turn = 0;
+
+    std::uint64_t load() const { return assigned - ended; }
+};
+
+/// A chain stays on its lane and needs no event; a fork goes to the least loaded lanes.
+class Lanes {
+public:
+    explicit Lanes(const Devices& devices);
+
+    /// Sets the step's lane and position. `before` holds the unfinished steps it waits for.
+    void assign(Step& step, std::span<const Step* const> before);
+    void note_ended(const Step& step);
+
+    std::size_t size() const { return lanes_.size(); }
+    const Lane& operator[](LaneIndex lane) const { return lanes_[number(lane)]; }
+
+private:
+    Lane& choose(const Step& step, std::span<const Step* const> before);
+    Lane* stream_for(const Step& step);
+    std::span<Lane> lanes_for(const Step& step);
+    bool gains_nothing_from_forking(const Step& step, std::size_t lanes_waited_for) const;
+
+    const Devices& devices_;
+    std::vector<Lane> lanes_;
+    PerDevice<std::size_t> first_lane_;
+    std::uint64_t turn_ = 0;
+};
+
+} // namespace clmulti::detail

@@ -1,0 +1,261 @@
+#include "schedule/order/ledger.hpp"
+
+#include <algorithm>
+
+namespace clmulti::detail {
+namespace {
+
+template <class Id> Interval just(Id id) { return {number(id), number(id) + 1}; }
+
+} // namespace
+
+std::vector<Step*> Ledger::admit(ClosedWindow window) {
+    // A window with no ticket, made of a group's first steps or of releases, needs no record.
+    const bool has_tickets = !window.step_of_ticket.empty() && !window.steps.empty();
+    if (has_tickets) {
+        live_tickets_ += window.step_of_ticket.size();
+        windows_[window.first_ticket] = {std::move(window.step_of_ticket), window.steps.size()};
+    }
+    next_id_ = advanced(next_id_, window.steps.size());
+    steps_.resize(steps_.size() + window.steps.size());
+    live_steps_ += window.steps.size();
+    std::vector<Step*> with_work;
+    with_work.reserve(window.steps.size());
+    std::vector<Step*> joins;
+    for (std::unique_ptr<Step>& owner : window.steps) {
+        Step& step = *owner;
+        step.window = has_tickets ? std::optional(window.first_ticket) : std::nullopt;
+        link(step);
+        steps_[number(step.id) - number(horizon_)] = std::move(owner);
+        (step.route == Route::Nowhere ? joins : with_work).push_back(&step);
+    }
+    for (Step* join : joins) {
+        end(*join);
+    }
+    return with_work;
+}
+
+void Ledger::link(Step& step) {
+    merge_needs(step.needs);
+    before_.clear();
+    for (Need& need : step.needs) {
+        if (need.data && has_failures_ && !step.failure) {
+            step.failure = failure_of(need.step);
+        }
+        Step* earlier = find(need.step);
+        if (earlier == nullptr) {
+            need.step = StepId::None;
+            continue;
+        }
+        need.through_join = step.route == Route::Nowhere || earlier->route == Route::Nowhere;
+        earlier->successors.push_back(need);
+        earlier->successors.back().step = step.id;
+        add_wait(step, need, *earlier);
+    }
+    step.needs.erase(std::remove_if(step.needs.begin(), step.needs.end(),
+                                    [](const Need& need) { return need.step == StepId::None; }),
+                     step.needs.end());
+    has_failures_ |= step.failure != nullptr;
+    step.unretired_needs = step.needs.size();
+    if (step.route == Route::KernelLane || step.route == Route::UploadLane ||
+        step.route == Route::DownloadLane) {
+        lanes_.assign(step, before_);
+    }
+}
+
+void Ledger::add_wait(Step& step, const Need& need, const Step& earlier) {
+    if (earlier.route == Route::Nowhere) {
+        for (Need inner : earlier.waits) {
+            if (const Step* behind = find(inner.step)) {
+                inner.on_host |= need.on_host;
+                add_wait(step, inner, *behind);
+            }
+        }
+        return;
+    }
+    for (std::size_t i = 0; earlier.lane != LaneIndex::None && i < before_.size(); ++i) {
+        if (before_[i]->lane == earlier.lane) {
+            step.waits[i].on_host |= need.on_host;
+            if (earlier.position > before_[i]->position) {
+                step.waits[i].step = earlier.id;
+                before_[i] = &earlier;
+            }
+            return;
+        }
+    }
+    step.waits.push_back(need);
+    before_.push_back(&earlier);
+}
+
+void Ledger::fail(Step& step, const FailurePtr& failure) {
+    has_failures_ = true;
+    std::vector<Step*> spoiled{&step};
+    while (!spoiled.empty()) {
+        Step& next = *spoiled.back();
+        spoiled.pop_back();
+        if (next.failure) {
+            continue;
+        }
+        next.failure = failure;
+        for (const Need& successor : next.successors) {
+            if (successor.data) {
+                spoiled.push_back(find(successor.step));
+            }
+        }
+    }
+}
+
+void Ledger::end(Step& step, FailurePtr failure) {
+    step.ended = true;
+    step.own_failure = std::move(failure);
+    if (step.lane != LaneIndex::None) {
+        lanes_.note_ended(step);
+    }
+    if (step.unretired_needs == 0) {
+        retire_from(step);
+    }
+}
+
+void Ledger::retire_from(Step& first) {
+    boost::container::small_vector<Step*, 8> ready{&first};
+    while (!ready.empty()) {
+        Step& step = *ready.back();
+        ready.pop_back();
+        record_outcome(step);
+        for (const Need& link : step.successors) {
+            Step& successor = *find(link.step);
+            if (step.failure && successor.issued && !successor.likely_cause) {
+                successor.likely_cause = step.failure;
+            }
+            if (--successor.unretired_needs > 0) {
+                continue;
+            }
+            if (successor.ended) {
+                ready.push_back(&successor);
+            } else if (successor.issued && on_unblocked) {
+                on_unblocked(successor);
+            }
+        }
+        if (on_retire) {
+            on_retire(step);
+        }
+        if (step.window) {
+            leave_window(*step.window);
+        }
+        steps_[number(step.id) - number(horizon_)].reset();
+        --live_steps_;
+    }
+    while (!steps_.empty() && !steps_.front()) {
+        steps_.pop_front();
+        horizon_ = advanced(horizon_, 1);
+    }
+}
+
+void Ledger::record_outcome(Step& step) {
+    if (step.own_failure) {
+        fail(step, step.likely_cause ? step.likely_cause : step.own_failure);
+    }
+    if (!step.failure) {
+        return;
+    }
+    failed_steps_.insert({just(step.id), step.failure});
+    if (!std::exchange(step.failure->listed, true)) {
+        while (!unseen_.empty() && unseen_.back()->seen) {
+            unseen_.pop_back();
+        }
+        if (unseen_.empty() || unseen_.back() != step.failure) {
+            unseen_.push_back(step.failure);
+        }
+    }
+}
+
+void Ledger::leave_window(Ticket first_ticket) {
+    const auto window = windows_.find(first_ticket);
+    if (--window->second.live_steps > 0) {
+        return;
+    }
+    const std::vector<StepId>& steps = window->second.step_of_ticket;
+    for (std::size_t i = 0; has_failures_ && i < steps.size(); ++i) {
+        if (FailurePtr failure = failure_of(steps[i])) {
+            failed_tickets_.insert({just(advanced(first_ticket, i)), std::move(failure)});
+        }
+    }
+    live_tickets_ -= steps.size();
+    windows_.erase(window);
+}
+
+StepId Ledger::step_of(Ticket ticket) const {
+    const auto after = windows_.upper_bound(ticket);
+    if (after == windows_.begin()) {
+        return StepId::None;
+    }
+    const auto& [first, window] = *std::prev(after);
+    const std::size_t index = number(ticket) - number(first);
+    return index < window.step_of_ticket.size() ? window.step_of_ticket[index] : StepId::None;
+}
+
+Step* Ledger::find(Ticket ticket) const { return find(step_of(ticket)); }
+
+[[gnu::noinline]] FailurePtr Ledger::failure_of(StepId id) const {
+    const Step* step = find(id);
+    return step != nullptr ? step->failure : failure_in(failed_steps_, just(id));
+}
+
+FailurePtr Ledger::failure_of(Ticket ticket) const {
+    if (!has_failures_) {
+        return nullptr;
+    }
+    const StepId step = step_of(ticket);
+    return step != StepId::None ? failure_of(step) : failure_in(failed_tickets_, just(ticket));
+}
+
+FailurePtr Ledger::take_unseen_failure() {
+    while (!unseen_.empty()) {
+        FailurePtr failure = std::move(unseen_.front());
+        unseen_.pop_front();
+        if (!std::exchange(failure->seen, true)) {
+            return failure;
+        }
+    }
+    return nullptr;
+}
+
+bool Ledger::is_history(StepId step) const {
+    return step < next_id_ && find(step) == nullptr && !(has_failures_ && failure_of(step));
+}
+
+[[gnu::noinline]] void Ledger::prune(Readers& readers) const {
+    constexpr std::size_t short_list = 16;
+    readers.erase(
+        std::remove_if(readers.begin(), readers.end(),
+                       [this](StepId id) { return id < next_id_ && find(id) == nullptr; }),
+        readers.end());
+    if (readers.size() < short_list) {
+        return;
+    }
+    boost::container::small_vector<const Step*, 16> last_of_lane;
+    std::size_t kept = 0;
+    for (const StepId reader : readers) {
+        const Step* step = find(reader);
+        if (step == nullptr || step->lane == LaneIndex::None) {
+            readers[kept++] = reader;
+            continue;
+        }
+        const auto rival = std::ranges::find(last_of_lane, step->lane, &Step::lane);
+        if (rival == last_of_lane.end()) {
+            last_of_lane.push_back(step);
+        } else if ((*rival)->position < step->position) {
+            *rival = step;
+        }
+    }
+    readers.resize(kept);
+    for (const Step* step : last_of_lane) {
+        readers.push_back(step->id);
+    }
+    if (!std::is_sorted(readers.begin(), readers.end())) {
+        std::sort(readers.begin(), readers.end());
+    }
+    readers.erase(std::unique(readers.begin(), readers.end()), readers.end());
+}
+
+} // namespace clmulti::detail
