@@ -6,6 +6,7 @@
 
 #include "common/place.hpp"
 #include "common/signature.hpp"
+#include "common/stripes.hpp"
 #include "schedule/model/byte_range.hpp"
 
 #include <boost/container/small_vector.hpp>
@@ -33,6 +34,9 @@ struct Access {
     std::size_t base = 0;
     Mode mode = Mode::Read;
     std::uint16_t parameter = no_parameter;
+    /// Which bytes of `range` are touched. Data still moves for all of `range`, so a striped access
+    /// is never Mode::Overwrite.
+    Stripes stripes{};
 };
 
 /// Indices along a range's last dimension, offset not included.
