@@ -32,8 +32,10 @@ struct Parameter {
     /// Size and alignment of the value or of what is pointed to; 0 and 1 for `void`.
     std::uint32_t size = 0;
     std::uint32_t alignment = 1;
-    /// Whether the kernel could write the buffer or image.
+    /// Whether the kernel could write the buffer or image, and whether it could read it. Both come
+    /// from the source, with or without `const`. A pointer with neither is unused.
     bool writes = false;
+    bool reads = false;
 };
 
 class CLMULTI_API Kernel {

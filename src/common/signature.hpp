@@ -5,6 +5,7 @@
 #include <clmulti/range.hpp>
 
 #include "common/arithmetic.hpp"
+#include "common/footprint.hpp"
 
 #include <optional>
 #include <string>
@@ -26,12 +27,18 @@ struct Signature {
     bool sees_extent = true;
     /// The program has writable program-scope or static variables.
     bool has_program_state = true;
+    /// The kernel can reach `printf`.
+    bool prints = true;
+    /// It can reach a barrier, or a work-group or sub-group function, which implies one.
+    bool has_barriers = true;
+    /// It declares `local` variables. `local` parameters do not count.
+    bool has_local_variables = true;
+    /// It can reach a `goto` that jumps back, or a loop whose count is not a small constant.
+    bool has_loops = true;
+    Footprint footprint{};
 };
 
-/// A launch's arguments are packed as 64-bit words, in order. A value takes as many as it needs;
-/// any other parameter takes one.
-using Word = std::uint64_t;
-
+/// A value takes as many argument words as it needs; any other parameter takes one.
 inline std::size_t words_for(const Parameter& parameter) {
     return parameter.kind == Parameter::Kind::Value ? divide_up(parameter.size, sizeof(Word)) : 1;
 }

@@ -130,7 +130,10 @@ void analyse(const Outline& outline, Signature& signature) {
                 return flow.may_write(index, parameter.name);
             });
         }
+        parameter.reads = is_buffer(parameter) || parameter.kind == Parameter::Kind::Image;
     }
+    signature.prints = may([&](std::size_t i) { return outline[i] == "printf"; });
+    signature.footprint = Footprint(signature.parameters);
 }
 
 } // namespace clmulti::detail
