@@ -198,6 +198,28 @@ TEST_F(Building, AKernelMadeByAMacroIsAnalysedButKeepsItsPlainForm) {
     EXPECT_FALSE(kernel->signature().parameters[2].writes);
     EXPECT_FALSE(kernel->prepare_batched());
     EXPECT_EQ(kernel->with_offsets(first_device), nullptr);
+    EXPECT_EQ(kernel->offsets_state(first_device), FormState::Impossible);
+}
+
+TEST_F(Building, AskingAboutTheFormWithOffsetsCompilesNothing) {
+    const auto kernel = builder.build({"kernel void k(global int* y) {}", ""})->kernel("k");
+    const std::uint64_t compiled = builder.programs_compiled();
+    EXPECT_EQ(kernel->offsets_state(first_device), FormState::NotTried);
+    EXPECT_EQ(builder.programs_compiled(), compiled);
+    EXPECT_NE(kernel->with_offsets(first_device), nullptr);
+    EXPECT_EQ(kernel->offsets_state(first_device), FormState::Ready);
+}
+
+TEST_F(Building, AKernelsIdentityFollowsItsCodeFlagsAndName) {
+    const std::string text = "kernel void a(int n) {} kernel void b(int n) {}";
+    const auto identity = [&](const Source& source, const char* name) {
+        return Builder(topology, {}).build(source)->kernel(name)->identity();
+    };
+    const std::size_t first = identity({text, ""}, "a");
+    EXPECT_EQ(identity({text + " // a remark", "", "other.cl"}, "a"), first);
+    EXPECT_NE(identity({text, ""}, "b"), first);
+    EXPECT_NE(identity({text, "-w"}, "a"), first);
+    EXPECT_NE(identity({text + " typedef int more;", ""}, "a"), first);
 }
 
 TEST_F(Building, KernelsWithoutParametersAreDescribedAndMayBeCalled) {

@@ -5,6 +5,7 @@
 #include "program/build/program_code.hpp"
 #include "program/rewrite/rewrite.hpp"
 
+#include <boost/container_hash/hash.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -52,8 +53,9 @@ void check_parameter_bytes(const Signature& signature, const OpenDevice& open) {
 
 BuiltKernel::BuiltKernel(std::shared_ptr<const ProgramCode> code,
                          std::span<const cl::Program> programs, Signature declared)
-    : code_(std::move(code)), signature_(std::move(declared)),
+    : code_(std::move(code)), signature_(std::move(declared)), identity_(code_->identity),
       forms_(code_->compiler.topology().size()) {
+    boost::hash_combine(identity_, signature_.name);
     analyse(code_->outline, signature_);
     for (std::size_t t = 0; t < programs.size(); ++t) {
         const Target& target = code_->compiler.targets()[t];
@@ -118,7 +120,7 @@ void BuiltKernel::compile_batched(bool in_background) {
             refuse_batching(reason.what());
         }
         if (target.leader->quirks.prefers_addresses) {
-            with_offsets(target.devices.front());
+            compile_with_offsets(target);
         }
     }
 }
@@ -146,25 +148,34 @@ std::string BuiltKernel::why_unbatched() const {
 }
 
 const KernelForm* BuiltKernel::with_offsets(DeviceIndex device) {
-    const std::scoped_lock lock(offsets_mutex_);
-    const Target& target = *std::ranges::find_if(code_->compiler.targets(), [&](const Target& t) {
-        return std::ranges::count(t.devices, device) > 0;
-    });
-    if (!std::exchange(forms_[target.devices.front()].tried_offsets, true)) {
-        try {
-            const cl::Program program =
-                compile_form(target, offset_source(code_->outline, signature_,
-                                                   target.leader->quirks.prefers_addresses));
-            for (const DeviceIndex member : target.devices) {
-                Forms& forms = forms_[member];
-                forms.with_offsets = make_form(program, member);
-                forms.published_offsets.store(&forms.with_offsets, std::memory_order_release);
-            }
-        } catch (const std::runtime_error&) {
-            // The caller has another way to pass a slice.
-        }
+    if (offsets_state(device) == FormState::NotTried) {
+        compile_with_offsets(*std::ranges::find_if(code_->compiler.targets(), [&](const Target& t) {
+            return std::ranges::count(t.devices, device) > 0;
+        }));
     }
     return with_offsets_if_ready(device);
+}
+
+void BuiltKernel::compile_with_offsets(const Target& target) {
+    const std::scoped_lock lock(offsets_mutex_);
+    if (offsets_state(target.devices.front()) != FormState::NotTried) {
+        return;
+    }
+    FormState outcome = FormState::Ready;
+    try {
+        const cl::Program program =
+            compile_form(target, offset_source(code_->outline, signature_,
+                                               target.leader->quirks.prefers_addresses));
+        for (const DeviceIndex device : target.devices) {
+            forms_[device].with_offsets = make_form(program, device);
+        }
+    } catch (const std::runtime_error&) {
+        // The caller has another way to pass a slice.
+        outcome = FormState::Impossible;
+    }
+    for (const DeviceIndex device : target.devices) {
+        forms_[device].offsets_state.store(outcome, std::memory_order_release);
+    }
 }
 
 } // namespace clmulti::detail

@@ -28,6 +28,13 @@ struct KernelForm {
     std::size_t local_memory_bytes = 0;
 };
 
+enum class FormState : std::uint8_t {
+    /// Nobody has asked for the form, or its compile has not ended.
+    NotTried,
+    Ready,
+    Impossible
+};
+
 /// Every member may be called from any thread.
 class BuiltKernel : public std::enable_shared_from_this<BuiltKernel> {
 public:
@@ -36,6 +43,9 @@ public:
                 Signature declared);
 
     const Signature& signature() const { return signature_; }
+    /// A hash of the preprocessed source, the flags and the name. PoCL takes kernels that agree in
+    /// these for one kernel, even when they come from different programs or runtimes.
+    std::size_t identity() const { return identity_; }
     const KernelForm& plain(DeviceIndex device) const { return forms_[device].plain; }
 
     /// The form that batch_row.hpp describes, or null while there is none. It costs one atomic
@@ -53,10 +63,14 @@ public:
     /// The kernel with one more `ulong` parameter at the end for each `global` or `constant`
     /// pointer: the bytes to add to it. Compiled at the first call; null if it cannot be made.
     const KernelForm* with_offsets(DeviceIndex device);
+    /// Takes no lock. Unless it says NotTried, with_offsets() returns at once too.
+    FormState offsets_state(DeviceIndex device) const {
+        return forms_[device].offsets_state.load(std::memory_order_acquire);
+    }
     /// Never compiles. Under Quirks::prefers_addresses the form is compiled with the batched one,
     /// and takes a null `global` pointer with an SVM address for its offset.
     const KernelForm* with_offsets_if_ready(DeviceIndex device) const {
-        return forms_[device].published_offsets.load(std::memory_order_acquire);
+        return offsets_state(device) == FormState::Ready ? &forms_[device].with_offsets : nullptr;
     }
 
 private:
@@ -67,18 +81,19 @@ private:
         std::atomic<const KernelForm*> published = nullptr;
         bool tried_batched = false;
         KernelForm with_offsets;
-        std::atomic<const KernelForm*> published_offsets = nullptr;
-        bool tried_offsets = false;
+        std::atomic<FormState> offsets_state = FormState::NotTried;
     };
 
     KernelForm make_form(const cl::Program& program, DeviceIndex device) const;
     cl::Program compile_form(const Target& target, std::string text) const;
     void compile_batched(bool in_background);
     void publish_batched(const Target& target);
+    void compile_with_offsets(const Target& target);
     void refuse_batching(std::string reason);
 
     std::shared_ptr<const ProgramCode> code_;
     Signature signature_;
+    std::size_t identity_;
     PerDevice<Forms> forms_;
     std::atomic<bool> requested_ = false;
     std::mutex batched_mutex_;
