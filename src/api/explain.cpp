@@ -77,7 +77,7 @@ std::string Runtime::explain() const {
         stats = scheduler.stats();
         for (const auto& kernel : kernels) {
             counts.push_back(kernel->counts);
-            confined_to.push_back(kernel->arrangement.confined_to);
+            confined_to.push_back(scheduler.placement().confined_to(*kernel));
         }
     });
 

@@ -50,14 +50,7 @@ Planned Planner::plan_or_throw(const Command& command, std::optional<DeviceIndex
     if (std::holds_alternative<std::shared_ptr<NativeCall>>(action)) {
         return plan_native_call(command, device_for(command, device));
     }
-    return plan_store(command, device);
-}
-
-DeviceIndex Planner::device_for(const Command& command, std::optional<DeviceIndex> given) const {
-    if (given) {
-        return *given;
-    }
-    return devices_.size() == 1 ? device_at(0) : placement_.choose(command);
+    return plan_store(command, device_for(command, device));
 }
 
 StepId Planner::finish(StepIds steps) {
@@ -91,34 +84,16 @@ Planned Planner::plan_launch(const Command& command, DeviceIndex device) {
     return finish({add_launch(command, device).id});
 }
 
-/// A small buffer that is replaced as a whole follows its source. Moving it later costs no more.
-DeviceIndex Planner::device_for_copy(const Access& source, const Access& target) const {
-    const DeviceIndex beside_source = residency_.resting_place(*source.buffer, source.range, {});
-    const DeviceIndex usual = residency_.resting_place(*target.buffer, target.range, beside_source);
-    const bool follows =
-        usual != beside_source && usual != the_host && beside_source != the_host &&
-        target.buffer->anchor == nullptr && target.range == target.buffer->whole() &&
-        target.range.size() <=
-            std::min(largest_small_transfer, devices_[beside_source].capacity_bytes / 4) &&
-        bytes_missing(*source.buffer, source.range, usual) > 0;
-    return follows ? beside_source : usual;
-}
-
 /// A write, a fill or a copy: its last access is overwritten.
-Planned Planner::plan_store(const Command& command, std::optional<DeviceIndex> device) {
+Planned Planner::plan_store(const Command& command, DeviceIndex device) {
     const Access& source = command.accesses.front();
     const Access& target = command.accesses.back();
-    const bool is_copy = std::holds_alternative<Copy>(command.action);
     Residency::throw_if_lost(source);
-    if (!device) {
-        device = is_copy ? device_for_copy(source, target)
-                         : residency_.resting_place(*target.buffer, target.range, {});
-    }
-    if (!residency_.bind({&target, 1}, *device, false, touches_)) {
+    if (!residency_.bind({&target, 1}, device, false, touches_)) {
         return std::nullopt;
     }
     const Endpoint to(*touches_.front().replica, target.range.begin);
-    if (is_copy) {
+    if (std::holds_alternative<Copy>(command.action)) {
         return finish(deliver(transfers_, *source.buffer, source.range, to));
     }
     if (const auto* fill = std::get_if<Fill>(&command.action)) {
@@ -202,9 +177,7 @@ Planned Planner::plan_native_call(const Command& command, DeviceIndex device) {
         work.arguments[access.parameter].offset = place.offset / element_bytes;
     }
     Step& step = add_step(Route::KernelLane, device, std::move(work));
-    if (devices_.size() > 1) {
-        placement_.note_planned(command, step);
-    }
+    placement_.note_planned(command, step);
     return finish({step.id});
 }
 

@@ -28,10 +28,8 @@ public:
         if (launch == nullptr || launch->share) {
             return nullptr;
         }
-        DeviceIndex device = device_at(0);
-        if (devices_.size() > 1) {
-            device = command.device.value_or(launch->kernel->usual_device(launch->work_items()));
-        }
+        const DeviceIndex device =
+            command.device ? *command.device : placement_.usual_device(*launch);
         if (device == the_host ||
             !residency_.bind_at_home(command.access_span(), device, touches_)) {
             return nullptr;
@@ -42,7 +40,7 @@ public:
 private:
     Planned plan_or_throw(const Command& command, std::optional<DeviceIndex> device);
     Planned plan_launch(const Command& command, DeviceIndex device);
-    Planned plan_store(const Command& command, std::optional<DeviceIndex> device);
+    Planned plan_store(const Command& command, DeviceIndex device);
     Planned plan_read(const Command& command);
     Planned plan_prefetch(std::span<const Access> accesses, DeviceIndex device);
     Planned plan_host_call(const Command& command);
@@ -51,14 +49,12 @@ private:
 
     Step& add_launch(const Command& command, DeviceIndex device) {
         Step& step = batcher_.add(command, device, touches_);
-        const Launch& launch = *std::get_if<Launch>(&command.action);
-        if (devices_.size() > 1 && !launch.kernel->is_negligible(launch.work_items())) {
-            placement_.note_planned(command, step);
-        }
+        placement_.note_planned(command, step);
         return step;
     }
-    DeviceIndex device_for(const Command& command, std::optional<DeviceIndex> given) const;
-    DeviceIndex device_for_copy(const Access& source, const Access& target) const;
+    DeviceIndex device_for(const Command& command, std::optional<DeviceIndex> given) const {
+        return given ? *given : placement_.device_for(command);
+    }
     DeviceIndex memory_for_host_call(const Command& command) const;
     Step& add_step(Route route, DeviceIndex device, decltype(Work::what) what);
     /// Ends a bound command whose work is in `steps`.

@@ -3,21 +3,16 @@
 namespace clmulti::detail {
 
 Scheduler::Scheduler(Devices devices, Allocator& allocator, const SchedulerSettings& settings)
-    : devices_(std::move(devices)), learns_(devices_.size() > 1 && !settings.repeatable),
-      ledger_(devices_), window_(ledger_), transfers_(devices_, allocator, window_, stats_),
-      residency_(devices_, allocator, window_, transfers_, stats_), costs_(devices_),
-      confinement_(devices_, costs_), placement_(devices_, window_, costs_, settings.repeatable),
+    : devices_(std::move(devices)), ledger_(devices_), window_(ledger_),
+      transfers_(devices_, allocator, window_, stats_),
+      residency_(devices_, allocator, window_, transfers_, stats_),
+      placement_(devices_, settings.repeatable),
       planner_(devices_, window_, transfers_, residency_, placement_, settings),
-      graphs_(costs_, window_, residency_, placement_, planner_),
+      graphs_(window_, residency_, placement_, planner_),
       lane_ran_kernels_(ledger_.lanes().size()) {
     stats_.launches_by_device.resize(devices_.size());
-    ledger_.on_unblocked = [this](const Step& step) {
-        if (is_timed(step)) {
-            costs_.note_unblocked(step);
-        }
-    };
+    ledger_.on_unblocked = [this](const Step& step) { placement_.note_unblocked(step); };
     ledger_.on_retire = [this](const Step& step) {
-        placement_.note_retired(step);
         if (on_retire) {
             on_retire(step);
         }
@@ -115,6 +110,7 @@ Planned Scheduler::plan_graph_run(const GraphRun& run) {
 
 void Scheduler::release(BufferState& buffer) {
     graphs_.settle();
+    placement_.forget(buffer);
     residency_.release(buffer);
 }
 
@@ -124,9 +120,6 @@ void Scheduler::close() {
     }
     for (Step* step : ledger_.admit(window_.close())) {
         count(*step);
-        if (learns_) {
-            confinement_.note_admitted();
-        }
         admitted_.push_back(step);
     }
 }
@@ -155,21 +148,14 @@ void Scheduler::count(const Step& step) {
     }
 }
 
-void Scheduler::note_started(const Step& step, double now) {
-    if (is_timed(step)) {
-        costs_.note_started(step, now);
-        confinement_.note_started(now);
-    }
-}
+void Scheduler::note_started(const Step& step, double now) { placement_.note_started(step, now); }
 
 void Scheduler::end(Step& step, const Sighting& sighting, FailurePtr failure) {
-    if (is_timed(step)) {
-        costs_.note_ended(step, sighting);
-    }
-    if (learns_) {
-        confinement_.note_ended(step, sighting);
-    }
+    placement_.note_ended(step, sighting);
     ledger_.end(step, std::move(failure));
+    if (ledger_.live_steps() == 0) {
+        placement_.note_idle();
+    }
 }
 
 } // namespace clmulti::detail

@@ -1,7 +1,6 @@
 // The scheduler: commands go in, in program order, and steps come out, with lanes and waits.
 #pragma once
 
-#include "schedule/placement/confinement.hpp"
 #include "schedule/replay/graph_planner.hpp"
 
 namespace clmulti::detail {
@@ -30,7 +29,8 @@ public:
     std::function<void(const Step&)> on_retire;
     std::function<void(Ticket, StepId)> on_ticket;
 
-    const PerDevice<double>& shares(KernelState& kernel) const { return costs_.shares(kernel); }
+    const PerDevice<double>& shares(KernelState& kernel) const { return placement_.shares(kernel); }
+    const Placement& placement() const { return placement_; }
 
     const Devices& devices() const { return devices_; }
     const Window& window() const { return window_; }
@@ -45,17 +45,13 @@ private:
     Planned plan_each(std::span<const Command> commands);
     Planned plan_graph_run(const GraphRun& run);
     void count(const Step& step);
-    bool is_timed(const Step& step) const { return learns_ && step.lane != LaneIndex::None; }
 
     Devices devices_;
-    bool learns_;
     Stats stats_;
     Ledger ledger_;
     Window window_;
     Transfers transfers_;
     Residency residency_;
-    CostModel costs_;
-    Confinement confinement_;
     Placement placement_;
     Planner planner_;
     GraphPlanner graphs_;

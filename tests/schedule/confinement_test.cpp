@@ -32,11 +32,14 @@ struct Team {
     bool replays() {
         machine.submit(launches.front());
         machine.close();
-        const bool repeats = machine.unfinished().front()->work->repeats;
+        const bool repeats = machine.unfinished().back()->work->repeats;
         machine.finish();
         return repeats;
     }
 
+    std::optional<DeviceIndex> confined_to() const {
+        return machine.scheduler.placement().confined_to(kernel);
+    }
     void set_rate(double rate) { std::ranges::fill(machine.rates, rate); }
     const Stats& stats() const { return machine.scheduler.stats(); }
 
@@ -46,23 +49,38 @@ struct Team {
     std::vector<Command> launches;
 };
 
-TEST(Confinement, BringsQuickLaunchesToOneDeviceOnce) {
+TEST(Confinement, KeepsQuickLaunchesOnOneDeviceFromTheirFirstRound) {
     Team team(quick_rate);
-    EXPECT_EQ(team.run(1), 2U);
     EXPECT_EQ(team.run(1), 1U);
-    EXPECT_EQ(team.run(100), 1U);
-    EXPECT_EQ(team.stats().bytes_between_devices, 20 * unit);
+    EXPECT_EQ(team.run(300), 1U);
+    EXPECT_EQ(team.stats().bytes_between_devices, 0U);
+    EXPECT_EQ(team.confined_to(), device_at(0));
 }
 
-TEST(Confinement, LeavesSlowLaunchesSpread) {
+TEST(Confinement, IsNotEndedByAFirstRoundThatCompiled) {
     Team team(slow_rate);
-    EXPECT_EQ(team.run(100), 2U);
+    team.run(1);
+    team.set_rate(quick_rate);
+    team.run(300);
     EXPECT_EQ(team.stats().bytes_between_devices, 0U);
+}
+
+TEST(Confinement, EndsForLaunchesOfFewWorkItemsThatTurnOutSlow) {
+    Team team(slow_rate, 4, 256);
+    team.run(2);
+    for (const std::uint64_t launches : run_rounds(team.machine, team.launches, 1)) {
+        EXPECT_NEAR(static_cast<double>(launches), 64, 16);
+    }
+    const std::uint64_t moved = team.stats().bytes_between_devices;
+    EXPECT_EQ(team.run(20), 4U);
+    EXPECT_EQ(team.stats().bytes_between_devices, moved);
+    EXPECT_FALSE(team.confined_to());
 }
 
 TEST(Confinement, IsNotTriedForMovesThatOnlyEvenOutTheLoads) {
     Team team(1e7, 4, 400);
     team.machine.rates = {2e7, 2e7, 2e7, 3e6};
+    team.run(2);
     for (int round = 0; round < 8; ++round) {
         EXPECT_EQ(team.run(1), 4U) << round;
     }
@@ -76,7 +94,7 @@ TEST(Confinement, FollowsWorkThatGrowsAndShrinks) {
     EXPECT_EQ(team.run(4), 2U);
     EXPECT_EQ(team.run(8), 2U);
     team.set_rate(quick_rate);
-    EXPECT_EQ(team.run(6), 1U);
+    EXPECT_EQ(team.run(100), 1U);
 }
 
 TEST(Confinement, SpreadsMuchLargerLaunchesOfTheSameKernelAtOnce) {
@@ -85,7 +103,6 @@ TEST(Confinement, SpreadsMuchLargerLaunchesOfTheSameKernelAtOnce) {
     team.launches = {launch_of(team.kernel, {}, team.machine.new_buffer(mib)),
                      launch_of(team.kernel, {}, team.machine.new_buffer(mib))};
     EXPECT_EQ(team.run(1), 2U);
-    EXPECT_FALSE(team.kernel.confined_to(mib));
 }
 
 TEST(Confinement, IgnoresLaunchesThatNameTheirDevice) {
@@ -93,8 +110,8 @@ TEST(Confinement, IgnoresLaunchesThatNameTheirDevice) {
     for (std::size_t i = 0; i < team.launches.size(); ++i) {
         team.launches[i] = on(i % 2, team.launches[i]);
     }
-    team.run(4);
-    EXPECT_FALSE(team.kernel.confined_to(unit));
+    team.run(100);
+    EXPECT_FALSE(team.confined_to());
 }
 
 TEST(Confinement, TakesTheTargetsOfCopiesAlong) {
@@ -116,20 +133,7 @@ TEST(Confinement, JoinsTheDeviceThatAProducerIsBoundTo) {
     for (BufferState* buffer : team.buffers) {
         team.launches.push_back(launch_of(team.kernel, input, *buffer));
     }
-    EXPECT_EQ(team.run(3), 1U);
-}
-
-TEST(Confinement, ChangesEverMoreRarelyForWorkThatKeepsSwinging) {
-    Team team(quick_rate);
-    int changes = 0;
-    for (int round = 0; round < 400; ++round) {
-        team.set_rate(round / 4 % 2 == 0 ? quick_rate : slow_rate);
-        const bool was_confined = team.kernel.confined_to(unit).has_value();
-        team.run(1);
-        changes +=
-            round >= 200 && was_confined != team.kernel.confined_to(unit).has_value() ? 1 : 0;
-    }
-    EXPECT_LT(changes, 20);
+    EXPECT_EQ(team.run(20), 1U);
 }
 
 TEST(Confinement, LeavesALaunchWithItsLargeData) {
@@ -176,8 +180,6 @@ TEST(Confinement, IsNoSlowerThanOneDeviceForWorkThatKeepsExchangingData) {
 TEST(Confinement, LetsAGraphBePlannedOnce) {
     Team team(quick_rate);
     team.record();
-    EXPECT_FALSE(team.replays());
-    EXPECT_EQ(team.run(2), 1U);
     EXPECT_TRUE(team.replays());
 
     team.set_rate(slow_rate);
@@ -189,18 +191,13 @@ TEST(Confinement, PlansAGraphOnceBesideAFarSlowerDevice) {
     Devices devices = devices_of(2);
     devices.back().nominal_speed = 100;
     Rig rig(devices);
-    BufferState& buffer = rig.filled(1);
+    BufferState& buffer = rig.filled(1, roomy_device.filling_items);
     const auto graph = rig.record({launch_of(rig.kernel, {}, buffer, 2)});
-    rig.kernel.only_contender = device_at(1);
     rig.run(graph);
     rig.run(graph);
     ASSERT_TRUE(graph->plan);
-    EXPECT_EQ(graph->plan->device, device_at(1));
-
-    rig.kernel.only_contender = device_at(0);
-    rig.run(graph);
-    EXPECT_EQ(rig.read(buffer), Bytes(unit, 15));
-    EXPECT_EQ(rig.stats().launches_by_device, (std::vector<std::uint64_t>{1, 2}));
+    EXPECT_EQ(rig.read(buffer), Bytes(buffer.bytes, 7));
+    EXPECT_EQ(rig.stats().launches_by_device, (Counts{0, 2}));
 }
 
 } // namespace

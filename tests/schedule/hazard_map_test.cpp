@@ -17,13 +17,15 @@ protected:
                       readers.end());
     }
 
-    void write(ByteRange range, std::uint64_t step) { map.write(range, StepId{step}, true, *this); }
-    void read(ByteRange range, std::uint64_t step) { map.read(range, StepId{step}, *this); }
+    void write(ByteRange range, std::uint64_t step) {
+        map.write(range, {}, StepId{step}, true, *this);
+    }
+    void read(ByteRange range, std::uint64_t step) { map.read(range, {}, StepId{step}, *this); }
 
     /// The writers and the readers that the map holds for `range`.
     std::pair<Numbers, Numbers> users(ByteRange range) const {
         std::pair<Numbers, Numbers> found;
-        map.for_each(range, [&](const Uses& uses) {
+        map.for_each(range, {}, [&](const Uses& uses) {
             if (uses.writer != StepId::None) {
                 found.first.insert(number(uses.writer));
             }
@@ -81,7 +83,7 @@ TEST_F(HazardMaps, ShowAReaderOfTheWholeEachWriterOfManyPiecesOnce) {
         write({i, i + 1}, 1 + i / 50);
     }
     std::vector<StepId> writers;
-    map.for_each_to_read({0, size}, [&](const Uses& uses) { writers.push_back(uses.writer); });
+    map.for_each_to_read({0, size}, {}, [&](const Uses& uses) { writers.push_back(uses.writer); });
     std::erase(writers, StepId::None);
     EXPECT_EQ(writers, (std::vector{StepId{1}, StepId{2}}));
 }

@@ -6,10 +6,17 @@
 namespace clmulti::detail::simulation {
 namespace {
 
-/// Two devices that claim to be equal, and 40 launches that take the first 1 ms each.
+/// Two devices that claim to be equal, and that a launch of 1000 work-items fills.
+Devices narrow_pair() {
+    Devices devices = devices_of(2);
+    devices.front().filling_items = devices.back().filling_items = 1000;
+    return devices;
+}
+
+/// With 40 launches that take the first 1 ms each.
 struct Pair {
     explicit Pair(double second_rate, const SchedulerSettings& settings = {})
-        : machine(devices_of(2), {1e6, second_rate * 1e6}, settings) {
+        : machine(narrow_pair(), {1e6, second_rate * 1e6}, settings) {
         for (std::size_t i = 0; i < 40; ++i) {
             launches.push_back(launch_of(kernel, {}, machine.new_buffer(1000)));
         }
@@ -32,8 +39,9 @@ TEST(Placing, SharesNewWorkAmongEqualDevicesAndThenLeavesItThere) {
 
 TEST(Placing, TriesAgainADeviceThatOnlySeemedSlow) {
     Pair pair(1);
+    pair.machine.rates.back() /= 100;
     pair.run(2);
-    pair.kernel.speeds[device_at(1)].seconds_per_item *= 100;
+    pair.machine.rates.back() *= 100;
     EXPECT_EQ(pair.run(1), (Counts{40, 0}));
     EXPECT_NEAR(static_cast<double>(pair.run(8).back()), 20, 1);
 }
@@ -75,37 +83,6 @@ TEST(Placing, StartsAChainWhereAllOfItEndsSoonest) {
     EXPECT_EQ(pair.run(1), (Counts{0, 40}));
 }
 
-/// Four short chains and then one as long as they are together.
-struct LargeJobLast : Pair {
-    LargeJobLast() : Pair(1) {
-        launches.clear();
-        for (const std::size_t size : {1000, 1000, 1000, 1000, 4000}) {
-            BufferState& one = machine.new_buffer(size);
-            BufferState& other = machine.new_buffer(size);
-            launches.push_back(launch_of(kernel, one, other));
-            launches.push_back(launch_of(kernel, other, one));
-        }
-    }
-};
-
-TEST(Placing, EvensOutABurstThatRepeatsAndThenMovesNothing) {
-    LargeJobLast pair;
-    pair.run(4);
-    const std::uint64_t moved = pair.machine.scheduler.stats().bytes_between_devices;
-    const double start = pair.machine.now;
-    EXPECT_EQ(std::ranges::min(pair.run(10)), 2U);
-    EXPECT_LT(pair.machine.now - start, 10 * 8.2e-3);
-    EXPECT_EQ(pair.machine.scheduler.stats().bytes_between_devices, moved);
-}
-
-TEST(Placing, DropsThatPlanForABurstThatDiffers) {
-    LargeJobLast pair;
-    pair.run(4);
-    pair.launches.erase(pair.launches.begin(), pair.launches.begin() + 2);
-    pair.launches.resize(4);
-    EXPECT_EQ(pair.run(1), (Counts{2, 2}));
-}
-
 TEST(Placing, IgnoresMeasuredTimesWhenRepeatable) {
     Pair pair(5, {.repeatable = true});
     EXPECT_EQ(pair.run(4), (Counts{20, 20}));
@@ -139,9 +116,15 @@ TEST(Speeds, AreNotLearnedFromOneDisturbedRound) {
 
 TEST(Speeds, AreNotLearnedFromAnEndThatNobodyWatched) {
     Rig rig(devices_of(2));
-    Step& step = rig.step(rig.submit(on(0, launch_of(rig.kernel, {}, rig.new_buffer(unit), 0))));
-    rig.scheduler.end(step, {.now = rig.now + 60, .last_look = 0});
-    EXPECT_EQ(rig.kernel.speeds.front().samples, 0U);
+    for (int round = 0; round < 3; ++round) {
+        for (const std::size_t device : {0, 1}) {
+            Step& step = rig.step(
+                rig.submit(on(device, launch_of(rig.kernel, {}, rig.new_buffer(unit), 0))));
+            rig.now += device == 0 ? 1 : 5;
+            rig.scheduler.end(step, {.now = rig.now, .last_look = device == 0 ? rig.now : 0});
+        }
+    }
+    EXPECT_EQ(rig.scheduler.shares(rig.kernel).front(), 0.5);
 }
 
 TEST(Speeds, LeaveOutTimeSpentWaitingForAnotherDevice) {

@@ -1,6 +1,6 @@
 // Seeded random programs: lanes and waits order every conflict, and any order that they allow gives
-// the results of program order.
-#include "rig.hpp"
+// the results of program order. A failure spoils no more than it may.
+#include "failure_bounds.hpp"
 
 #include <deque>
 
@@ -53,8 +53,9 @@ public:
         }
         EXPECT_EQ(rig_.unordered_conflict(), "");
         rig_.finish();
+        EXPECT_EQ(bounds_.trace(), "");
         for (const auto& [expected, got, ticket] : reads_) {
-            EXPECT_TRUE(got == expected || rig_.failure_of(ticket));
+            EXPECT_TRUE(rig_.failure_of(ticket) ? bounds_.may_be_spoiled(got) : got == expected);
         }
         EXPECT_EQ(rig_.scheduler.ledger().take_unseen_failure() != nullptr, has_failed_);
         EXPECT_EQ(rig_.scheduler.ledger().live_steps(), 0U);
@@ -176,6 +177,7 @@ private:
             Step& step = *ready[below(ready.size())];
             if (failing_ && below(24) == 0) {
                 has_failed_ = true;
+                bounds_.note_cause(step);
                 rig_.end(step, new_failure());
             } else {
                 rig_.complete(step);
@@ -209,6 +211,7 @@ private:
     bool has_failed_ = false;
     std::mt19937 random_;
     Rig rig_;
+    FailureBounds bounds_{rig_};
     std::array<BufferState*, 5> buffers_{};
     std::map<const BufferState*, Bytes> model_;
     std::shared_ptr<GraphState> graph_;

@@ -11,40 +11,11 @@
 namespace clmulti::detail::simulation {
 namespace {
 
-/// A move, or one launch of the fake kernel.
-struct Operation : Move {
-    std::optional<Word> factor{};
-};
-
 Place pointer_of(const Launches& launches, const Word* words, FakeKernel::Argument argument) {
     const auto plain = std::ranges::find(launches.plain, argument, &PlainArgument::parameter);
     return plain != launches.plain.end()
                ? plain->pointer
                : Place::on_host(std::bit_cast<void*>(static_cast<std::uintptr_t>(words[argument])));
-}
-
-std::vector<Operation> operations_of(const Step& step) {
-    std::vector<Operation> operations;
-    if (const auto* moves = std::get_if<Moves>(&step.work->what)) {
-        for (const Move& move : moves->moves) {
-            operations.push_back({move});
-        }
-    } else if (const Launches* launches = step.launches()) {
-        for (std::size_t at = 0; at < launches->rows.size();
-             at += row_header_words + FakeKernel::ArgumentCount) {
-            RowHeader header{};
-            std::memcpy(&header, &launches->rows[at], sizeof header);
-            const Word* words = &launches->rows[at + row_header_words];
-            operations.push_back({{pointer_of(*launches, words, FakeKernel::X),
-                                   pointer_of(*launches, words, FakeKernel::Y), header.size[0]},
-                                  words[FakeKernel::Factor]});
-        }
-    }
-    // Only the links of a chain may rely on their order.
-    if (step.launches() == nullptr || step.launches()->by_table()) {
-        std::ranges::reverse(operations);
-    }
-    return operations;
 }
 
 void carry_out(const Operation& operation) {
@@ -94,6 +65,30 @@ bool writes_into(const Footprint& writer, const Footprint& other) {
 }
 
 } // namespace
+
+std::vector<Operation> operations_of(const Step& step) {
+    std::vector<Operation> operations;
+    if (const auto* moves = std::get_if<Moves>(&step.work->what)) {
+        for (const Move& move : moves->moves) {
+            operations.push_back({move});
+        }
+    } else if (const Launches* launches = step.launches()) {
+        for (std::size_t at = 0; at < launches->rows.size();
+             at += row_header_words + FakeKernel::ArgumentCount) {
+            RowHeader header{};
+            std::memcpy(&header, &launches->rows[at], sizeof header);
+            const Word* words = &launches->rows[at + row_header_words];
+            operations.push_back({{pointer_of(*launches, words, FakeKernel::X),
+                                   pointer_of(*launches, words, FakeKernel::Y), header.size[0]},
+                                  words[FakeKernel::Factor]});
+        }
+    }
+    // Only the links of a chain may rely on their order.
+    if (step.launches() == nullptr || step.launches()->by_table()) {
+        std::ranges::reverse(operations);
+    }
+    return operations;
+}
 
 Counts run_rounds(TimedMachine& machine, std::span<const Command> commands, int rounds) {
     const Counts& total = machine.scheduler.stats().launches_by_device;

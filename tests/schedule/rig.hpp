@@ -45,6 +45,14 @@ Command group_of(std::vector<Command> commands);
 std::shared_ptr<GraphState> graph_of(const Devices& devices, std::vector<Command> commands,
                                      std::vector<ParamSite> sites = {});
 
+/// A move, or one launch of the fake kernel.
+struct Operation : Move {
+    std::optional<Word> factor{};
+};
+
+/// What a step does to memory, unless it is a task.
+std::vector<Operation> operations_of(const Step& step);
+
 using Counts = std::vector<std::uint64_t>;
 
 /// Runs the commands `rounds` times, and gives each device's launches in the last round.

@@ -97,6 +97,7 @@ void FakeMachine::close() {
     for (Step* step : scheduler.take_steps()) {
         step->issued = true;
         scheduler.note_started(*step, now);
+        on_start(*step);
         unfinished_.push_back(step);
     }
 }

@@ -85,6 +85,8 @@ public:
 
     FakeAllocator allocator;
     Scheduler scheduler;
+    /// Sees each step as it is handed over, in that order.
+    std::function<void(const Step&)> on_start = [](const Step&) {};
     /// Simulated seconds, above 0 as the real clock's are.
     double now = 1;
 

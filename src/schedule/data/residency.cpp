@@ -96,7 +96,7 @@ bool Residency::bind_slowly(std::span<const Access> accesses, DeviceIndex device
         if (zero_all || access.mode != Mode::Overwrite) {
             make_valid(transfers_, replica, zero_all ? replica.extent : access.range);
         }
-        touches[i] = {&replica, access.range, access.mode, access.parameter};
+        touches[i] = {&replica, access.range, access.mode, access.parameter, false, access.stripes};
     }
     all_at_home_ = false;
     return true;
@@ -293,30 +293,6 @@ void Residency::release(BufferState& buffer) {
     while (!buffer.replicas.empty()) {
         drop(*buffer.replicas.back());
     }
-}
-
-DeviceIndex Residency::resting_place(const BufferState& buffer, ByteRange range,
-                                     std::optional<DeviceIndex> otherwise) const {
-    if (buffer.anchor != nullptr) {
-        return buffer.anchor->device();
-    }
-    const Replica* latest = nullptr;
-    for (const auto& replica : buffer.replicas) {
-        if (replica->extent.contains(range) &&
-            (latest == nullptr || replica->last_use > latest->last_use)) {
-            latest = replica.get();
-        }
-    }
-    if (latest != nullptr) {
-        return latest->device();
-    }
-    // With several devices, the first launch shows which one wants the data.
-    const DeviceIndex device = otherwise.value_or(devices_.size() == 1 ? device_at(0) : the_host);
-    const bool fits =
-        device != the_host &&
-        round_up(buffer.bytes, storage_alignment) <= devices_[device].capacity_bytes &&
-        buffer.bytes <= devices_[device].max_allocation_bytes;
-    return fits ? device : the_host;
 }
 
 } // namespace clmulti::detail

@@ -55,6 +55,7 @@ public:
             Touch& touch = touches[i];
             touch.replica = home;
             touch.range = access.range;
+            touch.stripes = access.stripes;
             touch.mode = access.mode;
             touch.parameter = access.parameter;
         }
@@ -71,10 +72,6 @@ public:
     StepIds finish(std::span<const Touch> touches) {
         return all_at_home_ ? StepIds() : finish_slowly(touches);
     }
-
-    /// Where data that is written to `range` from outside any kernel is best put.
-    DeviceIndex resting_place(const BufferState& buffer, ByteRange range,
-                              std::optional<DeviceIndex> otherwise) const;
 
     /// Frees the buffer's memory once the steps that use it have retired.
     void release(BufferState& buffer);

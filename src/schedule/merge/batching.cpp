@@ -225,7 +225,6 @@ Step* Batcher::batch_for(const Launch& launch, DeviceIndex device) {
     write_header(launch.range, row);
     write_words(command, touches, row + row_header_words);
     launches.work_items += items;
-    launches.are_placed |= !command.device;
     launches.depth += depth;
     const Access* access = command.accesses.data();
     for (const Touch& touch : touches) {

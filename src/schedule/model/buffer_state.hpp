@@ -41,13 +41,6 @@ struct alignas(64) Replica {
     AgeHook age;
 };
 
-/// Where repeatable placement put the last writer of a range.
-struct Residence {
-    DeviceIndex device{};
-    /// A launch has already continued the chain from here.
-    bool followed = false;
-};
-
 /// Bytes that are valid in no replica read as zeros.
 struct BufferState {
     BufferState(BufferId buffer_id, std::size_t size) : id(buffer_id), bytes(size) {}
@@ -70,7 +63,6 @@ struct BufferState {
     bool needs_plain = false;
     /// What commands would have written that failed before they had a step.
     FailureMap lost;
-    std::map<std::size_t, Residence> residences;
 };
 
 } // namespace clmulti::detail

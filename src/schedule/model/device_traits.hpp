@@ -28,8 +28,10 @@ struct DeviceTraits {
 
 using Devices = PerDevice<DeviceTraits>;
 
-inline double fastest_nominal_speed(const Devices& devices) {
-    return std::ranges::max_element(devices, {}, &DeviceTraits::nominal_speed)->nominal_speed;
+/// The first of those that claim the highest speed.
+inline DeviceIndex fastest_of(const Devices& devices) {
+    const auto fastest = std::ranges::max_element(devices, {}, &DeviceTraits::nominal_speed);
+    return device_at(static_cast<std::size_t>(fastest - devices.begin()));
 }
 
 struct SchedulerSettings {

@@ -24,9 +24,9 @@ std::vector<std::size_t> shared_words_of(const KernelState& kernel) {
 
 } // namespace
 
-KernelState::KernelState(Signature kernel_signature, std::size_t device_count)
+KernelState::KernelState(Signature kernel_signature, std::size_t /*device_count*/)
     : signature(std::move(kernel_signature)), first_word(first_words_of(signature)),
-      shared_words(shared_words_of(*this)), speeds(device_count) {
+      shared_words(shared_words_of(*this)) {
     counts.waits.resize(signature.parameters.size());
 }
 

@@ -35,8 +35,6 @@ struct Launches {
     /// None fills the device.
     bool are_small = false;
     bool is_share = false;
-    /// Placement chose the device of some member, whose call named none.
-    bool are_placed = false;
     /// The work-group of the batched form; all zero when the plain kernel runs.
     Range::Sizes batch_local{};
     /// The SVM allocations that the rows point into.
@@ -139,10 +137,6 @@ struct Step {
     /// The latest unfinished task that it is, or that it follows. Tasks may block or throw, so only
     /// work that follows the same one shares a step.
     StepId task = StepId::None;
-
-    // Used by placement: expected seconds, and the device's running total with them.
-    double expected_seconds = 0;
-    double expected_total = 0;
 
     // Set at admission.
     LaneIndex lane = LaneIndex::None;

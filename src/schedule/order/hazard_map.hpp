@@ -1,6 +1,7 @@
 // Which steps last wrote and have since read each byte of one copy of a buffer.
 #pragma once
 
+#include "common/stripes.hpp"
 #include "schedule/model/byte_range.hpp"
 #include "schedule/model/ids.hpp"
 
@@ -57,7 +58,8 @@ public:
     explicit HazardMap(ByteRange extent) : extent_(extent) {}
 
     /// Calls `visit(const Uses&)` for all that overlaps `range`.
-    template <class Visit> void for_each(ByteRange range, const Visit& visit) const {
+    template <class Visit>
+    void for_each(ByteRange range, Stripes /*stripes*/, const Visit& visit) const {
         if (!pieces_) {
             visit(whole_);
             return;
@@ -78,15 +80,16 @@ public:
 
     /// The same for a reader that only needs to follow every writer. It may also be shown writers
     /// whose bytes have been overwritten, and steps that follow writers in their stead.
-    template <class Visit> void for_each_to_read(ByteRange range, const Visit& visit) const {
+    template <class Visit>
+    void for_each_to_read(ByteRange range, Stripes stripes, const Visit& visit) const {
         if (pieces_ && range == extent_) {
             std::ranges::for_each(pieces_->writers, visit);
         } else {
-            for_each(range, visit);
+            for_each(range, stripes, visit);
         }
     }
 
-    void read(ByteRange range, StepId step, const Progress& progress) {
+    void read(ByteRange range, Stripes /*stripes*/, StepId step, const Progress& progress) {
         if (Uses* known = exactly(range)) {
             known->read(step, progress);
         } else {
@@ -94,7 +97,8 @@ public:
         }
     }
 
-    void write(ByteRange range, StepId step, bool by_launch, const Progress& progress) {
+    void write(ByteRange range, Stripes /*stripes*/, StepId step, bool by_launch,
+               const Progress& progress) {
         Uses* known = exactly(range);
         (known != nullptr ? *known : replace(range, progress)).write(step, by_launch);
         if (pieces_ && (pieces_->writers.back().writer != step ||

@@ -62,9 +62,9 @@ void Window::gather(std::span<const Touch> touches) {
         };
         // Once something has failed, or while a task may, it matters exactly whose bytes are read.
         if (touch.mode == Mode::Read && !has_failure_or_task()) {
-            touch.replica->hazards.for_each_to_read(touch.range, visit);
+            touch.replica->hazards.for_each_to_read(touch.range, touch.stripes, visit);
         } else {
-            touch.replica->hazards.for_each(touch.range, visit);
+            touch.replica->hazards.for_each(touch.range, touch.stripes, visit);
         }
         if (touch.replica->is_plain()) {
             gather(touch.replica->exclusive, touch, false);
@@ -172,12 +172,12 @@ void Window::record(StepId step, bool is_launch, std::span<const Touch> touches)
     for (const Touch& touch : touches) {
         Replica& replica = *touch.replica;
         if (touch.mode == Mode::Read) {
-            replica.hazards.read(touch.range, step, ledger_);
+            replica.hazards.read(touch.range, touch.stripes, step, ledger_);
             if (replica.is_plain()) {
                 replica.exclusive.read(step, ledger_);
             }
         } else {
-            replica.hazards.write(touch.range, step, is_launch, ledger_);
+            replica.hazards.write(touch.range, touch.stripes, step, is_launch, ledger_);
             if (replica.is_plain()) {
                 replica.exclusive.write(step, is_launch);
             }

@@ -14,6 +14,8 @@ struct Touch {
     std::uint16_t parameter = no_parameter;
     /// The host may use these bytes itself, though they are a device's.
     bool by_host = false;
+    /// As Access::stripes.
+    Stripes stripes{};
 };
 
 /// A command's level is one above that of the deepest open step it needs. Steps of one level are

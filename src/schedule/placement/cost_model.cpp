@@ -1,204 +1,185 @@
 #include "schedule/placement/cost_model.hpp"
 
+#include <boost/algorithm/cxx11/any_of.hpp>
+
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <numeric>
 
 namespace clmulti::detail {
 namespace {
 
-/// A first run often includes compiling, so a speed is trusted from the second.
+/// A first run often includes compiling, so a timing is trusted from its second sample.
 constexpr unsigned trusted_samples = 2;
-/// A kernel that has never run is taken to be long, so that equal devices share it at once.
-constexpr double unknown_seconds_per_item = 1e-6;
 /// A device this much slower than the best can add too little to risk waiting for it.
-constexpr double most_slowdown_measured = 16;
-constexpr double most_slowdown_guessed = 8;
-constexpr double least_gain_from_new_shares = 1.04;
-/// A larger difference between two samples is a disturbance or a change, rather than noise.
-constexpr double largest_scatter = 0.3;
-/// A device that is never idle is timed over this many steps.
-constexpr std::size_t steps_per_sample = 512;
+constexpr double most_slowdown = 10;
+/// Work is worth spreading when it takes this many times its overhead. A second device saves half
+/// of the work at best, and spreading adds overhead of its own.
+constexpr double least_work_per_overhead = 3;
+/// What is learned of launches of one size is taken to hold up to this many times that size.
+constexpr double size_margin = 16;
+/// After spreading went badly, this many times as long passes before the next try. Tries then take
+/// a few hundredths of a program's time at most.
+constexpr double probation_factor = 100;
 
-bool is_measured(const KernelState& kernel) {
-    return std::ranges::any_of(kernel.speeds, [](const auto& speed) { return speed.samples > 0; });
+/// Works out `seconds_per_item` and `only_contender`. A device with no trusted timing is scaled, by
+/// the speeds that the devices claim, from the most efficient of those with the most samples.
+void update_expectations(KernelRecord& kernel, const Devices& devices) {
+    // With no sample at all, a launch that just fills the fastest device is just worth spreading.
+    const DeviceTraits& fastest = devices[fastest_of(devices)];
+    const double guess = least_work_per_overhead * (seconds_per_call + seconds_per_driver_command) /
+                         static_cast<double>(fastest.filling_items);
+    std::pair<unsigned, double> best{0, 1 / (guess * fastest.nominal_speed)};
+    for (const DeviceIndex device : each_device(devices)) {
+        if (const KernelRecord::Timing& timing = kernel.timings[device]; timing.samples > 0) {
+            best = std::max(best, {timing.samples,
+                                   1 / (timing.seconds_per_item * devices[device].nominal_speed)});
+        }
+    }
+    for (const DeviceIndex device : each_device(devices)) {
+        kernel.seconds_per_item[device] = kernel.timings[device].samples == trusted_samples
+                                              ? kernel.timings[device].seconds_per_item
+                                              : 1 / (best.second * devices[device].nominal_speed);
+    }
+    std::optional<DeviceIndex> only;
+    for (const DeviceIndex device : each_device(devices)) {
+        if (kernel.is_contender(device)) {
+            only = only ? the_host : device;
+        }
+    }
+    kernel.only_contender = only.value_or(the_host);
 }
 
-std::optional<DeviceIndex> only_finite(const PerDevice<double>& seconds) {
-    const auto is_finite = [](double each) { return std::isfinite(each); };
-    const auto first = std::ranges::find_if(seconds, is_finite);
-    return std::ranges::count_if(seconds, is_finite) == 1
-               ? std::optional(device_at(static_cast<std::size_t>(first - seconds.begin())))
-               : std::nullopt;
+/// Disturbances only add time, so a far shorter sample is believed at once. Other news must come
+/// twice in a row: then a large change is taken whole, and a small one is averaged in.
+void add_sample(KernelRecord::Timing& timing, double sample) {
+    double& known = timing.seconds_per_item;
+    const double twice_seen = std::clamp(known, std::min(sample, timing.last_sample),
+                                         std::max(sample, timing.last_sample));
+    if (timing.samples == 0 || sample < known / 2) {
+        known = sample;
+    } else if (timing.samples < trusted_samples) {
+        known = std::min(known, sample);
+    } else {
+        known = twice_seen > 2 * known ? twice_seen : std::lerp(known, twice_seen, 0.25);
+    }
+    timing.last_sample = sample;
+    timing.samples = std::min(timing.samples + 1, trusted_samples);
+}
+
+/// Only the device's total time is known, so all of its kernels are taken to be out by one factor.
+void learn_speeds(const Sample& sample, DeviceIndex device) {
+    const auto& [busy, unwatched, moving] = sample.devices[device];
+    if (unwatched >= busy / 4 || moving >= busy / 2) {
+        return;
+    }
+    double expected = 0;
+    for (const Sample::Kernel& kernel : sample.kernels) {
+        expected += kernel.record->seconds_per_item[device] * kernel.work_items[device];
+    }
+    for (const Sample::Kernel& kernel : sample.kernels) {
+        if (kernel.work_items[device] > 0) {
+            add_sample(kernel.record->timings[device],
+                       kernel.record->seconds_per_item[device] * (busy - unwatched / 2) / expected);
+        }
+    }
+}
+
+/// A device that is left out is not timed again, so two disturbed samples would bar it for good.
+/// Its timing is therefore doubted now and then, ever more rarely.
+void give_second_chances(KernelRecord& kernel, const Devices& devices) {
+    for (const DeviceIndex device : each_device(devices)) {
+        KernelRecord::Timing& timing = kernel.timings[device];
+        if (timing.samples == trusted_samples && !kernel.is_contender(device) &&
+            ++timing.missed >= timing.patience) {
+            timing = {.seconds_per_item = timing.seconds_per_item,
+                      .samples = trusted_samples - 1,
+                      .patience = timing.patience * 16};
+        }
+    }
+}
+
+/// Kernels that run together are judged together, since they probably share data. Empty when the
+/// answer depends on time in which nobody was looking.
+std::optional<bool> is_worth_spreading(const Sample& sample) {
+    const double needed = least_work_per_overhead * sample.overhead_seconds;
+    const double busy = sample.total(&Sample::Device::busy_seconds);
+    const double watched = busy - sample.total(&Sample::Device::unwatched_seconds);
+    return busy < needed || watched >= needed ? std::optional(busy >= needed) : std::nullopt;
+}
+
+/// Acts on a verdict that comes twice in a row. One alone may be due to compiling, or to data that
+/// moved once and for all.
+void judge(const Sample::Kernel& work, bool worth_spreading, double busy_seconds) {
+    KernelRecord& kernel = *work.record;
+    if (std::exchange(kernel.seemed_worth_spreading, worth_spreading) != worth_spreading) {
+        return;
+    }
+    const double mean_items =
+        std::reduce(work.work_items.begin(), work.work_items.end()) / work.launches;
+    const bool was_kept = mean_items <= static_cast<double>(kernel.small_items);
+    if (!worth_spreading) {
+        kernel.probation_seconds =
+            was_kept ? kernel.probation_seconds : probation_factor * busy_seconds;
+        kernel.small_items =
+            std::max(kernel.small_items, static_cast<std::size_t>(size_margin * mean_items));
+        return;
+    }
+    // On one device no data is exchanged, so work that went badly for that reason looks fine again.
+    kernel.probation_seconds -= busy_seconds;
+    if (kernel.probation_seconds > 0) {
+        return;
+    }
+    kernel.small_items = 0;
+    for (const DeviceIndex device : each_device(kernel.timings)) {
+        if (was_kept && work.work_items[device] == 0) {
+            kernel.timings[device] = {}; // It dates from before the work changed.
+        }
+    }
 }
 
 } // namespace
 
-double CostModel::seconds_to_move(std::size_t bytes) {
-    constexpr double latency = 30e-6;
-    constexpr double bytes_per_second = 4e9;
-    return bytes == 0 ? 0 : latency + static_cast<double>(bytes) / bytes_per_second;
+bool KernelRecord::is_contender(DeviceIndex device) const {
+    return seconds_per_item[device] <= most_slowdown * std::ranges::min(seconds_per_item);
 }
 
-void CostModel::start_again(KernelState& kernel, DeviceIndex device, double seconds_per_item) {
-    std::ranges::fill(kernel.speeds, MeasuredSpeed{});
-    kernel.speeds[device] = {seconds_per_item, seconds_per_item, trusted_samples};
-    kernel.only_contender.reset();
+KernelRecord first_guess(const Devices& devices) {
+    KernelRecord kernel{.small_items = devices[fastest_of(devices)].filling_items - 1,
+                        .seconds_per_item = PerDevice<double>(devices.size()),
+                        .timings = PerDevice<KernelRecord::Timing>(devices.size())};
+    update_expectations(kernel, devices);
+    return kernel;
 }
 
-double CostModel::seconds_per_item(const KernelState& kernel, DeviceIndex device) const {
-    if (kernel.speeds[device].samples >= trusted_samples) {
-        return kernel.speeds[device].seconds_per_item;
+void learn_from(const Sample& sample, const Devices& devices) {
+    for (const DeviceIndex device : each_device(devices)) {
+        learn_speeds(sample, device);
     }
-    // Scale from the device with the best evidence, and among those from the most efficient.
-    std::pair<unsigned, double> best{0, 0};
-    for (std::size_t d = 0; d < devices_.size(); ++d) {
-        const MeasuredSpeed& speed = kernel.speeds[device_at(d)];
-        const double nominal = devices_[device_at(d)].nominal_speed;
-        best = std::max(best, {std::min(speed.samples, trusted_samples),
-                               speed.samples > 0 ? 1 / (speed.seconds_per_item * nominal) : 0});
-    }
-    const double nominal = devices_[device].nominal_speed;
-    if (best.first == 0) {
-        const double fastest = fastest_nominal_speed(devices_);
-        return unknown_seconds_per_item * fastest / nominal;
-    }
-    return 1 / (best.second * nominal);
-}
-
-double CostModel::seconds_on(const KernelState& kernel, std::size_t work_items,
-                             DeviceIndex device) const {
-    return seconds_per_item(kernel, device) * static_cast<double>(work_items);
-}
-
-PerDevice<double> CostModel::seconds(const KernelState& kernel, std::size_t work_items) const {
-    PerDevice<double> all;
-    all.reserve(devices_.size());
-    for (std::size_t d = 0; d < devices_.size(); ++d) {
-        all.push_back(seconds_on(kernel, work_items, device_at(d)));
-    }
-    const double limit = std::ranges::min(all) *
-                         (is_measured(kernel) ? most_slowdown_measured : most_slowdown_guessed);
-    std::ranges::replace_if(
-        all, [&](double each) { return each > limit; }, std::numeric_limits<double>::infinity());
-    return all;
-}
-
-const PerDevice<double>& CostModel::shares(KernelState& kernel) const {
-    const PerDevice<double> alone = seconds(kernel, 1);
-    double total_rate = 0;
-    double with_old_shares = kernel.shares.empty() ? std::numeric_limits<double>::infinity() : 0;
-    for (std::size_t d = 0; d < devices_.size(); ++d) {
-        const DeviceIndex device = device_at(d);
-        total_rate += 1 / alone[device];
-        if (!kernel.shares.empty() && kernel.shares[device] > 0) {
-            with_old_shares = std::max(with_old_shares, kernel.shares[device] * alone[device]);
+    const std::optional<bool> verdict = is_worth_spreading(sample);
+    for (const Sample::Kernel& kernel : sample.kernels) {
+        if (verdict && kernel.record->is_placed) {
+            judge(kernel, *verdict, sample.total(&Sample::Device::busy_seconds));
         }
+        give_second_chances(*kernel.record, devices);
+        update_expectations(*kernel.record, devices);
     }
-    if (with_old_shares * total_rate > least_gain_from_new_shares + kernel.noise_margin()) {
-        kernel.shares.clear();
-        for (const double each : alone) {
-            kernel.shares.push_back(1 / (each * total_rate));
-        }
+}
+
+const PerDevice<double>& shares_of(KernelRecord& kernel) {
+    PerDevice<double> rates;
+    for (const DeviceIndex device : each_device(kernel.timings)) {
+        rates.push_back(kernel.is_contender(device) ? 1 / kernel.seconds_per_item[device] : 0);
+    }
+    const double total_rate = std::reduce(rates.begin(), rates.end());
+    const auto is_overloaded = [&](DeviceIndex device) {
+        return kernel.shares[device] * total_rate > rates[device] * (1 + timing_noise);
+    };
+    if (kernel.shares.empty() || boost::algorithm::any_of(each_device(rates), is_overloaded)) {
+        std::ranges::for_each(rates, [&](double& rate) { rate /= total_rate; });
+        kernel.shares = rates;
     }
     return kernel.shares;
-}
-
-void CostModel::Period::advance(const Sighting& sighting) {
-    const double now = std::max(sighting.now, counted_until);
-    busy_seconds += unblocked_steps > 0 ? now - counted_until : 0;
-    unknown_seconds += now - std::max(sighting.last_look, counted_until);
-    counted_until = now;
-}
-
-void CostModel::note_started(const Step& step, double now) {
-    Period& period = periods_[step.device];
-    ++period.live_steps;
-    if (period.unblocked_steps == 0) {
-        period.advance({now, now});
-    }
-    period.unblocked_steps += step.unretired_needs == 0 ? 1 : 0;
-}
-
-void CostModel::note_unblocked(const Step& step) {
-    Period& period = periods_[step.device];
-    if (period.unblocked_steps == 0) {
-        period.advance(latest_);
-    }
-    ++period.unblocked_steps;
-}
-
-void CostModel::note_ended(const Step& step, const Sighting& sighting) {
-    latest_ = sighting;
-    Period& period = periods_[step.device];
-    if (period.unblocked_steps <= 1 || period.ended_steps + 1 >= steps_per_sample) {
-        period.advance(sighting);
-    }
-    period.unblocked_steps -= step.unretired_needs == 0 ? 1 : 0;
-    --period.live_steps;
-    ++period.ended_steps;
-    if (const Launches* launches = step.launches(); launches != nullptr && !step.failure) {
-        period.work_items[launches->kernel] += static_cast<double>(launches->work_items);
-    } else if (const auto* moves = std::get_if<Moves>(&step.work->what)) {
-        period.moved_bytes += moves->bytes;
-    }
-    if (period.live_steps > 0 && period.ended_steps < steps_per_sample) {
-        return;
-    }
-    const double length = period.busy_seconds;
-    const double unknown = period.unknown_seconds;
-    if (unknown < length / 4 && seconds_to_move(period.moved_bytes) < length / 2) {
-        learn(period, step.device, length - unknown / 2);
-    }
-    period = {period.live_steps, period.unblocked_steps, period.counted_until};
-}
-
-/// A device that is left out is never timed again, so two disturbed samples would bar it for good.
-void CostModel::give_second_chances(KernelState& kernel, DeviceIndex timed) const {
-    const PerDevice<double> expected = seconds(kernel, 1);
-    for (std::size_t d = 0; d < devices_.size(); ++d) {
-        const DeviceIndex device = device_at(d);
-        MeasuredSpeed& speed = kernel.speeds[device];
-        const bool should_keep_up =
-            devices_[device].nominal_speed * most_slowdown_guessed >= devices_[timed].nominal_speed;
-        if (!std::isfinite(expected[device]) && should_keep_up &&
-            ++speed.passed_over >= speed.patience) {
-            speed = {.seconds_per_item = speed.seconds_per_item,
-                     .last_sample = speed.last_sample,
-                     .samples = trusted_samples - 1,
-                     .patience = speed.patience * 16};
-        }
-    }
-}
-
-void CostModel::learn(const Period& period, DeviceIndex device, double seconds) const {
-    // The kernels of one period are all scaled by the same error.
-    double expected = 0;
-    for (const auto& [kernel, items] : period.work_items) {
-        expected += seconds_per_item(*kernel, device) * items;
-    }
-    std::vector<double> samples;
-    for (const auto& [kernel, items] : period.work_items) {
-        samples.push_back(seconds_per_item(*kernel, device) * seconds / expected);
-    }
-    auto sample = samples.begin();
-    for (const auto& [kernel, items] : period.work_items) {
-        MeasuredSpeed& speed = kernel->speeds[device];
-        double& known = speed.seconds_per_item;
-        // Disturbances only add time, so a far shorter sample is right. Other news must repeat.
-        if (speed.samples == 0 || *sample < known * (speed.samples < trusted_samples ? 0.8 : 0.5)) {
-            known = *sample;
-        } else {
-            const auto [low, high] = std::minmax(*sample, speed.last_sample);
-            kernel->scatter += (std::min(high / low - 1, largest_scatter) - kernel->scatter) / 8;
-            known += (std::min(std::clamp(known, low, high), 2 * known) - known) / 4;
-        }
-        speed.last_sample = *sample;
-        speed.samples = std::min(speed.samples + 1, trusted_samples);
-        give_second_chances(*kernel, device);
-        kernel->only_contender = only_finite(this->seconds(*kernel, 1));
-        ++sample;
-    }
 }
 
 } // namespace clmulti::detail

@@ -1,68 +1,55 @@
-// Learns how fast each device runs each kernel, from how long the device stays busy.
+// What is learned from samples: each kernel's speed on each device, and whether it is worth
+// spreading at all.
 #pragma once
 
 #include "schedule/model/device_traits.hpp"
-#include "schedule/model/kernel_state.hpp"
-#include "schedule/model/step.hpp"
-
-#include <map>
+#include "schedule/placement/sampler.hpp"
 
 namespace clmulti::detail {
 
-/// When a step was found to have ended. Times are seconds on one clock.
-struct Sighting {
-    double now = 0;
-    /// It had not been seen to end by this time, which is 0 if nobody was looking.
-    double last_look = 0;
-};
+/// Times that differ by less than this share may differ by chance, so no data moves for it.
+inline constexpr double timing_noise = 0.06;
 
-/// Busy time, unlike a kernel's own duration, accounts for overlap and batching, and costs no
-/// event.
-class CostModel {
-public:
-    explicit CostModel(const Devices& devices) : devices_(devices), periods_(devices.size()) {}
-
-    /// Expected seconds on each device; infinite where a device is too slow to be worth using.
-    PerDevice<double> seconds(const KernelState& kernel, std::size_t work_items) const;
-    double seconds_on(const KernelState& kernel, std::size_t work_items, DeviceIndex device) const;
-
-    /// Each device's part of a split launch. They change only for a clear gain, since every change
-    /// moves data.
-    const PerDevice<double>& shares(KernelState& kernel) const;
-
-    static double seconds_to_move(std::size_t bytes);
-    /// Replaces all that is known of the kernel's speeds with one measurement.
-    static void start_again(KernelState& kernel, DeviceIndex device, double seconds_per_item);
-
-    void note_started(const Step& step, double now);
-    /// The last step that a started one needs has retired, with the latest end that was noted.
-    void note_unblocked(const Step& step);
-    void note_ended(const Step& step, const Sighting& sighting);
-
-private:
-    /// A device whose steps all wait for other devices is not busy.
-    struct Period {
-        /// Brings `busy_seconds` up to a time at which the device may turn busy or idle.
-        void advance(const Sighting& sighting);
-
-        std::size_t live_steps = 0;
-        std::size_t unblocked_steps = 0;
-        double counted_until = 0;
-        double busy_seconds = 0;
-        /// The most that `busy_seconds` is out, because nobody was looking.
-        double unknown_seconds = 0;
-        std::size_t ended_steps = 0;
-        std::size_t moved_bytes = 0;
-        std::map<std::shared_ptr<KernelState>, double> work_items{};
+/// All that placement knows of one kernel. It hangs from the KernelState, and so ends with it.
+struct KernelRecord {
+    struct Timing {
+        double seconds_per_item = 0;
+        double last_sample = 0;
+        unsigned samples = 0;
+        /// Samples that the device has been left out of, and how many earn it another try.
+        unsigned missed = 0;
+        unsigned patience = 4;
     };
 
-    double seconds_per_item(const KernelState& kernel, DeviceIndex device) const;
-    void give_second_chances(KernelState& kernel, DeviceIndex timed) const;
-    void learn(const Period& period, DeviceIndex device, double seconds) const;
+    /// Launches of up to this many work-items are "small": they are kept on one device.
+    std::size_t small_items = 0;
+    /// The device that is left when all others are too slow to use, or else the host.
+    DeviceIndex only_contender = the_host;
+    /// Some launch of it has named no device.
+    bool is_placed = false;
+    /// Expected, from the timings where there are enough and otherwise from a guess.
+    PerDevice<double> seconds_per_item{};
+    PerDevice<Timing> timings{};
+    /// Each device's part of the last split launch.
+    PerDevice<double> shares{};
 
-    const Devices& devices_;
-    PerDevice<Period> periods_;
-    Sighting latest_;
+    /// What the last sample said of spreading it, if it was clear.
+    std::optional<bool> seemed_worth_spreading{};
+    /// How long it must seem worth spreading, after that went badly, to be spread again.
+    double probation_seconds = 0;
+
+    /// Whether the device is fast enough beside the best to be worth waiting for.
+    bool is_contender(DeviceIndex device) const;
 };
+
+/// The record of a kernel that has never run.
+KernelRecord first_guess(const Devices& devices);
+
+/// Updates the records of the sample's kernels.
+void learn_from(const Sample& sample, const Devices& devices);
+
+/// Each device's part of a split launch, in proportion to its speed. They change only for a clear
+/// gain, since every change moves data.
+const PerDevice<double>& shares_of(KernelRecord& kernel);
 
 } // namespace clmulti::detail

@@ -1,23 +1,14 @@
 #include "schedule/placement/placement.hpp"
 
 #include "schedule/data/residency.hpp"
-
-#include <cmath>
-#include <limits>
+#include "schedule/placement/resting_place.hpp"
 
 namespace clmulti::detail {
 namespace {
 
-/// Estimates are noisy, so data moves only for a gain beyond this share of the launch's time.
-constexpr double doubt = 0.25;
-/// When an unfinished input will exist is less sure still, and its wait holds up a lane. So a chain
-/// changes device only for a gain beyond this share of that time.
-constexpr double doubt_of_wait = 0.1;
-/// Nor does data move to even out loads that differ by less than this share of a burst of work.
-constexpr double tolerated_imbalance = 0.03;
-/// Bringing a launch to where its kernel is confined is worth a move of about 1 MiB.
-constexpr double worth_of_confining = 300e-6;
-/// Native tasks are not timed.
+/// A small launch comes to the main device unless that means moving this much more data.
+constexpr std::size_t most_bytes_to_gather = 1 * mib;
+/// Native tasks are not timed, so each counts as this long on the main device.
 constexpr double assumed_task_seconds = 1e-3;
 
 bool has_room(const DeviceTraits& device, const Command& command) {
@@ -25,15 +16,8 @@ bool has_room(const DeviceTraits& device, const Command& command) {
     for (const Access& access : command.accesses) {
         bound += access.buffer->bytes + storage_alignment;
     }
-    if (bound <= std::min(device.capacity_bytes, device.max_allocation_bytes)) {
-        return true;
-    }
-    return fit_on(device, demands_of(command.access_span(), false));
-}
-
-double noise_margin_of(const Command& command) {
-    const auto* launch = std::get_if<Launch>(&command.action);
-    return launch != nullptr ? launch->kernel->noise_margin() : 0;
+    return bound <= std::min(device.capacity_bytes, device.max_allocation_bytes) ||
+           fit_on(device, demands_of(command.access_span(), false));
 }
 
 std::size_t bytes_to_fetch(std::span<const Access> accesses, DeviceIndex device) {
@@ -48,33 +32,124 @@ std::size_t bytes_to_fetch(std::span<const Access> accesses, DeviceIndex device)
 
 } // namespace
 
-PerDevice<double> Placement::durations(const Command& command) const {
+Placement::Placement(const Devices& devices, bool repeatable)
+    : devices_(devices), has_choice_(devices.size() > 1), learns_(has_choice_ && !repeatable),
+      sampler_(devices.size(), [this](const Sample& sample) { learn(sample); }),
+      main_device_(fastest_of(devices)), loads_(devices.size()) {}
+
+DeviceIndex Placement::device_for(const Command& command) const {
+    if (std::holds_alternative<Launch>(command.action) ||
+        std::holds_alternative<std::shared_ptr<NativeCall>>(command.action)) {
+        return has_choice_ ? device_for_work(command) : device_at(0);
+    }
+    return resting_place(command, devices_);
+}
+
+DeviceIndex Placement::device_for_work(const Command& command) const {
+    for (const Access& access : command.accesses) {
+        if (access.buffer->anchor != nullptr) {
+            return access.buffer->anchor->device();
+        }
+    }
     const auto* launch = std::get_if<Launch>(&command.action);
-    if (launch != nullptr) {
-        return costs_.seconds(*launch->kernel, launch->work_items());
+    const DeviceIndex preferred =
+        launch != nullptr && is_small(*launch->kernel, launch->work_items())
+            ? main_or_with_data(command.access_span())
+            : lineage_.device_to_follow(command);
+    return preferred != the_host && has_room(devices_[preferred], command)
+               ? preferred
+               : first_to_finish(command);
+}
+
+DeviceIndex Placement::usual_device(KernelState& kernel, std::size_t work_items) const {
+    if (!learns_) {
+        return the_host;
     }
-    const double fastest = fastest_nominal_speed(devices_);
-    PerDevice<double> all;
-    for (const DeviceTraits& device : devices_) {
-        all.push_back(assumed_task_seconds * fastest / device.nominal_speed);
+    return is_small(kernel, work_items) ? main_device_ : record_of(kernel).only_contender;
+}
+
+DeviceIndex Placement::usual_device(const GraphState& graph) const {
+    if (graph.possible_devices.empty() || graph.unplaced.empty()) {
+        return graph.possible_devices.empty() ? the_host : graph.possible_devices.front();
     }
-    return all;
+    const auto usual = [&](const UnplacedLaunches& each) {
+        return usual_device(*each.kernel, each.most_items);
+    };
+    const DeviceIndex first = usual(graph.unplaced.front());
+    return std::ranges::count(graph.unplaced, first, usual) == std::ssize(graph.unplaced)
+               ? first
+               : the_host;
+}
+
+DeviceIndex Placement::device_for(const GraphState& graph) const {
+    const DeviceIndex usual = usual_device(graph);
+    const auto are_small = [&](const UnplacedLaunches& each) {
+        return is_small(*each.kernel, each.most_items);
+    };
+    const DeviceIndex device =
+        graph.possible_devices.size() > 1 && std::ranges::all_of(graph.unplaced, are_small)
+            ? main_or_with_data(graph.footprint)
+            : usual;
+    return std::ranges::count(graph.possible_devices, device) > 0 ? device : the_host;
+}
+
+DeviceIndex Placement::main_or_with_data(std::span<const Access> accesses) const {
+    const std::size_t to_main = bytes_to_fetch(accesses, main_device_);
+    std::pair best(to_main - std::min(to_main, most_bytes_to_gather), main_device_);
+    for (const DeviceIndex device : each_device(devices_)) {
+        if (best.first > 0) {
+            best = std::min(best, {bytes_to_fetch(accesses, device) + 1, device});
+        }
+    }
+    return best.second;
+}
+
+DeviceIndex Placement::first_to_finish(const Command& command) const {
+    const auto* launch = std::get_if<Launch>(&command.action);
+    const double ready = seconds_until_inputs_exist(command);
+    // The rest of a run will follow its first launch, and is likely to be as long as the last run.
+    const double launches = continues_run(command) ? 1 : run_.length;
+    // A device that is too slow is chosen only when no other has room.
+    std::optional<std::tuple<bool, double, DeviceIndex>> best;
+    for (const DeviceIndex device : each_device(devices_)) {
+        if (!has_room(devices_[device], command)) {
+            continue;
+        }
+        const double own = seconds_on(device, command);
+        double finish =
+            std::max(loads_[device].planned - loads_[device].ended, ready) + own * launches;
+        if (const std::size_t bytes = learns_ ? bytes_to_fetch(command.access_span(), device) : 0) {
+            finish += seconds_to_move(bytes) + own / 4 + ready / 10 +
+                      timing_noise * std::max(peak_load_, last_peak_load_);
+        }
+        const std::tuple choice(
+            launch != nullptr && !record_of(*launch->kernel).is_contender(device), finish, device);
+        best = std::min(best.value_or(choice), choice);
+    }
+    return best ? std::get<DeviceIndex>(*best) : device_at(0);
+}
+
+double Placement::seconds_on(DeviceIndex device, const Command& command) const {
+    if (const auto* launch = std::get_if<Launch>(&command.action)) {
+        return record_of(*launch->kernel).seconds_per_item[device] *
+               static_cast<double>(launch->work_items());
+    }
+    return assumed_task_seconds * devices_[main_device_].nominal_speed /
+           devices_[device].nominal_speed;
 }
 
 double Placement::seconds_until_inputs_exist(const Command& command) const {
     double seconds = 0;
+    const auto wait_for_writer = [&](const Uses& uses) {
+        if (const auto found = bookings_.find(uses.writer); found != bookings_.end()) {
+            seconds = std::max(seconds, found->second.ends_at - loads_[found->second.device].ended);
+        }
+    };
     for (const Access& access : command.accesses) {
         for (const auto& replica : access.buffer->replicas) {
-            if (access.mode == Mode::Overwrite || !replica->extent.contains(access.range)) {
-                continue;
+            if (access.mode != Mode::Overwrite && replica->extent.contains(access.range)) {
+                replica->hazards.for_each_to_read(access.range, access.stripes, wait_for_writer);
             }
-            replica->hazards.for_each_to_read(access.range, [&](const Uses& uses) {
-                const Step* writer = window_.find(uses.writer);
-                if (writer != nullptr && writer->expected_seconds > 0) {
-                    seconds =
-                        std::max(seconds, writer->expected_total - loads_[writer->device].retired);
-                }
-            });
         }
     }
     return seconds;
@@ -82,140 +157,73 @@ double Placement::seconds_until_inputs_exist(const Command& command) const {
 
 bool Placement::continues_run(const Command& command) const {
     return std::ranges::any_of(command.accesses, [&](const Access& access) {
-        return access.buffer->id == last_written_ && access.range.overlaps(last_range_);
+        return access.buffer->id == run_.buffer && access.range.overlaps(run_.written);
     });
 }
 
-Residence* Placement::residence_to_follow(const Command& command) {
-    Residence* input = nullptr;
-    for (const Access& access : command.accesses) {
-        const auto found = access.buffer->residences.find(access.range.begin);
-        if (found == access.buffer->residences.end()) {
-            continue;
-        }
-        if (access.mode != Mode::Read) {
-            return &found->second;
-        }
-        if (input == nullptr && !found->second.followed) {
-            input = &found->second;
+void Placement::book(const Command& command, const Step& step) {
+    if (command.device) {
+        named_ = named_.value_or(step.device) == step.device ? step.device : the_host;
+    }
+    if (const auto* launch = std::get_if<Launch>(&command.action)) {
+        record_of(*launch->kernel).is_placed |= !command.device;
+        // Booking a small launch would take the host about as long as running it takes the device.
+        if (is_small(*launch->kernel, launch->work_items())) {
+            return;
         }
     }
-    return input;
-}
-
-double Placement::seconds_until_done(const Command& command, DeviceIndex device, double own_seconds,
-                                     double ready) const {
-    if (!std::isfinite(own_seconds)) {
-        return own_seconds;
-    }
-    const std::size_t missing = bytes_to_fetch(command.access_span(), device);
-    // The rest of a run follows its first launch, and is likely to be as long as the last run.
-    const double launches = continues_run(command) ? 1 : static_cast<double>(run_length_);
-    const double moving = missing > 0 ? CostModel::seconds_to_move(missing) + own_seconds * doubt +
-                                            ready * doubt_of_wait +
-                                            std::max(peak_load_, last_peak_load_) *
-                                                (tolerated_imbalance + noise_margin_of(command))
-                                      : 0;
-    return std::max(loads_[device].planned - loads_[device].retired, ready) + moving +
-           own_seconds * launches;
-}
-
-DeviceIndex Placement::confined_or_with_data(DeviceIndex confined_to, double seconds,
-                                             std::span<const Access> accesses) const {
-    const auto cost_on = [&](DeviceIndex device) {
-        return seconds * devices_[confined_to].nominal_speed / devices_[device].nominal_speed +
-               CostModel::seconds_to_move(bytes_to_fetch(accesses, device));
-    };
-    std::pair best(cost_on(confined_to) - worth_of_confining, confined_to);
-    for (std::size_t d = 0; d < devices_.size() && best.first > 0; ++d) {
-        best = std::min(best, {cost_on(device_at(d)), device_at(d)});
-    }
-    return best.second;
-}
-
-DeviceIndex Placement::choose(const Command& command) const {
-    for (const Access& access : command.accesses) {
-        if (access.buffer->anchor != nullptr) {
-            return access.buffer->anchor->device();
-        }
-    }
-    if (const Residence* residence = repeatable_ ? residence_to_follow(command) : nullptr;
-        residence != nullptr && has_room(devices_[residence->device], command)) {
-        return residence->device;
-    }
-    const auto* launch = std::get_if<Launch>(&command.action);
-    if (const auto confined =
-            launch ? launch->kernel->confined_to(launch->work_items()) : std::nullopt) {
-        const DeviceIndex device = confined_or_with_data(
-            *confined, costs_.seconds_on(*launch->kernel, launch->work_items(), *confined),
-            command.access_span());
-        if (has_room(devices_[device], command)) {
-            return device;
-        }
-    }
-    if (const auto planned = launch != nullptr ? rebalancer_.device_for(command) : std::nullopt;
-        planned && has_room(devices_[*planned], command)) {
-        return *planned;
-    }
-    const PerDevice<double> seconds = durations(command);
-    const double ready = repeatable_ ? 0 : seconds_until_inputs_exist(command);
-    std::optional<std::pair<double, DeviceIndex>> best;
-    for (std::size_t d = 0; d < devices_.size(); ++d) {
-        const DeviceIndex device = device_at(d);
-        if (!has_room(devices_[device], command)) {
-            continue;
-        }
-        const double finish = repeatable_
-                                  ? seconds[device] + loads_[device].planned
-                                  : seconds_until_done(command, device, seconds[device], ready);
-        if (!best || finish < best->first) {
-            best = {finish, device};
-        }
-    }
-    return best ? best->second : device_at(0);
-}
-
-void Placement::note_planned(const Command& command, Step& step) {
-    const auto* launch = std::get_if<Launch>(&command.action);
-    const double seconds =
-        launch != nullptr ? costs_.seconds_on(*launch->kernel, launch->work_items(), step.device)
-                          : durations(command)[step.device];
-    if (busy_steps_ == 0) {
-        last_peak_load_ = std::exchange(peak_load_, 0);
-    }
-    busy_steps_ += step.expected_seconds > 0 ? 0 : 1;
-    loads_[step.device].planned += seconds;
-    peak_load_ = std::max(peak_load_, loads_[step.device].planned - loads_[step.device].retired);
-    step.expected_seconds += seconds;
-    step.expected_total = loads_[step.device].planned;
-    if (!repeatable_) {
-        rebalancer_.note_planned(command, step.device);
-        run_length_ = continues_run(command) ? run_length_ + 1 : 1;
-        for (const Access& access : command.accesses) {
-            if (access.mode != Mode::Read) {
-                last_written_ = access.buffer->id;
-                last_range_ = access.range;
-            }
-        }
+    const double seconds = seconds_on(step.device, command);
+    Load& load = loads_[step.device];
+    load.planned += seconds;
+    if (!learns_) {
+        lineage_.note_planned(command, step.device);
         return;
     }
-    if (Residence* residence = residence_to_follow(command)) {
-        residence->followed = true;
-    }
+    Booking& booking = bookings_[step.id];
+    booking = {step.device, booking.seconds + seconds, load.planned};
+    peak_load_ = std::max(peak_load_, load.planned - load.ended);
+    const double length = continues_run(command) ? run_.length + 1 : 1;
     for (const Access& access : command.accesses) {
         if (access.mode != Mode::Read) {
-            access.buffer->residences[access.range.begin] = {step.device};
+            run_ = {access.buffer->id, access.range, length};
         }
     }
 }
 
-void Placement::note_retired(const Step& step) {
-    if (step.expected_seconds > 0) {
-        loads_[step.device].retired += step.expected_seconds;
-        if (--busy_steps_ == 0) {
-            rebalancer_.end_burst();
-        }
+void Placement::forget(const Step& step) {
+    if (const auto booking = bookings_.extract(step.id)) {
+        loads_[step.device].ended += booking.mapped().seconds;
     }
+}
+
+void Placement::sample(const Step& step, const Sighting& sighting) {
+    forget(step);
+    if (is_timed(step)) {
+        sampler_.note_ended(step, sighting);
+    }
+    sampler_.count(step);
+}
+
+void Placement::learn(const Sample& sample) {
+    learn_from(sample, devices_);
+    if (!sample.kernels.empty()) {
+        last_peak_load_ = std::exchange(peak_load_, 0);
+    }
+    // Small launches probably use what the program computes on a device of its own choice. They
+    // join it there, unless that device is of a slower kind.
+    const DeviceIndex named = std::exchange(named_, {}).value_or(the_host);
+    if (named != the_host &&
+        2 * devices_[named].nominal_speed >= devices_[fastest_of(devices_)].nominal_speed) {
+        main_device_ = named;
+    }
+}
+
+std::optional<DeviceIndex> Placement::confined_to(const KernelState& kernel) const {
+    const KernelRecord* record = kernel.placement_record.get();
+    const bool is_confined =
+        record != nullptr && record->is_placed &&
+        (record->seemed_worth_spreading == false || record->probation_seconds > 0);
+    return is_confined ? std::optional(main_device_) : std::nullopt;
 }
 
 } // namespace clmulti::detail

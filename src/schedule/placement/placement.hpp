@@ -1,57 +1,137 @@
-// Chooses the device for a launch that names none.
+// The one place where a device is chosen for a call that names none.
 #pragma once
 
-#include "schedule/order/window.hpp"
-#include "schedule/placement/rebalancer.hpp"
+#include "schedule/placement/cost_model.hpp"
+#include "schedule/placement/lineage.hpp"
+#include "schedule/replay/graph_state.hpp"
+
+#include <unordered_map>
 
 namespace clmulti::detail {
 
-/// A launch goes where it would finish first, given the work queued there, the work it must wait
-/// for, and the data that would have to move. When `repeatable`, the order of calls alone decides.
+/// A launch goes to the device that would finish it first, given the work queued there, the work it
+/// must wait for, and the data that would have to move. Small launches, which no second device
+/// could help, all go to one device instead, the *main* one. A Sampler times the devices, and from
+/// its samples the cost model learns speeds and which launches are small.
+///
+/// When `repeatable`, nothing is timed and no launch counts as small: a launch follows its chain,
+/// and a new chain goes to the device that has been given the least.
+///
+/// Choosing changes nothing, so a command that had to wait for memory may ask again.
 class Placement {
 public:
-    Placement(const Devices& devices, const Window& window, const CostModel& costs, bool repeatable)
-        : devices_(devices), window_(window), costs_(costs), repeatable_(repeatable),
-          loads_(devices.size()), rebalancer_(costs) {}
+    Placement(const Devices& devices, bool repeatable);
+    Placement(const Placement&) = delete;
+    Placement& operator=(const Placement&) = delete;
 
-    /// Changes nothing, so a stalled command may ask again.
-    DeviceIndex choose(const Command& command) const;
-    /// For work that takes `seconds` on the device where its kernels are confined: that device,
-    /// unless much of the data would have to move there.
-    DeviceIndex confined_or_with_data(DeviceIndex confined_to, double seconds,
-                                      std::span<const Access> accesses) const;
-    void note_planned(const Command& command, Step& step);
-    void note_retired(const Step& step);
+    /// For a launch, a native task, a write, a fill or a copy. The last three may get the host.
+    DeviceIndex device_for(const Command& command) const;
+    /// The one device for all of a graph, or the host if its commands must be placed one by one.
+    DeviceIndex device_for(const GraphState& graph) const;
+
+    /// Shortcuts that look at no data: what device_for() would say if all the data were there
+    /// already, or the host if it would have to weigh the devices.
+    DeviceIndex usual_device(const Launch& launch) const {
+        return has_choice_ ? usual_device(*launch.kernel, launch.work_items()) : device_at(0);
+    }
+    DeviceIndex usual_device(const GraphState& graph) const;
+
+    /// Each device's part of a split launch.
+    const PerDevice<double>& shares(KernelState& kernel) const {
+        return shares_of(record_of(kernel));
+    }
+    /// The main device, if the kernel's launches have been found too small to spread.
+    std::optional<DeviceIndex> confined_to(const KernelState& kernel) const;
+
+    /// A launch or a native task has joined the step, whoever chose its device.
+    void note_planned(const Command& command, const Step& step) {
+        if (has_choice_) {
+            book(command, step);
+        }
+    }
+    /// A step has been handed to the driver; a started one's last need has retired; one has ended.
+    void note_started(const Step& step, double now) {
+        if (is_timed(step)) {
+            sampler_.note_started(step, now);
+        }
+    }
+    void note_unblocked(const Step& step) {
+        if (is_timed(step)) {
+            sampler_.note_unblocked(step);
+        }
+    }
+    void note_ended(const Step& step, const Sighting& sighting) {
+        if (learns_) {
+            sample(step, sighting);
+        }
+    }
+    /// The end that was just noted left no step in flight.
+    void note_idle() {
+        if (learns_) {
+            sampler_.note_idle();
+        }
+    }
+    /// For a step that was planned and will not run, and for a buffer that is gone.
+    void forget(const Step& step);
+    void forget(const BufferState& buffer) { lineage_.forget(buffer.id); }
 
 private:
-    /// Running totals of expected seconds.
+    /// The expected seconds of all steps that a device has been given, and of those that have
+    /// ended.
     struct Load {
         double planned = 0;
-        double retired = 0;
+        double ended = 0;
+    };
+    /// A step's own seconds, and its device's `planned` with them.
+    struct Booking {
+        DeviceIndex device{};
+        double seconds = 0;
+        double ends_at = 0;
+    };
+    /// Launches made one after another, each using what the one before it wrote.
+    struct Run {
+        BufferId buffer{};
+        ByteRange written;
+        double length = 1;
     };
 
-    PerDevice<double> durations(const Command& command) const;
+    KernelRecord& record_of(KernelState& kernel) const {
+        if (!kernel.placement_record) {
+            kernel.placement_record = std::make_shared<KernelRecord>(first_guess(devices_));
+        }
+        return *kernel.placement_record;
+    }
+    bool is_small(KernelState& kernel, std::size_t work_items) const {
+        return work_items <= record_of(kernel).small_items && learns_;
+    }
+    bool is_timed(const Step& step) const { return learns_ && step.lane != LaneIndex::None; }
+
+    DeviceIndex usual_device(KernelState& kernel, std::size_t work_items) const;
+    DeviceIndex device_for_work(const Command& command) const;
+    DeviceIndex main_or_with_data(std::span<const Access> accesses) const;
+    DeviceIndex first_to_finish(const Command& command) const;
+    double seconds_on(DeviceIndex device, const Command& command) const;
     double seconds_until_inputs_exist(const Command& command) const;
-    double seconds_until_done(const Command& command, DeviceIndex device, double own_seconds,
-                              double ready) const;
     bool continues_run(const Command& command) const;
-    static Residence* residence_to_follow(const Command& command);
+    void book(const Command& command, const Step& step);
+    void sample(const Step& step, const Sighting& sighting);
+    void learn(const Sample& sample);
 
     const Devices& devices_;
-    const Window& window_;
-    const CostModel& costs_;
-    bool repeatable_;
+    const bool has_choice_;
+    const bool learns_;
+    Sampler sampler_;
+    Lineage lineage_;
+
+    DeviceIndex main_device_;
+    /// The device that calls have named during this sample; the host if they named several.
+    std::optional<DeviceIndex> named_;
     PerDevice<Load> loads_;
-    Rebalancer rebalancer_;
-    /// A burst lasts while there are steps with expected seconds. The most that one device has had
-    /// queued, in this burst and in the one before.
-    std::size_t busy_steps_ = 0;
+    std::unordered_map<StepId, Booking> bookings_;
+    /// The most that any device has had queued, during this sample and during the one before.
     double peak_load_ = 0;
     double last_peak_load_ = 0;
-    /// A run is launches made one after another, each using what the one before it wrote.
-    BufferId last_written_{};
-    ByteRange last_range_;
-    std::size_t run_length_ = 1;
+    Run run_;
 };
 
 } // namespace clmulti::detail

@@ -27,23 +27,8 @@ std::vector<UnplacedLaunches> unplaced_in(const GraphState& graph) {
         UnplacedLaunches& own =
             is_new ? all.emplace_back(UnplacedLaunches{launch->kernel}) : all[entry->second];
         own.most_items = std::max(own.most_items, launch->work_items());
-        own.all_items += launch->work_items();
     }
     return all;
-}
-
-/// The one device that placement would give all of the graph to, or else the host.
-DeviceIndex usual_device_of(const GraphState& graph) {
-    if (graph.possible_devices.empty() || graph.unplaced.empty()) {
-        return graph.possible_devices.empty() ? the_host : graph.possible_devices.front();
-    }
-    const auto usual = [](const UnplacedLaunches& each) {
-        return each.kernel->usual_device(each.most_items);
-    };
-    const DeviceIndex first = usual(graph.unplaced.front());
-    return std::ranges::count(graph.unplaced, first, usual) == std::ssize(graph.unplaced)
-               ? first
-               : the_host;
 }
 
 std::vector<Access> footprint_of(const GraphState& graph) {
@@ -184,35 +169,17 @@ void set_params(GraphState& graph, const std::vector<Word>& values) {
     graph.param_values = values;
 }
 
-/// A graph of confined kernels stays with its data, as their launches would.
-DeviceIndex GraphPlanner::device_for(const GraphState& graph, DeviceIndex usual) const {
-    double seconds = 0;
-    for (const UnplacedLaunches& each : graph.unplaced) {
-        if (!each.kernel->confined_to(each.most_items)) {
-            return usual;
-        }
-        seconds += costs_.seconds_on(*each.kernel, each.all_items, usual);
-    }
-    return graph.possible_devices.size() > 1
-               ? placement_.confined_or_with_data(usual, seconds, graph.footprint)
-               : usual;
-}
-
 bool GraphPlanner::bind(const std::shared_ptr<GraphState>& graph, const Ledger& ledger) {
-    const DeviceIndex usual = usual_device_of(*graph);
+    const DeviceIndex usual = placement_.usual_device(*graph);
     if (graph == unrecorded_ && usual == usual_device_ &&
         !(ledger.has_failures() && ledger.failure_of(last_run_))) {
         return true;
     }
     settle();
-    if (usual == the_host) {
-        return false;
-    }
     usual_device_ = usual;
-    device_ = device_for(*graph, usual);
+    device_ = placement_.device_for(*graph);
     try {
-        if (std::ranges::count(graph->possible_devices, device_) == 0 ||
-            !residency_.bind(graph->footprint, device_, false, touches_)) {
+        if (device_ == the_host || !residency_.bind(graph->footprint, device_, false, touches_)) {
             return false;
         }
     } catch (const LostData&) {
@@ -249,7 +216,7 @@ void GraphPlanner::make_plan(GraphState& graph) {
     std::map<StepId, std::size_t> position;
     for (const auto& step : window_.take_back().steps) {
         position[step->id] = plan.steps.size();
-        placement_.note_retired(*step);
+        placement_.forget(*step);
         merge_needs(step->needs);
         for (Need& need : step->needs) {
             need.step = static_cast<StepId>(position[need.step]);

@@ -14,10 +14,8 @@ void set_params(GraphState& graph, const std::vector<Word>& values);
 
 class GraphPlanner {
 public:
-    GraphPlanner(const CostModel& costs, Window& window, Residency& residency, Placement& placement,
-                 Planner& planner)
-        : costs_(costs), window_(window), residency_(residency), placement_(placement),
-          planner_(planner) {}
+    GraphPlanner(Window& window, Residency& residency, Placement& placement, Planner& planner)
+        : window_(window), residency_(residency), placement_(placement), planner_(planner) {}
 
     /// Makes the footprint present. False when that cannot be done at once, or would meet failed
     /// data; all is then settled, and the commands must be planned one by one.
@@ -37,9 +35,7 @@ public:
 private:
     void record_last_run();
     void make_plan(GraphState& graph);
-    DeviceIndex device_for(const GraphState& graph, DeviceIndex usual) const;
 
-    const CostModel& costs_;
     Window& window_;
     Residency& residency_;
     Placement& placement_;

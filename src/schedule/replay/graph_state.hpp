@@ -39,7 +39,6 @@ struct GraphPlan {
 struct UnplacedLaunches {
     KernelState* kernel = nullptr;
     std::size_t most_items = 0;
-    std::size_t all_items = 0;
 };
 
 /// Once it has been run, only the scheduler touches it.
@@ -54,7 +53,7 @@ struct GraphState {
     /// run plans the commands anew.
     std::vector<DeviceIndex> possible_devices;
     std::vector<UnplacedLaunches> unplaced;
-    /// All that the commands touch, merged.
+    /// All that the commands touch, merged. A rectangle counts as the whole range that it spans.
     std::vector<Access> footprint;
     std::optional<GraphPlan> plan;
     StepId last_run = StepId::None;
