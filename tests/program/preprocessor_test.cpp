@@ -31,7 +31,9 @@ TEST(Tokens, AnUnclosedQuoteEndsWithItsLine) {
 TEST(Preprocessor, GivesUpOnSpellingsThatItDoesNotRead) {
     for (const char* text :
          {"get_glo\\\nbal_id", "a<:0:>", "?\?=define A", "/\\\n* a */", "#pragma push_macro(\"A\")",
-          "#if __has_include(\"a\")\n#endif", "#include \"missing header.h\"", "#endif", "#if 1"}) {
+          "#if __has_include(\"a\")\n#endif", "#include \"missing header.h\"", "#endif", "#if 1",
+          "#import \"a\"", "#include_next <a>", "_Pragma(\"once\")",
+          "#define P(a) _Pragma(#a)\nP(pop_macro(\"A\"))"}) {
         EXPECT_EQ(expanded(text), "unclear") << text;
     }
 }
@@ -59,6 +61,26 @@ TEST(Preprocessor, DecidesWhatTheSourceAndFlagsDecide) {
     EXPECT_EQ(expanded({text, "-DN=32"}), "a");
     EXPECT_EQ(expanded({text, "-D N=32 -DM"}), "b c");
     EXPECT_EQ(expanded({text, "-DN=32 -UN"}), "d");
+}
+
+TEST(Preprocessor, FollowsElifdefAndElifndefInLiveAndSkippedGroups) {
+    const std::string text = "#ifdef A\na\n#if 0\n#elifdef A\nn\n#endif\n#elifdef B\nb\n"
+                             "#elifndef C\nc\n#else\nd\n#endif";
+    EXPECT_EQ(expanded({text, "-DA -DB"}), "a n");
+    EXPECT_EQ(expanded({text, "-DB"}), "b");
+    EXPECT_EQ(expanded({text, ""}), "c");
+    EXPECT_EQ(expanded({text, "-DC"}), "d");
+    EXPECT_EQ(expanded("#if 0\na\n#elifdef cl_khr_fp64\nb\n#else\nc\n#endif"), "b c");
+}
+
+TEST(Preprocessor, TakesOnlyALivePragmaOnceForAGuard) {
+    const Folder folder;
+    folder.write("h.h", "#ifdef ONCE\n#pragma once\n#endif\n#pragma unroll once\nh");
+    Source source{"#include \"h.h\"\n#include \"h.h\"", "", folder.path / "k.cl"};
+    EXPECT_EQ(expanded(source), "h h");
+    EXPECT_TRUE(contains(preprocess(source, {}, Guessing::ByName).text, "#pragma unroll once"));
+    source.flags = "-DONCE";
+    EXPECT_EQ(expanded(source), "h");
 }
 
 TEST(Preprocessor, KeepsEveryBranchAndDefinitionThatTheDeviceMayChoose) {
@@ -107,6 +129,19 @@ TEST(BuildLog, GetsUserLinesFromADriverThatIgnoresLineDirectives) {
               "h.h:41:2: error: b?\n    b c\n    ^");
     for (const std::string right :
          {"k.cl:2:1: error: a?\na", "driver.h:2:1: note: here\nint f();"}) {
+        EXPECT_EQ(with_user_lines(right, text), right);
+    }
+}
+
+TEST(BuildLog, GetsUserLinesWhereTheCompilerNumbersItsQuotes) {
+    const std::string text = "#line 1 \"k.cl\"\na\n#line 40 \"h.h\"\nf(a |\n\tb);\n";
+    EXPECT_EQ(with_user_lines("<kernel>:5:2: error: b?\n    4 | f(a |\n      |   ~\n"
+                              "    5 |     b);\n      |     ^\n<kernel>:2:1: note: a\n    2 | a",
+                              text),
+              "h.h:41:2: error: b?\n   40 | f(a |\n      |   ~\n"
+              "   41 |     b);\n      |     ^\nk.cl:1:1: note: a\n    1 | a");
+    for (const std::string right :
+         {"k.cl:2:1: error: a?\n    2 | a", "driver.h:2:1: note: here\n    2 | int f();"}) {
         EXPECT_EQ(with_user_lines(right, text), right);
     }
 }

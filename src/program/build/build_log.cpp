@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <iomanip>
+#include <optional>
 #include <set>
+#include <span>
 #include <sstream>
 #include <vector>
 
@@ -25,12 +28,60 @@ std::string without_blanks(std::string line) {
     return line;
 }
 
+/// A line of source as newer compilers quote it: `   3 | text`.
+struct Quote {
+    std::size_t number = 0;
+    /// The position of the `|`.
+    std::size_t bar = 0;
+};
+
+/// The number is 0 for the lines in between, which have carets and hints.
+std::optional<Quote> numbered_quote(const std::string& line) {
+    const std::size_t bar = line.find_first_not_of(" 0123456789");
+    if (bar == std::string::npos || bar == 0 || line[bar] != '|') {
+        return std::nullopt;
+    }
+    return Quote{std::strtoull(line.c_str(), nullptr, 10), bar};
+}
+
+/// Whether the lines that follow a message quote line `number` of `source`.
+bool quotes(std::span<const std::string> following, const std::vector<std::string>& source,
+            std::size_t number) {
+    const std::string wanted = without_blanks(source[number - 1]);
+    for (const std::string& line : following) {
+        const std::optional<Quote> quote = numbered_quote(line);
+        if (!quote) {
+            break;
+        }
+        if (quote->number == number && without_blanks(line.substr(quote->bar + 1)) == wanted) {
+            return true;
+        }
+    }
+    return without_blanks(following.front()) == wanted;
+}
+
+/// The file and line that #line gives to each line of the compiled text.
+using UserLines = std::vector<std::pair<const std::string*, std::size_t>>;
+
+void renumber_quotes(std::span<std::string> following, const UserLines& places) {
+    for (std::string& line : following) {
+        const std::optional<Quote> quote = numbered_quote(line);
+        if (!quote) {
+            return;
+        }
+        if (quote->number - 1 < places.size()) {
+            line.replace(0, quote->bar,
+                         fmt::format("{:>{}} ", places[quote->number - 1].second, quote->bar - 1));
+        }
+    }
+}
+
 } // namespace
 
 std::string with_user_lines(const std::string& log, const std::string& text) {
     const std::vector<std::string> source = lines_of(text);
     std::set<std::string> files{""};
-    std::vector<std::pair<const std::string*, std::size_t>> places{{&*files.begin(), 1}};
+    UserLines places{{&*files.begin(), 1}};
     for (const std::string& line : source) {
         auto [file, number] = places.back();
         ++number;
@@ -48,9 +99,10 @@ std::string with_user_lines(const std::string& log, const std::string& text) {
         std::string file;
         std::size_t line = 0;
         std::string rest;
+        const std::span<std::string> following = std::span(messages).subspan(m + 1);
         if (std::getline(in, file, ':') >> line && std::getline(in, rest) &&
-            !files.contains(file) && line - 1 < source.size() &&
-            without_blanks(source[line - 1]) == without_blanks(messages[m + 1])) {
+            !files.contains(file) && line - 1 < source.size() && quotes(following, source, line)) {
+            renumber_quotes(following, places);
             messages[m] =
                 fmt::format("{}:{}{}", *places[line - 1].first, places[line - 1].second, rest);
         }

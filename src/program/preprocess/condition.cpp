@@ -143,9 +143,9 @@ private:
 
 std::optional<bool> evaluate_condition(std::span<const Token> line, const MacroTable& macros,
                                        Expander& expander, Guessing guessing) {
-    if (line[0].among({"ifdef", "ifndef"})) {
+    if (line[0].among({"ifdef", "ifndef", "elifdef", "elifndef"})) {
         const auto defined = line.size() > 1 ? is_defined(line[1], macros, guessing) : std::nullopt;
-        return defined ? std::optional(*defined == (line[0] == "ifdef")) : defined;
+        return defined ? std::optional(*defined == line[0].text.ends_with("ifdef")) : defined;
     }
     Tokens tokens;
     for (std::size_t i = 1; i < line.size(); ++i) {

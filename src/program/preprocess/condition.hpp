@@ -15,7 +15,8 @@ enum class Guessing : std::uint8_t {
     Never
 };
 
-/// `line` starts with `if`, `elif`, `ifdef` or `ifndef`. Empty when only the device can tell.
+/// `line` starts with `if`, `elif` or one of their `def` and `ndef` forms. Empty when only the
+/// device can tell.
 std::optional<bool> evaluate_condition(std::span<const Token> line, const MacroTable& macros,
                                        Expander& expander, Guessing guessing);
 

@@ -25,10 +25,39 @@ std::string quoted_name(const std::filesystem::path& path) {
     return quoted + '"';
 }
 
-bool has_pragma_once(std::string_view text) {
-    const Tokens tokens = tokenize(text.find("once") == std::string_view::npos ? "" : text);
-    const std::array<std::string_view, 3> wanted{"#", "pragma", "once"};
-    return std::search(tokens.begin(), tokens.end(), wanted.begin(), wanted.end()) != tokens.end();
+/// Turns `#pragma once` into a guard named `macro`, since the driver sees one file. The guard is
+/// defined where the pragma stood, so a pragma in a branch that is not taken has no effect.
+std::string with_guard(std::string text, std::string_view macro) {
+    const Tokens tokens =
+        tokenize(text.find("once") == std::string::npos ? std::string_view() : text);
+    std::string guarded;
+    std::size_t done = 0;
+    for (std::size_t i = 0; i + 2 < tokens.size(); ++i) {
+        if (tokens[i] == "#" && tokens[i].starts_line && tokens[i + 1] == "pragma" &&
+            tokens[i + 2] == "once" && !tokens[i + 2].starts_line) {
+            guarded +=
+                fmt::format("{}define {}", text.substr(done, tokens[i + 1].offset - done), macro);
+            done = tokens[i + 2].end();
+        }
+    }
+    return done == 0 ? text
+                     : fmt::format("#ifndef {}\n#line 1\n{}{}\n#endif\n", macro, guarded,
+                                   text.substr(done));
+}
+
+/// Whether `words`, which follow `#pragma` or are the text of a `_Pragma`, change what is
+/// preprocessed.
+bool steers_preprocessing(std::span<const Token> words) {
+    return !words.empty() && words[0].among({"once", "push_macro", "pop_macro"});
+}
+
+void reject_steering_pragma_operators(std::span<const Token> tokens) {
+    for (std::size_t i = 0; i + 2 < tokens.size(); ++i) {
+        if (tokens[i] == "_Pragma" &&
+            steers_preprocessing(tokenize(tokens[i + 2].text.substr(1)))) {
+            throw Unclear("it has an unusual _Pragma");
+        }
+    }
 }
 
 class Preprocessor {
@@ -39,6 +68,7 @@ public:
         predefine();
         read(result_.storage.emplace_back(clean_text(source.text, source.path)), source.path, 0);
         expand_pending();
+        reject_steering_pragma_operators(result_.tokens);
         return std::move(result_);
     }
 
@@ -140,14 +170,15 @@ private:
     /// The directive takes the text from `begin` to `end`, which is the start of a line.
     void directive(File& file, const Tokens& line, std::size_t begin, std::size_t end) {
         const Token& word = line.front();
-        if (word.among({"if", "ifdef", "ifndef", "elif", "else", "endif"})) {
+        if (word.among({"if", "ifdef", "ifndef", "elif", "elifdef", "elifndef", "else", "endif"})) {
             conditional(file, line, begin, end);
         } else if (!file.live()) {
             return;
         } else if (word.among({"define", "undef"})) {
             expand_pending();
             change_macro(line);
-        } else if (word == "include" || (word == "pragma" && line.back() == "once")) {
+        } else if (word == "include" ||
+                   (word == "pragma" && line.size() > 1 && line[1] == "once")) {
             advance(file, begin, true);
             advance(file, end, false);
             if (word == "include") {
@@ -156,9 +187,9 @@ private:
             mark_line(file);
         } else if (word == "line" || word.kind == Token::Kind::Number) {
             advance(file, end, true);
-            renumber(file, std::span(line).subspan(word == "line" ? 1 : 0));
+            renumber(file, expander_.expand(std::span(line).subspan(word == "line" ? 1 : 0)));
         } else if (!word.among({"pragma", "error", "warning"}) ||
-                   (line.size() > 1 && line[1].among({"push_macro", "pop_macro"}))) {
+                   (word == "pragma" && steers_preprocessing(std::span(line).subspan(1)))) {
             throw Unclear(fmt::format("it has an unusual #{}", word.text));
         }
     }
@@ -314,18 +345,14 @@ private:
         return {};
     }
 
-    /// `#pragma once` becomes a guard, since the driver sees one file.
     std::string_view load(const std::filesystem::path& path) {
         std::error_code error;
         const std::filesystem::path real = std::filesystem::canonical(path, error);
         std::string_view& text = headers_[error ? path : real];
         if (text.empty()) {
-            std::string clean = clean_text(read_source(path, {}).text, path);
-            if (has_pragma_once(clean)) {
-                clean = fmt::format("#ifndef {0}{1}\n#define {0}{1}\n#line 1\n{2}\n#endif\n",
-                                    "clmulti_once_", headers_.size(), clean);
-            }
-            text = result_.storage.emplace_back(std::move(clean));
+            text = result_.storage.emplace_back(
+                with_guard(clean_text(read_source(path, {}).text, path),
+                           fmt::format("clmulti_once_{}", headers_.size())));
         }
         return text;
     }

@@ -7,7 +7,7 @@
 namespace clmulti::detail {
 
 /// Each #if that the preprocessor decides is checked by the device's compiler: the branches not
-/// taken hold an #error with this word.
+/// taken hold an #error with this word. That also catches a compiler too old to know #elifdef.
 inline constexpr std::string_view misjudged_marker = "clmulti_misjudged_this_branch";
 
 struct Preprocessed {
