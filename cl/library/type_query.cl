@@ -1,21 +1,38 @@
 // Goes after a program's declarations, to learn the size, alignment and component of its types.
 // Each byte of an answer is the required work-group size of an empty kernel, which the host can
 // read without running anything. The sizes stay within what every device allows.
+// The host defines clmulti_has_double. Only keywords name types here, because a flag such as
+// -Dhalf=float also changes the driver's own typedefs.
+
+#define clmulti_vector(name, S, n) typedef S clmulti_##name##n __attribute__((ext_vector_type(n)));
+#define clmulti_family(name, S)                                                                    \
+    typedef S clmulti_##name##1;                                                                   \
+    clmulti_vector(name, S, 2) clmulti_vector(name, S, 3) clmulti_vector(name, S, 4)               \
+    clmulti_vector(name, S, 8) clmulti_vector(name, S, 16)
 
 #define clmulti_is(T, U) __builtin_types_compatible_p(T, U)
-#define clmulti_made_of(T, S)                                                                      \
-    (clmulti_is(T, S) || clmulti_is(T, S##2) || clmulti_is(T, S##3) || clmulti_is(T, S##4) ||      \
-     clmulti_is(T, S##8) || clmulti_is(T, S##16))
+#define clmulti_made_of(T, name)                                                                   \
+    (clmulti_is(T, clmulti_##name##1) || clmulti_is(T, clmulti_##name##2) ||                       \
+     clmulti_is(T, clmulti_##name##3) || clmulti_is(T, clmulti_##name##4) ||                       \
+     clmulti_is(T, clmulti_##name##8) || clmulti_is(T, clmulti_##name##16))
 
-#ifdef cl_khr_fp16
+clmulti_family(char, char)
+clmulti_family(uchar, unsigned char)
+clmulti_family(short, short)
+clmulti_family(ushort, unsigned short)
+clmulti_family(int, int)
+clmulti_family(uint, unsigned int)
+clmulti_family(long, long)
+clmulti_family(ulong, unsigned long)
+clmulti_family(float, float)
+
+// A typedef may name half even where the extension is missing.
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
-#define clmulti_made_of_half(T) clmulti_made_of(T, half)
-#else
-#define clmulti_made_of_half(T) clmulti_is(T, half)
-#endif
+clmulti_family(half, half)
 
-#ifdef cl_khr_fp64
+#if clmulti_has_double
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
+clmulti_family(double, double)
 #define clmulti_made_of_double(T) clmulti_made_of(T, double)
 #else
 #define clmulti_made_of_double(T) 0
@@ -31,7 +48,7 @@
      : clmulti_made_of(T, uint)                             ? 6                                    \
      : clmulti_made_of(T, long)                             ? 7                                    \
      : clmulti_made_of(T, ulong)                            ? 8                                    \
-     : clmulti_made_of_half(T)                              ? 9                                    \
+     : clmulti_made_of(T, half)                             ? 9                                    \
      : clmulti_made_of(T, float)                            ? 10                                   \
      : clmulti_made_of_double(T)                            ? 11                                   \
                                                             : 0)

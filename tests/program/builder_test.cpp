@@ -92,6 +92,18 @@ TEST_F(Building, AWrongGuessAboutADriversMacroIsCorrected) {
     EXPECT_FALSE(builder.build(source)->kernel("k")->signature().sees_extent);
 }
 
+TEST_F(Building, DirectivesMeanWhatTheyMeanToTheDriver) {
+    for (const std::string directives :
+         {"#ifdef A\n#define N 1\n#elifdef B\n#define N 2\n#else\n#define N 3\n#endif\n",
+          "#if 0\n#elifndef A\n#define N 2\n#endif\n#ifndef N\n#define N 3\n#endif\n",
+          "#define L 20\n#line L\n#if 1\n#endif\nenum { N = __LINE__ };\n"}) {
+        // With __has_include the driver gets the source untouched.
+        EXPECT_EQ(reported({directives + reporting("N"), "-DB"}),
+                  reported({directives + reporting("N") + "\n#ifdef __has_include\n#endif", "-DB"}))
+            << directives;
+    }
+}
+
 TEST_F(Building, AHeaderMayBeMissingInABranchThatTheDeviceSkips) {
     const auto kernel =
         builder
@@ -161,6 +173,28 @@ TEST_F(Building, TheCompilerTellsWhatNamedTypesAre) {
                        {Value, {Scalar::Signed, 4}, 4, 4, false},
                        {Global, {Scalar::Floating, 2}, 2, 2, true}});
     EXPECT_LE(builder.programs_compiled(), topology.size() + 1);
+}
+
+TEST_F(Building, MacrosFlagsAndPragmasDoNotChangeWhatNamedTypesAre) {
+    using enum Parameter::Kind;
+    const std::string text = "typedef float real; typedef float4 Four; struct S { char c; int i; };"
+                             "kernel void k(real a, global Four* b, struct S c) {}\n";
+    for (const Source& source : std::initializer_list<Source>{
+             {text + "#define real int\n#define S T\n#define float long\n#define half float\n"
+                     "#define sizeof(a) 1\n#define __attribute__(a)\n#define cl_khr_fp16\n",
+              ""},
+             {text, "-Dreqd_work_group_size=b -D__alignof__=sizeof -Werror"},
+             {text + "#pragma GCC poison double real\n#pragma pack(1)\n"
+                     "#pragma OPENCL EXTENSION all : disable\n"
+                     "#pragma clang diagnostic error \"-Wignored-pragmas\"\n",
+              ""},
+             {text + "#define real int\n#ifdef __has_include\n#endif\n", ""}}) {
+        SCOPED_TRACE(source.text + source.flags);
+        expect_parameters(builder.build(source)->kernel("k")->signature(),
+                          {{Value, {Scalar::Floating, 4}, 4, 4, false},
+                           {Global, {Scalar::Floating, 4}, 16, 16, true},
+                           {Value, {Scalar::Other, 8}, 8, 4, false}});
+    }
 }
 
 TEST_F(Building, APointerToATypeWithoutASizeIsLikeOneToVoid) {

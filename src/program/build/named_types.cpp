@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace clmulti::detail {
 namespace {
@@ -23,12 +24,48 @@ std::uint32_t reported_byte(const cl::Program& program, const Target& target, st
     return static_cast<std::uint32_t>((sizes[0] - 1) | (sizes[1] - 1) << 3 | (sizes[2] - 1) << 6);
 }
 
-void ask_about(std::span<const UsesOfType> types, Compilation job, Compiler& compiler,
-               const Target& target) {
-    for (std::size_t t = 0; t < types.size(); ++t) {
-        job.text += fmt::format("typedef __typeof__({0}) clmulti_type_{1};\nclmulti_report({1})\n",
-                                types[t].first, t);
+/// The program's declarations, then `query`, which the program's macros, flags and pragmas cannot
+/// change: every name in the query is undefined first, no name stays forbidden, and no warning is
+/// an error.
+std::string shielded(const std::string& declarations, const std::string& flags,
+                     const std::string& query) {
+    std::string text = declarations + '\n';
+    const std::string whole = text + parse_flags(flags).definitions;
+    const Tokens tokens = tokenize(whole);
+    std::set<std::string_view> defined;
+    for (std::size_t i = 0; i + 2 < tokens.size(); ++i) {
+        if (tokens[i] == "#" && tokens[i + 1] == "define") {
+            defined.insert(tokens[i + 2].text);
+        } else if (tokens[i] == "pragma" && tokens[i + 2] == "poison" &&
+                   tokens[i + 2].end() < text.size()) {
+            text.replace(tokens[i + 2].offset, tokens[i + 2].text.size(), "ignore");
+        }
     }
+    std::set<std::string_view> names;
+    for (const Token& token : tokenize(query)) {
+        // A driver may need its own macros, whose names start with two underscores.
+        if (token.is_name() && (!token.text.starts_with("__") || defined.contains(token.text))) {
+            names.insert(token.text);
+        }
+    }
+    return fmt::format("{}#pragma clang diagnostic ignored \"-Weverything\"\n#undef {}\n{}", text,
+                       fmt::join(names, "\n#undef "), query);
+}
+
+void ask_about(std::span<const UsesOfType> types, const std::string& declarations,
+               const std::string& flags, Compiler& compiler, const Target& target) {
+    const bool has_double = std::ranges::count(target.leader->info.extensions, "cl_khr_fp64") > 0;
+    std::string query =
+        fmt::format("#define clmulti_has_double {:d}\n{}", has_double, kernels::type_query);
+    for (std::size_t t = 0; t < types.size(); ++t) {
+        query += fmt::format("typedef __typeof__({0}) clmulti_type_{1};\nclmulti_report({1})\n",
+                             types[t].first, t);
+    }
+    const Compilation job{
+        .text = shielded(declarations, fmt::format("{} {}", flags, compiler.driver_flags()), query),
+        .flags = flags + " -w",
+        .name = "a query for the types of kernel parameters",
+        .cacheable = false};
     const cl::Program program = compiler.compile(target, job).program;
     for (std::size_t t = 0; t < types.size(); ++t) {
         const auto byte = [&](auto which) { return reported_byte(program, target, t, which); };
@@ -63,20 +100,16 @@ void resolve_named_types(std::vector<Signature>& signatures, const Outline& outl
         return;
     }
     const std::vector<UsesOfType> types(uses.begin(), uses.end());
-    const Compilation job{
-        .text = fmt::format("{}\n{}", declarations_source(outline), kernels::type_query),
-        .flags = flags + " -w",
-        .name = "a query for the types of kernel parameters",
-        .cacheable = false};
+    const std::string declarations = declarations_source(outline);
     try {
-        ask_about(types, job, compiler, target);
+        ask_about(types, declarations, flags, compiler, target);
         return;
     } catch (const Rejected&) {
         // One type without a size spoils the whole query.
     }
     for (const UsesOfType& type : types) {
         try {
-            ask_about({&type, 1}, job, compiler, target);
+            ask_about({&type, 1}, declarations, flags, compiler, target);
         } catch (const Rejected&) {
             if (std::ranges::count(type.second, Parameter::Kind::Value, &Parameter::kind) > 0) {
                 throw;
