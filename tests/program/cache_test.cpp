@@ -112,6 +112,38 @@ TEST_F(CachedBuilds, AWarmStartCompilesNothingAndKnowsTheSame) {
     EXPECT_EQ(start("", "refused").compiled, 0);
 }
 
+TEST_F(CachedBuilds, TakingAKernelLoadsItsBatchedFormButNeverCompilesIt) {
+    const Source source = read_source(file, "");
+    EXPECT_THROW(Builder(topology, cache).build(source, Effort::CacheOnly), NotCached);
+    Builder(topology, cache).build(source);
+    const bool has_svm = topology[first_device].info.has_svm;
+    for (const bool is_there : {false, has_svm}) {
+        Builder builder(topology, cache);
+        const auto kernel = builder.build(source, Effort::CacheOnly)->kernel("k");
+        EXPECT_EQ(kernel->batched(first_device) != nullptr, is_there);
+        EXPECT_EQ(builder.programs_compiled(), 0);
+        EXPECT_EQ(kernel->prepare_batched(), has_svm);
+    }
+}
+
+TEST_F(CachedBuilds, PoclIsNotAskedToCompileManyKernelsForTheCache) {
+    topology.resize(1);
+    if (topology[first_device].info.platform != "Portable Computing Language") {
+        GTEST_SKIP() << "other drivers give binaries at no cost";
+    }
+    std::string text = read_source(file, "").text;
+    for (const char* name : {"one", "two", "three"}) {
+        text += std::string("kernel void ") + name + "(global int* y) { *y = 1; }";
+    }
+    folder.write(file, text);
+    const Start cold = start();
+    const Start warm = start();
+    // The source goes to the driver again, but neither the query for types nor the batched form.
+    EXPECT_EQ(warm.compiled, 1);
+    EXPECT_EQ(warm.signature, cold.signature);
+    EXPECT_TRUE(warm.batches);
+}
+
 TEST_F(CachedBuilds, AChangedHeaderFlagOrDriverBuildsAgain) {
     const Start first = start();
     EXPECT_EQ(start("-DOTHER").compiled, first.compiled);

@@ -39,7 +39,7 @@ void keep_common(std::vector<Signature>& signatures, const std::vector<Signature
 }
 
 std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source& source,
-                                               Preprocessed text) {
+                                               Preprocessed text, Effort effort) {
     std::string flags = flags_for(source, text);
     const auto code = std::make_shared<ProgramCode>(compiler, std::move(text), std::move(flags));
     const std::vector<Target>& targets = compiler.targets();
@@ -73,6 +73,7 @@ std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source&
                                  .flags = stand_in.empty() ? flags_with_info : code->flags,
                                  .name = source_name(source.path),
                                  .cacheable = same_outcome_each_time(code->outline.source()),
+                                 .effort = effort,
                                  .describe = describe});
     };
     std::vector<std::future<Compiled>> builds;
@@ -83,8 +84,10 @@ std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source&
     }
     std::vector<cl::Program> programs;
     std::vector<Signature> declared;
+    bool was_cached = false;
     for (std::future<Compiled>& build : builds) {
         const Compiled compiled = build.get();
+        was_cached |= compiled.was_cached;
         if (programs.empty()) {
             declared = signatures_from_text(compiled.description);
         } else {
@@ -92,14 +95,17 @@ std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source&
         }
         programs.push_back(compiled.program);
     }
-    return std::make_shared<BuiltProgram>(code, std::move(programs), std::move(declared));
+    return std::make_shared<BuiltProgram>(code, std::move(programs), std::move(declared),
+                                          was_cached);
 }
 
 } // namespace
 
 BuiltProgram::BuiltProgram(std::shared_ptr<const ProgramCode> code,
-                           std::vector<cl::Program> programs, std::vector<Signature> declared)
-    : code_(std::move(code)), programs_(std::move(programs)), declared_(std::move(declared)) {}
+                           std::vector<cl::Program> programs, std::vector<Signature> declared,
+                           bool was_cached)
+    : code_(std::move(code)), programs_(std::move(programs)), declared_(std::move(declared)),
+      was_cached_(was_cached) {}
 
 std::vector<std::string> BuiltProgram::kernel_names() const {
     std::vector<std::string> names(declared_.size());
@@ -119,6 +125,9 @@ std::shared_ptr<BuiltKernel> BuiltProgram::kernel(std::string_view name) {
     std::shared_ptr<BuiltKernel>& kernel = kernels_[declared->name];
     if (!kernel) {
         kernel = std::make_shared<BuiltKernel>(code_, programs_, *declared);
+        if (was_cached_) {
+            kernel->load_batched();
+        }
     }
     return kernel;
 }
@@ -128,19 +137,23 @@ Builder::Builder(const Topology& topology, std::filesystem::path cache_dir)
 
 Builder::~Builder() { stop_background(); }
 
-std::shared_ptr<BuiltProgram> Builder::build(const Source& source) {
+std::shared_ptr<BuiltProgram> Builder::build(const Source& source, Effort effort) {
     const Flags flags = parse_flags(fmt::format("{} {}", source.flags, compiler_->driver_flags()));
     for (const Guessing guessing : {Guessing::ByName, Guessing::Never}) {
         try {
-            return build_everywhere(*compiler_, source, preprocess(source, flags, guessing));
+            return build_everywhere(*compiler_, source, preprocess(source, flags, guessing),
+                                    effort);
         } catch (const Rejected& rejection) {
             if (std::string_view(rejection.what()).find(misjudged_marker) == std::string::npos) {
                 throw;
             }
         }
     }
-    return build_everywhere(*compiler_, source,
-                            leave_to_driver(source, "only the driver can find one of its headers"));
+    return build_everywhere(
+        *compiler_, source,
+        leave_to_driver(
+            source, "only the driver can find one of its headers or follow one of its directives"),
+        effort);
 }
 
 void Builder::stop_background() { compiler_->background().stop(); }

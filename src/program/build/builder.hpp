@@ -3,6 +3,7 @@
 
 #include "platform/topology.hpp"
 #include "program/build/built_kernel.hpp"
+#include "program/build/compiler.hpp"
 #include "program/preprocess/source.hpp"
 
 #include <filesystem>
@@ -15,10 +16,11 @@ namespace clmulti::detail {
 class BuiltProgram {
 public:
     BuiltProgram(std::shared_ptr<const ProgramCode> code, std::vector<cl::Program> programs,
-                 std::vector<Signature> declared);
+                 std::vector<Signature> declared, bool was_cached);
 
     std::vector<std::string> kernel_names() const;
-    /// The same object for the same name. Throws with the names that exist.
+    /// The same object for the same name. Throws with the names that exist. If the program
+    /// came from the cache, the kernel has its batched form at once, provided that is there too.
     std::shared_ptr<BuiltKernel> kernel(std::string_view name);
 
 private:
@@ -26,6 +28,7 @@ private:
     /// One for each of the compiler's targets.
     std::vector<cl::Program> programs_;
     std::vector<Signature> declared_;
+    bool was_cached_;
     std::mutex mutex_;
     std::map<std::string_view, std::shared_ptr<BuiltKernel>> kernels_;
 };
@@ -39,8 +42,9 @@ public:
     Builder& operator=(const Builder&) = delete;
     ~Builder();
 
-    /// Throws an Error with the device and its build log.
-    std::shared_ptr<BuiltProgram> build(const Source& source);
+    /// Throws an Error with the device and its build log, or NotCached.
+    std::shared_ptr<BuiltProgram> build(const Source& source,
+                                        Effort effort = Effort::CompileIfNeeded);
 
     /// Drops background compiles that have not begun, and waits for the rest and for the cache.
     /// So does destruction.

@@ -76,13 +76,16 @@ KernelForm BuiltKernel::make_form(const cl::Program& program, DeviceIndex device
             group_info<CL_KERNEL_LOCAL_MEM_SIZE>(kernel, handle)};
 }
 
-cl::Program BuiltKernel::compile_form(const Target& target, std::string text) const {
+cl::Program BuiltKernel::compile_form(const Target& target, std::string text, Effort effort) const {
     const Compilation job{.text = std::move(text),
                           .flags = code_->flags + " -w",
                           .name = fmt::format("the rewritten kernel {}", signature_.name),
-                          .keeps_rejection = true};
+                          .keeps_rejection = true,
+                          .effort = effort};
     return code_->compiler.compile(target, job).program;
 }
+
+void BuiltKernel::load_batched() { compile_batched(false, Effort::CacheOnly); }
 
 void BuiltKernel::request_batched() {
     if (requested_.load(std::memory_order_relaxed) || requested_.exchange(true)) {
@@ -91,50 +94,59 @@ void BuiltKernel::request_batched() {
     if (std::ranges::any_of(code_->compiler.targets(), batches_in_background)) {
         code_->compiler.background().post(Background::Need::Optional, [weak = weak_from_this()] {
             if (const auto kernel = weak.lock()) {
-                kernel->compile_batched(true);
+                kernel->compile_batched(true, Effort::CompileIfNeeded);
             }
         });
     }
 }
 
 bool BuiltKernel::prepare_batched() {
-    compile_batched(false);
+    compile_batched(false, Effort::CompileIfNeeded);
     return std::ranges::any_of(forms_,
                                [](const Forms& forms) { return forms.published != nullptr; });
 }
 
-void BuiltKernel::compile_batched(bool in_background) {
+void BuiltKernel::compile_batched(bool in_background, Effort effort) {
     const std::scoped_lock lock(batched_mutex_);
     for (const Target& target : code_->compiler.targets()) {
-        if (!target.leader->info.has_svm || (in_background && !batches_in_background(target)) ||
-            std::exchange(forms_[target.devices.front()].tried_batched, true)) {
+        if (!target.leader->info.has_svm || (in_background && !batches_in_background(target))) {
             continue;
         }
         try {
-            publish_batched(target);
-        } catch (const Rejected& rejection) {
-            refuse_batching(fmt::format("its batched form does not compile for {} ({})",
-                                        target.leader->info.name,
-                                        first_error_in(rejection.what())));
-        } catch (const std::exception& reason) {
-            refuse_batching(reason.what());
-        }
-        if (target.leader->quirks.prefers_addresses) {
-            compile_with_offsets(target);
+            publish_batched(target, effort);
+            if (target.leader->quirks.prefers_addresses) {
+                compile_with_offsets(target, effort);
+            }
+        } catch (const NotCached&) {
+            // The form stays untried, and is compiled when it is needed.
         }
     }
 }
 
-void BuiltKernel::publish_batched(const Target& target) {
-    std::string text =
-        batched_source(code_->outline, signature_, target.leader->quirks.inline_row_bytes);
-    check_parameter_bytes(signature_, *target.leader);
-    const cl::Program program = compile_form(target, std::move(text));
-    for (const DeviceIndex device : target.devices) {
-        Forms& forms = forms_[device];
-        forms.batched = make_form(program, device);
-        forms.published.store(&forms.batched, std::memory_order_release);
+void BuiltKernel::publish_batched(const Target& target, Effort effort) {
+    bool& tried = forms_[target.devices.front()].tried_batched;
+    if (tried) {
+        return;
     }
+    try {
+        std::string text =
+            batched_source(code_->outline, signature_, target.leader->quirks.inline_row_bytes);
+        check_parameter_bytes(signature_, *target.leader);
+        const cl::Program program = compile_form(target, std::move(text), effort);
+        for (const DeviceIndex device : target.devices) {
+            Forms& forms = forms_[device];
+            forms.batched = make_form(program, device);
+            forms.published.store(&forms.batched, std::memory_order_release);
+        }
+    } catch (const NotCached&) {
+        throw;
+    } catch (const Rejected& rejection) {
+        refuse_batching(fmt::format("its batched form does not compile for {} ({})",
+                                    target.leader->info.name, first_error_in(rejection.what())));
+    } catch (const std::exception& reason) {
+        refuse_batching(reason.what());
+    }
+    tried = true;
 }
 
 void BuiltKernel::refuse_batching(std::string reason) {
@@ -149,23 +161,25 @@ std::string BuiltKernel::why_unbatched() const {
 
 const KernelForm* BuiltKernel::with_offsets(DeviceIndex device) {
     if (offsets_state(device) == FormState::NotTried) {
-        compile_with_offsets(*std::ranges::find_if(code_->compiler.targets(), [&](const Target& t) {
+        const auto target = std::ranges::find_if(code_->compiler.targets(), [&](const Target& t) {
             return std::ranges::count(t.devices, device) > 0;
-        }));
+        });
+        compile_with_offsets(*target, Effort::CompileIfNeeded);
     }
     return with_offsets_if_ready(device);
 }
 
-void BuiltKernel::compile_with_offsets(const Target& target) {
+void BuiltKernel::compile_with_offsets(const Target& target, Effort effort) {
     const std::scoped_lock lock(offsets_mutex_);
     if (offsets_state(target.devices.front()) != FormState::NotTried) {
         return;
     }
     FormState outcome = FormState::Ready;
     try {
-        const cl::Program program =
-            compile_form(target, offset_source(code_->outline, signature_,
-                                               target.leader->quirks.prefers_addresses));
+        const cl::Program program = compile_form(
+            target,
+            offset_source(code_->outline, signature_, target.leader->quirks.prefers_addresses),
+            effort);
         for (const DeviceIndex device : target.devices) {
             forms_[device].with_offsets = make_form(program, device);
         }

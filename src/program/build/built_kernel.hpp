@@ -17,6 +17,7 @@ namespace clmulti::detail {
 class Compiler;
 struct ProgramCode;
 struct Target;
+enum class Effort : std::uint8_t;
 
 /// Setting arguments is not thread-safe: only the executor does it.
 struct KernelForm {
@@ -53,6 +54,8 @@ public:
     const KernelForm* batched(DeviceIndex device) const {
         return forms_[device].published.load(std::memory_order_acquire);
     }
+    /// Takes from the cache what prepare_batched() would compile, as far as it is there.
+    void load_batched();
     /// Starts compiling the batched form in the background, once, for the devices that have SVM.
     void request_batched();
     /// Compiles the batched form, or waits for it. False when no device has one.
@@ -85,10 +88,10 @@ private:
     };
 
     KernelForm make_form(const cl::Program& program, DeviceIndex device) const;
-    cl::Program compile_form(const Target& target, std::string text) const;
-    void compile_batched(bool in_background);
-    void publish_batched(const Target& target);
-    void compile_with_offsets(const Target& target);
+    cl::Program compile_form(const Target& target, std::string text, Effort effort) const;
+    void compile_batched(bool in_background, Effort effort);
+    void publish_batched(const Target& target, Effort effort);
+    void compile_with_offsets(const Target& target, Effort effort);
     void refuse_batching(std::string reason);
 
     std::shared_ptr<const ProgramCode> code_;

@@ -12,9 +12,10 @@ namespace clmulti::detail {
 namespace {
 
 /// Part of every key. It changes when entries or descriptions change their meaning.
-constexpr std::string_view cache_format = "clmulti program 1";
+constexpr std::string_view cache_format = "clmulti program 2";
 
-// An entry is `built`, the description and each device's binary; or `rejected` and the message.
+// An entry is `built`, the description and each device's binary, unless binaries are too
+// costly; or `rejected` and the message.
 constexpr std::string_view entry_built = "built";
 constexpr std::string_view entry_rejected = "rejected";
 
@@ -67,6 +68,14 @@ cl_int build_for(const Target& target, const cl::Program& program, const std::st
                           flags.c_str(), nullptr, nullptr);
 }
 
+/// Asked for a program's binary, PoCL compiles every kernel in it, launched or not. With many
+/// kernels that takes longer than the user's work, and saves little, as PoCL has its own cache.
+bool binaries_are_costly(const Target& target, const cl::Program& program) {
+    constexpr std::size_t most_kernels = 2;
+    return target.leader->info.platform == "Portable Computing Language" &&
+           query<CL_PROGRAM_NUM_KERNELS>(program) > most_kernels;
+}
+
 } // namespace
 
 Compiler::Compiler(const Topology& topology, std::filesystem::path cache_dir)
@@ -85,6 +94,9 @@ Compiled Compiler::compile(const Target& target, const Compilation& job) {
                                   driver_flags_, job.flags, job.text);
     if (std::optional<Compiled> cached = job.cacheable ? load(target, job, key) : std::nullopt) {
         return std::move(*cached);
+    }
+    if (job.effort == Effort::CacheOnly) {
+        throw NotCached();
     }
     Compiled result;
     try {
@@ -143,6 +155,9 @@ std::optional<Compiled> Compiler::load(const Target& target, const Compilation& 
     if (entry.size() == 2 && entry[0] == entry_rejected) {
         throw Rejected(entry[1], CL_BUILD_PROGRAM_FAILURE);
     }
+    if (entry.size() == 2 && entry[0] == entry_built) {
+        return Compiled{build(target, job), entry[1], true};
+    }
     if (entry.size() != 2 + target.ids.size() || entry[0] != entry_built) {
         return std::nullopt;
     }
@@ -160,17 +175,21 @@ std::optional<Compiled> Compiler::load(const Target& target, const Compilation& 
         return std::nullopt;
     }
     ++from_cache_;
-    return Compiled{program, entry[1]};
+    return Compiled{program, entry[1], true};
 }
 
 void Compiler::store(const Target& target, const Compiled& result, const std::string& key) const {
+    Cache::Entry entry{std::string(entry_built), result.description};
+    if (binaries_are_costly(target, result.program)) {
+        cache_.store(key, entry);
+        return;
+    }
     std::vector<cl::Device> devices;
     std::vector<std::vector<unsigned char>> binaries;
     if (result.program.getInfo(CL_PROGRAM_DEVICES, &devices) != CL_SUCCESS ||
         result.program.getInfo(CL_PROGRAM_BINARIES, &binaries) != CL_SUCCESS) {
         return;
     }
-    Cache::Entry entry{std::string(entry_built), result.description};
     for (cl_device_id id : target.ids) {
         // Some drivers list the one parent in place of its sub-devices.
         const auto listed = std::ranges::find(devices, id, [](const cl::Device& d) { return d(); });

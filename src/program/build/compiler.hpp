@@ -27,6 +27,12 @@ public:
     Rejected(const std::string& message, int status) : Error(message, status) {}
 };
 
+/// How far to go for a program.
+enum class Effort : std::uint8_t { CompileIfNeeded, CacheOnly };
+
+/// Effort::CacheOnly found nothing.
+class NotCached : public std::exception {};
+
 struct Compilation {
     std::string text;
     std::string flags;
@@ -35,6 +41,7 @@ struct Compilation {
     bool cacheable = true;
     /// The source is the library's rewriting, so a rejection is kept like a result.
     bool keeps_rejection = false;
+    Effort effort = Effort::CompileIfNeeded;
     /// Called after a real build. Its result is kept with the binaries.
     std::function<std::string(const cl::Program&)> describe{};
 };
@@ -42,6 +49,8 @@ struct Compilation {
 struct Compiled {
     cl::Program program;
     std::string description;
+    /// The cache had an entry for it.
+    bool was_cached = false;
 };
 
 /// Every member may be called from any thread.
@@ -56,7 +65,7 @@ public:
     /// Flags that the environment has the driver add to every build.
     const std::string& driver_flags() const { return driver_flags_; }
 
-    /// Throws Rejected with the build log, or an Error when the driver fails.
+    /// Throws Rejected with the build log, NotCached, or an Error when the driver fails.
     Compiled compile(const Target& target, const Compilation& job);
 
     std::uint64_t compiled() const { return compiled_; }
