@@ -27,7 +27,7 @@ std::string quoted_name(const std::filesystem::path& path) {
 
 /// Turns `#pragma once` into a guard named `macro`, since the driver sees one file. The guard is
 /// defined where the pragma stood, so a pragma in a branch that is not taken has no effect.
-std::string with_guard(std::string text, std::string_view macro) {
+std::string with_guard(const std::string& text, std::string_view macro) {
     const Tokens tokens =
         tokenize(text.find("once") == std::string::npos ? std::string_view() : text);
     std::string guarded;
