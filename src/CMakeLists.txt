@@ -12,6 +12,7 @@ set_target_properties(clmulti_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE
 foreach(source IN LISTS sources)
     cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE relative)
     string(REGEX REPLACE "^(program/)?([^/]+)/.*" "\\2" group ${relative})
+    string(REGEX REPLACE "^core$" api group ${group}) # A launch passes through both.
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 # GCC sees an overread in moving a Boost small_vector whose size it cannot bound.

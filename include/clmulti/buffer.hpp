@@ -51,7 +51,7 @@ protected:
     AnyBuffer sliced(Elements part, std::string_view call = "slice") const;
     AnyBuffer retyped(ElementType type) const;
     std::vector<Elements> checked(std::vector<Elements> parts) const;
-    std::vector<Elements> rows_of(const Rectangle& rectangle) const;
+    Rectangle checked(const Rectangle& rectangle) const;
     Event write_bytes(std::span<const std::byte> from) const;
     Event fill_bytes(std::span<const std::byte> pattern) const;
     void read_bytes(std::span<std::byte> to) const;
@@ -84,24 +84,34 @@ public:
 
     /// The caller's word that a kernel, given the base pointer, touches only these elements.
     Use<T> only(std::size_t first, std::size_t count) const {
-        return Use<T>(*this, checked({{first, count}}));
+        return Use<T>(*this, checked(std::vector<Elements>{{first, count}}));
     }
     Use<T> only(std::vector<Elements> parts) const {
         return Use<T>(*this, checked(std::move(parts)));
     }
-    Use<T> only(const Rectangle& rectangle) const { return Use<T>(*this, rows_of(rectangle)); }
+    Use<T> only(const Rectangle& rectangle) const { return Use<T>(*this, checked(rectangle)); }
 
     /// `host` must have the buffer's size, and may be changed as soon as this returns.
     Event write(std::span<const T> host) const { return write_bytes(std::as_bytes(host)); }
+    /// A std::vector<bool> holds bits, and so is no span.
+    template <std::same_as<std::vector<bool>> Bits>
+    Event write(const Bits& host) const requires std::same_as<T, bool> {
+        return as<std::uint8_t>().write(std::vector<std::uint8_t>(host.begin(), host.end()));
+    }
     Event fill(const T& value) const { return fill_bytes(std::as_bytes(std::span(&value, 1))); }
 
     /// Waits for what writes the buffer. `host` must have the buffer's size.
     void read_into(std::span<T> host) const { read_bytes(std::as_writable_bytes(host)); }
 
     std::vector<T> read() const {
-        std::vector<T> host(size());
-        read_into(host);
-        return host;
+        if constexpr (std::same_as<T, bool>) {
+            const std::vector<std::uint8_t> bytes = as<std::uint8_t>().read();
+            return std::vector<bool>(bytes.begin(), bytes.end());
+        } else {
+            std::vector<T> host(size());
+            read_into(host);
+            return host;
+        }
     }
 
     T get(std::size_t index) const {
@@ -126,7 +136,7 @@ private:
 class Image {
 private:
     friend struct detail::Handles;
-    AnyBuffer memory_;
+    std::shared_ptr<detail::BufferHandle> handle_;
 };
 
 } // namespace clmulti

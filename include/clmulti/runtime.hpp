@@ -45,6 +45,12 @@ public:
     Buffer<T> buffer(const R& host) const {
         return buffer<T>(std::span<const T>(std::ranges::data(host), std::ranges::size(host)));
     }
+    template <std::same_as<bool> T = bool, std::same_as<std::vector<bool>> Bits>
+    Buffer<T> buffer(const Bits& host) const {
+        Buffer<T> result = buffer<T>(host.size());
+        result.write(host);
+        return result;
+    }
     template <Element T> Buffer<T> buffer(std::initializer_list<T> host) const {
         return buffer<T>(std::span<const T>(host.begin(), host.size()));
     }
@@ -59,7 +65,8 @@ public:
         return Buffer<T>(adopt(element_type_of<T>(), host.memory_, host.size()));
     }
 
-    /// A buffer of this runtime's context, retained and used in place.
+    /// A buffer of this runtime's context, retained and used in place. Wraps of the same memory,
+    /// also through sub-buffers and images, are the same data.
     template <Element T> Buffer<T> wrap(Native<_cl_mem> memory) const {
         return Buffer<T>(adopt(element_type_of<T>(), memory.get()));
     }
@@ -71,7 +78,7 @@ public:
     }
 
     /// One launch of a 1-D or 2-D range, shared among all devices along its last dimension. Each
-    /// buffer is cut(), combine()d, or read whole.
+    /// share gets what the kernel's source shows that it touches, or what cut() or combine() say.
     template <class... Args>
     Event split(const Kernel& kernel, const Range& range, const Args&... args) const {
         return split_with(kernel, range, arguments_of(args...));

@@ -8,7 +8,7 @@
 
 namespace clmulti {
 
-/// `Declared` takes the kernel's parameter at its word; for a task it means read and written.
+/// `Declared` is what the kernel's source shows; for a task it means read and written.
 enum class Intent : std::uint8_t { Declared, Read, Discard };
 
 enum class Reduction : std::uint8_t { Sum, Min, Max };
@@ -28,6 +28,8 @@ struct AnyUse {
     std::optional<std::vector<Elements>> only{};
     std::optional<Cut> cut{};
     std::optional<Reduction> reduction{};
+    /// The other way to say `only`.
+    std::optional<Rectangle> rectangle{};
 };
 
 /// `T` is const when the buffer is only read.
@@ -39,6 +41,7 @@ public:
     Use(const AnyBuffer& whole) : AnyUse{whole} {}
     Use(const AnyBuffer& whole, std::vector<Elements> parts)
         : AnyUse{whole, Intent::Declared, std::move(parts)} {}
+    Use(const AnyBuffer& whole, const Rectangle& part) : AnyUse{whole} { rectangle = part; }
 
     /// For a cut argument: the rows that each share reads beyond its own.
     [[nodiscard]] Use halo(std::size_t before, std::size_t after) const {

@@ -1,8 +1,7 @@
 // Recording graphs, running them, and their Params.
-#include "api/arguments.hpp"
+#include "api/launch.hpp"
 
 #include <cstring>
-#include <set>
 
 namespace clmulti {
 namespace detail {
@@ -75,14 +74,13 @@ Graph Runtime::record(const std::function<void()>& calls) const {
     Engine& engine = core->engine();
     engine.refuse_if_unusable();
     Recording::refuse(engine, "record()");
-    Recording recording(engine);
+    Recording recording(engine, true);
     calls();
     if (engine.settings().scheduling.batching) {
         prepare_kernels(engine, recording.content.commands);
     }
-    Graph graph;
-    Handles::inside(graph) = std::make_shared<GraphHandle>(core, std::move(recording.content));
-    return graph;
+    return Handles::around<Graph>(
+        std::make_shared<GraphHandle>(core, std::move(recording.content)));
 }
 
 Event Graph::run() const {
@@ -94,9 +92,7 @@ Event Graph::run() const {
     for (const ParamUse& use : handle_->params) {
         pack_param(*use.cell, *use.kernel, use.parameter, &run.param_values[use.first_value]);
     }
-    Submission submission(*handle_->core);
-    submission.command().action = std::move(run);
-    return submission.commit();
+    return Handles::event(submit(*handle_->core, std::move(run)));
 }
 
 AnyParam::AnyParam(ElementType type, const void* value) : cell_(std::make_shared<ParamCell>()) {

@@ -3,43 +3,10 @@
 
 #include <clmulti/clmulti.hpp>
 
-#include "api/recording.hpp"
-#include "engine/engine.hpp"
-#include "execute/launch/launches.hpp"
-
-#include <future>
+#include "core/program.hpp"
+#include "core/submission.hpp"
 
 namespace clmulti::detail {
-
-/// What the interface keeps for one runtime, beside its engine. Every handle holds it.
-class Core {
-public:
-    Core(const std::shared_ptr<Engine>& started, bool checks);
-
-    Engine& engine() const { return *shares_.front().engine; }
-    /// Threads get different reference counts, so that their events do not contend for one.
-    const std::shared_ptr<Engine>& engine_for_this_thread() const;
-
-    BufferId next_buffer_id() { return BufferId{++buffers_made_}; }
-    /// Kept for explain(), for a while even after their last handle has gone.
-    void remember(std::shared_ptr<RunnableKernel> kernel);
-    std::vector<std::shared_ptr<RunnableKernel>> kernels();
-
-    const bool checking;
-    /// A launch that touches at most this fits any device.
-    const std::size_t bytes_that_always_fit;
-
-private:
-    struct alignas(64) Share {
-        std::shared_ptr<Engine> engine;
-    };
-
-    std::array<Share, 16> shares_;
-    alignas(64) std::atomic<std::uint32_t> buffers_made_ = 0;
-    std::mutex mutex_;
-    std::vector<std::shared_ptr<RunnableKernel>> kernels_;
-    std::size_t forget_at_ = 0;
-};
 
 struct RuntimeHandle {
     explicit RuntimeHandle(std::shared_ptr<Core> shared) : core(std::move(shared)) {}
@@ -49,59 +16,8 @@ struct RuntimeHandle {
 
     const std::shared_ptr<Core> core;
     /// The library's reduction kernels, by their build flags.
-    std::map<std::string, Kernel> reductions;
+    std::map<std::string, std::shared_ptr<KernelHandle>> reductions;
     std::mutex reductions_mutex;
-};
-
-struct BufferHandle {
-    BufferHandle(std::shared_ptr<Core> owner, std::size_t bytes);
-    BufferHandle(const BufferHandle&) = delete;
-    BufferHandle& operator=(const BufferHandle&) = delete;
-    ~BufferHandle() { core->engine().release(std::move(state)); }
-
-    const std::shared_ptr<Core> core;
-    /// The scheduler's, once a command has named it.
-    std::unique_ptr<BufferState> state;
-    /// It is a `cl_mem` of the user's.
-    bool is_plain = false;
-    /// For an image: the device that it is on.
-    std::optional<DeviceIndex> image_device;
-};
-
-struct ProgramHandle;
-
-/// Lives in its ProgramHandle.
-struct KernelHandle {
-    /// The limits of one device, or the tightest of all.
-    struct Limits {
-        std::size_t group_size = SIZE_MAX;
-        Range::Sizes local{SIZE_MAX, SIZE_MAX, SIZE_MAX};
-        /// What is left for `local` arguments.
-        std::size_t local_bytes = SIZE_MAX;
-        std::size_t constant_bytes = SIZE_MAX;
-    };
-
-    Core& core;
-    ProgramHandle& program;
-    std::shared_ptr<RunnableKernel> state;
-    PerDevice<Limits> limits_by_device{};
-    Limits limits{};
-};
-
-struct ProgramHandle {
-    explicit ProgramHandle(std::shared_ptr<Core> owner) : core(std::move(owner)) {}
-    ProgramHandle(const ProgramHandle&) = delete;
-    ProgramHandle& operator=(const ProgramHandle&) = delete;
-    ~ProgramHandle();
-
-    const std::shared_ptr<Core> core;
-    std::shared_future<std::shared_ptr<BuiltProgram>> built;
-    std::mutex mutex;
-    std::map<std::string, KernelHandle, std::less<>> kernels;
-    /// Stands for writable program-scope variables: kernels that may use them all write this, on
-    /// the device of the first launch.
-    std::unique_ptr<BufferHandle> variables;
-    std::atomic<DeviceIndex> variables_device = the_host;
 };
 
 struct ParamCell {
@@ -113,11 +29,21 @@ struct ParamCell {
 struct Handles {
     /// Each of these throws an Error for a default-constructed handle.
     static RuntimeHandle& runtime(const Launcher& launcher) {
-        return launcher.runtime_ ? *launcher.runtime_ : refuse_empty_device();
+        if (!launcher.runtime_) {
+            refuse_empty(
+                "a Device from Runtime::device() or a Runtime that has not been moved from");
+        }
+        return *launcher.runtime_;
     }
     static Core& core(const Launcher& launcher) { return *runtime(launcher).core; }
     static const KernelHandle& kernel(const Kernel& kernel) {
-        return kernel.handle_ ? *kernel.handle_ : refuse_empty_kernel();
+        if (!kernel.handle_) {
+            refuse_empty("a Kernel from Program::kernel()");
+        }
+        return *kernel.handle_;
+    }
+    [[noreturn, gnu::noinline]] static void refuse_empty(const char* expected) {
+        throw Error(std::string("expected ") + expected + ", given an empty one");
     }
 
     static std::optional<DeviceIndex> device(const Launcher& launcher) {
@@ -129,39 +55,39 @@ struct Handles {
         device.device_ = index;
         return device;
     }
-    static void attach(Launcher& launcher, std::shared_ptr<RuntimeHandle> runtime) {
-        launcher.runtime_ = std::move(runtime);
+    static void attach(Launcher& launcher, std::shared_ptr<Core> core) {
+        launcher.runtime_ = std::make_shared<RuntimeHandle>(std::move(core));
     }
 
-    /// The handle inside a Kernel, a Program, a Graph or an AnyBuffer.
+    /// The handle inside a Kernel, a Program, a Graph, an Image or an AnyBuffer; and the reverse.
     template <class Public> static auto& inside(Public& object) { return object.handle_; }
-    static const std::shared_ptr<ParamCell>& cell(const AnyParam& param) { return param.cell_; }
-    template <class AnImage> static auto& memory(AnImage& image) { return image.memory_; }
-
-    static ByteRange bytes(const AnyBuffer& buffer) {
-        return {buffer.offset_bytes_, buffer.offset_bytes_ + buffer.size_bytes()};
+    template <class Public, class Handle> static Public around(std::shared_ptr<Handle> handle) {
+        Public object;
+        object.handle_ = std::move(handle);
+        return object;
     }
-    static AnyBuffer view(std::shared_ptr<BufferHandle> handle, ByteRange bytes, ElementType type) {
+    static const std::shared_ptr<ParamCell>& cell(const AnyParam& param) { return param.cell_; }
+
+    static Bytes bytes(const AnyBuffer& buffer) {
+        return {buffer.handle_.get(),
+                {buffer.offset_bytes_, buffer.offset_bytes_ + buffer.size_bytes()}};
+    }
+    static AnyBuffer view(HeldBytes bytes, ElementType type) {
         AnyBuffer buffer(type);
-        buffer.handle_ = std::move(handle);
-        buffer.offset_bytes_ = bytes.begin;
-        buffer.count_ = bytes.size() / type.size;
+        buffer.handle_ = std::move(bytes.buffer);
+        buffer.offset_bytes_ = bytes.range.begin;
+        buffer.count_ = bytes.range.size() / type.size;
         return buffer;
     }
     static AnyBuffer slice(const AnyBuffer& buffer, Elements part) { return buffer.sliced(part); }
 
-    static void read(const AnyBuffer& buffer, std::span<std::byte> to) { buffer.read_bytes(to); }
-
-    static Event event(std::shared_ptr<Engine> engine, Ticket ticket) {
+    /// Every Event is made here.
+    static Event event(Receipt receipt) {
         Event event;
-        event.engine_ = std::move(engine);
-        event.ticket_ = number(ticket);
+        event.engine_ = std::move(receipt.engine);
+        event.ticket_ = number(receipt.ticket);
         return event;
     }
-
-private:
-    [[noreturn]] static RuntimeHandle& refuse_empty_device();
-    [[noreturn]] static KernelHandle& refuse_empty_kernel();
 };
 
 } // namespace clmulti::detail

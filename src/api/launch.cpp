@@ -1,175 +1,286 @@
 #include "api/launch.hpp"
 
-#include "common/batch_row.hpp"
+#include "api/values.hpp"
 
 #include <fmt/format.h>
+
+#include <bit>
 
 namespace clmulti {
 namespace detail {
 namespace {
 
-using Limits = KernelHandle::Limits;
+using Given = Argument::Kind;
+using Wanted = Parameter::Kind;
 
-/// Far more than any device runs in a day, and small enough that sums of sizes cannot wrap.
-constexpr std::size_t most_work_items = std::size_t{1} << 56;
+bool is_integer(Scalar scalar) { return scalar == Scalar::Signed || scalar == Scalar::Unsigned; }
 
-const Limits& limits_on(const KernelHandle& kernel, std::optional<DeviceIndex> device) {
-    return device ? kernel.limits_by_device[*device] : kernel.limits;
+/// Whether a pointer parameter may point to elements of `type`.
+bool points_to(const Parameter& parameter, ElementType type) {
+    const ElementType component = parameter.component;
+    if (type == component || component.size == 0) {
+        return true;
+    }
+    if (type.scalar == Scalar::Other) {
+        // Such as std::complex<float> or cl_float4 for a float*.
+        const bool is_scalar =
+            component.scalar != Scalar::Other && component.size == parameter.size;
+        return is_scalar ? type.size % parameter.size == 0 : type.size == parameter.size;
+    }
+    if (component.scalar == Scalar::Other) {
+        return parameter.size % type.size == 0;
+    }
+    const bool is_half = component == ElementType{Scalar::Floating, 2};
+    return type.size == component.size && is_integer(type.scalar) &&
+           (is_integer(component.scalar) || is_half);
 }
 
-std::string spelled(const Range::Sizes& sizes, const Range& range) {
-    return fmt::to_string(fmt::join(sizes.begin(), sizes.begin() + range.dimensions(), " x "));
-}
-
-[[noreturn, gnu::noinline]] void refuse_range(const KernelHandle& kernel, std::string_view expected,
-                                              std::string_view given) {
-    throw Error(fmt::format("kernel '{}': expected {}, given {}", kernel.state->signature.name,
-                            expected, given));
-}
-
-[[gnu::noinline]] void check_extent(const KernelHandle& kernel, const Range& range) {
-    double items = 1;
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-        const std::size_t size = range.global_size()[axis];
-        const std::size_t offset = range.global_offset()[axis];
-        items *= static_cast<double>(size);
-        if (size > most_work_items || items > static_cast<double>(most_work_items) ||
-            offset > SIZE_MAX - size) {
-            refuse_range(kernel, "a range of at most 2^56 work-items whose ids do not overflow",
-                         fmt::format("{} at offset {}", spelled(range.global_size(), range),
-                                     spelled(range.global_offset(), range)));
-        }
-        if (axis >= range.dimensions() && offset != 0) {
-            refuse_range(
-                kernel,
-                fmt::format("an offset in {} dimensions, like the range", range.dimensions()),
-                fmt::format("one in {}", axis + 1));
-        }
+/// "a buffer of float", "the integer 3".
+std::string describe(const Argument& argument) {
+    switch (argument.kind()) {
+    case Given::Value:
+        return describe_value(argument.type(), argument.object());
+    case Given::Param:
+        return "a Param";
+    case Given::Null:
+        return "nullptr";
+    case Given::Local:
+        return fmt::format("Local<{}>({})", name_of(argument.type()),
+                           *static_cast<const std::size_t*>(argument.object()));
+    case Given::Image:
+        return "an Image";
+    case Given::Sampler:
+        return argument.object() != nullptr ? "a sampler" : "a null sampler";
+    default:
+        return "a buffer of " + name_of(buffer_in(argument).first->element_type());
     }
 }
 
-[[gnu::noinline]] void check_local(const KernelHandle& kernel, const Range& range,
-                                   const Limits& limits) {
-    const Range::Sizes& local = range.local_size();
-    const auto given = [&] { return fmt::format("the local size {}", fmt::join(local, " x ")); };
-    if (const auto& required = kernel.state->signature.required_local;
-        required && local != *required) {
-        refuse_range(kernel,
-                     fmt::format("its reqd_work_group_size, {}", fmt::join(*required, " x ")),
-                     given());
-    }
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-        if (local[axis] == 0 || local[axis] > limits.local[axis]) {
-            refuse_range(kernel,
-                         fmt::format("local sizes from 1 to {}", fmt::join(limits.local, " x ")),
-                         given());
-        }
-        if (local[axis] != 1 && range.global_size()[axis] % local[axis] != 0) {
-            refuse_range(kernel,
-                         fmt::format("a local size that divides the global size {}",
-                                     spelled(range.global_size(), range)),
-                         given() + (axis < range.dimensions()
-                                        ? "; round_up(), called after local(), pads the range"
-                                        : ", which has more dimensions"));
+class Packer {
+public:
+    static void pack_all(LaunchSubmission& launch, const LaunchRequest& request) {
+        Packer packer(launch, request);
+        for (std::size_t i = 0; i < request.arguments.size(); ++i) {
+            packer.pack(i, request.arguments[i]);
         }
     }
-    if (local[0] * local[1] * local[2] > limits.group_size) {
-        refuse_range(kernel, fmt::format("at most {} work-items in a group", limits.group_size),
-                     given());
-    }
-}
 
-/// It depends on the range and the kernel alone, and so is the same wherever the launch runs.
-Range::Sizes chosen_local(const Range& range, const Limits& limits) {
-    Range::Sizes local{1, 1, 1};
-    std::size_t room = std::min(limits.group_size, usual_group_size);
-    for (std::size_t axis = 0; axis < range.dimensions(); ++axis) {
-        const std::size_t size = range.global_size()[axis];
-        const bool is_last = axis + 1 == range.dimensions();
-        local[axis] = std::min({room, limits.local[axis], is_last ? room : usual_group_width,
-                                std::max<std::size_t>(size, 1)});
-        while (size % local[axis] != 0) {
-            --local[axis];
+private:
+    Packer(LaunchSubmission& launch, const LaunchRequest& request)
+        : launch_(launch), signature_(request.kernel.signature()),
+          limits_(request.kernel.limits_on(request.device)) {}
+
+    void pack(std::size_t index, const Argument& argument) {
+        const Parameter& parameter = signature_.parameters[index];
+        Word* words = launch_.words(index);
+        *words = 0;
+        if (argument.kind() == Given::Buffer &&
+            is_exact_match(parameter, *buffer_in(argument).first)) {
+            launch_.pass(index, Handles::bytes(*buffer_in(argument).first),
+                         mode_of(nullptr, parameter.writes));
+        } else if (argument.kind() != Given::Value || parameter.kind != Wanted::Value ||
+                   !pack_value(parameter, argument.type(), argument.object(), words)) {
+            pack_other(index, argument, words);
         }
-        room /= local[axis];
     }
-    return local;
-}
 
-/// Kernels that share program-scope variables run in order, on the device of the first launch.
-[[gnu::noinline]] void bind_program_variables(const Submission& submission,
-                                              const KernelHandle& kernel) {
-    Command& command = submission.command();
-    DeviceIndex bound = the_host;
-    const DeviceIndex wanted = command.device.value_or(device_at(0));
-    if (kernel.program.variables_device.compare_exchange_strong(bound, wanted)) {
-        bound = wanted;
+    [[noreturn]] void refuse(std::size_t index, std::string_view expected,
+                             const Argument& argument) const {
+        refuse_argument(signature_, index, expected, describe(argument));
     }
-    if (command.device && command.device != bound) {
-        refuse_range(kernel,
-                     fmt::format("device {}, which holds its program's variables", to_size(bound)),
-                     fmt::format("device {}", to_size(wanted)));
+
+    /// Most buffers pass this, which leaves pack_pointer() nothing to find.
+    bool is_exact_match(const Parameter& parameter, const AnyBuffer& buffer) const {
+        const auto [handle, bytes] = Handles::bytes(buffer);
+        return parameter.kind == Wanted::Global && buffer.element_type() == parameter.component &&
+               handle != nullptr && handle->core.get() == &launch_.core() &&
+               (bytes.begin & (parameter.alignment - 1)) == 0 &&
+               (parameter.size == parameter.component.size || bytes.size() % parameter.size == 0);
     }
-    command.device = bound;
-    command.accesses.push_back({kernel.program.variables->state.get(), {0, 1}, 0, Mode::ReadWrite});
+
+    void check_own(std::size_t index, const BufferHandle* handle) const {
+        if (handle != nullptr && handle->core.get() != &launch_.core()) {
+            refuse_argument(signature_, index, "a buffer of this Runtime",
+                            "one of another Runtime");
+        }
+    }
+
+    /// A kernel that reaches the last element would go past the end of a part of one.
+    void check_whole_elements(std::size_t index, std::size_t bytes) const {
+        const std::size_t size = signature_.parameters[index].size;
+        if (size != 0 && bytes % size != 0) {
+            refuse_argument(signature_, index,
+                            fmt::format("a whole number of elements of {} bytes", size),
+                            fmt::format("{} bytes", bytes));
+        }
+    }
+
+    void pack_pointer(std::size_t index, const Argument& argument) const {
+        const Parameter& parameter = signature_.parameters[index];
+        const auto [buffer, use] = buffer_in(argument);
+        if (buffer == nullptr) {
+            if (argument.kind() != Given::Null) {
+                refuse(index, "a Buffer or nullptr", argument);
+            }
+            return;
+        }
+        if (!points_to(parameter, buffer->element_type())) {
+            refuse_argument(signature_, index, "a buffer of " + name_of(parameter.component),
+                            describe(argument) + "; as<T>() passes its bytes as another type");
+        }
+        const auto [handle, bytes] = Handles::bytes(*buffer);
+        check_own(index, handle);
+        if ((bytes.begin & (parameter.alignment - 1)) != 0 && bytes.size() > 0) {
+            refuse_argument(signature_, index,
+                            fmt::format("a slice aligned to {} bytes", parameter.alignment),
+                            fmt::format("a misaligned one that starts at byte {}", bytes.begin));
+        }
+        check_whole_elements(index, bytes.size());
+        if (parameter.kind == Wanted::Constant && bytes.size() > limits_.constant_bytes) {
+            refuse_argument(
+                signature_, index,
+                fmt::format("at most {} bytes of constant memory", limits_.constant_bytes),
+                fmt::format("{} bytes", bytes.size()));
+        }
+        if (use != nullptr && (use->cut || use->reduction)) {
+            refuse_argument(signature_, index, "a plain buffer",
+                            "cut() or combine(), which are for split()");
+        }
+        if (use != nullptr && use->intent == Intent::Discard && parameter.reads &&
+            !parameter.writes) {
+            refuse_argument(signature_, index, "a buffer to read",
+                            "discard(), which is for outputs");
+        }
+        launch_.pass(index, {handle, bytes}, mode_of(use, parameter.writes));
+        if (std::optional<Parts> parts = parts_named_by(use)) {
+            launch_.limit(index, std::move(*parts));
+        }
+    }
+
+    [[gnu::noinline]] void pack_other(std::size_t index, const Argument& argument, Word* words) {
+        const Parameter& parameter = signature_.parameters[index];
+        switch (parameter.kind) {
+        case Wanted::Global:
+        case Wanted::Constant:
+            pack_pointer(index, argument);
+            break;
+        case Wanted::Local:
+            *words = local_bytes(index, argument);
+            break;
+        case Wanted::Image:
+            pack_image(index, argument);
+            break;
+        case Wanted::Sampler:
+            if (argument.kind() != Given::Sampler || argument.object() == nullptr) {
+                refuse(index, "a cl_sampler", argument);
+            }
+            launch_.pass_sampler(index,
+                                 static_cast<cl_sampler>(const_cast<void*>(argument.object())));
+            break;
+        default:
+            if (argument.kind() != Given::Param) {
+                refuse(index, values_accepted_by(parameter), argument);
+            }
+            const auto& cell = Handles::cell(*static_cast<const AnyParam*>(argument.object()));
+            pack_param(*cell, signature_, index, words);
+            launch_.vary(index, cell);
+        }
+    }
+
+    std::size_t local_bytes(std::size_t index, const Argument& argument) {
+        const Parameter& parameter = signature_.parameters[index];
+        // OpenCL has no null `local` pointer, so that gets the least it can.
+        if (argument.kind() == Given::Null) {
+            return parameter.alignment;
+        }
+        if (argument.kind() != Given::Local || !points_to(parameter, argument.type())) {
+            refuse(index, fmt::format("Local<{}>(count)", name_of(parameter.component)), argument);
+        }
+        const std::size_t count = *static_cast<const std::size_t*>(argument.object());
+        const std::size_t left = limits_.local_bytes - local_bytes_;
+        if (count > left / argument.type().size) {
+            refuse(index, fmt::format("at most {} bytes of local memory", left), argument);
+        }
+        check_whole_elements(index, count * argument.type().size);
+        local_bytes_ += count * argument.type().size;
+        return std::max<std::size_t>(count * argument.type().size, parameter.alignment);
+    }
+
+    void pack_image(std::size_t index, const Argument& argument) const {
+        const auto* image = static_cast<const Image*>(argument.object());
+        if (argument.kind() != Given::Image || !Handles::inside(*image)) {
+            refuse(index, "an Image from wrap_image()", argument);
+        }
+        check_own(index, Handles::inside(*image).get());
+        launch_.pass_image(index, *Handles::inside(*image));
+    }
+
+    LaunchSubmission& launch_;
+    const Signature& signature_;
+    const KernelHandle::Limits& limits_;
+    std::size_t local_bytes_ = 0;
+};
+
+[[noreturn, gnu::noinline]] void refuse_argument_count(const Signature& kernel, std::size_t given) {
+    std::vector<std::string> names;
+    for (const Parameter& parameter : kernel.parameters) {
+        names.push_back(fmt::format("{} {}", parameter.type_name, parameter.name));
+    }
+    throw Error(fmt::format("kernel '{}': expected {} arguments ({}), given {}", kernel.name,
+                            names.size(), fmt::join(names, ", "), given));
 }
 
 } // namespace
 
-const KernelHandle& own_kernel(const Core& core, const Kernel& kernel) {
+const KernelHandle& own_kernel(const Core& core, const Kernel& kernel, std::size_t arguments) {
     const KernelHandle& handle = Handles::kernel(kernel);
     if (&handle.core != &core) {
-        refuse_range(handle, "a kernel built by this Runtime", "one of another Runtime");
+        refuse_launch(handle, "a kernel built by this Runtime", "one of another Runtime");
+    }
+    if (arguments != handle.signature().parameters.size()) {
+        refuse_argument_count(handle.signature(), arguments);
     }
     return handle;
 }
 
-void settle_range(const KernelHandle& kernel, Range& range, std::optional<DeviceIndex> device) {
-    const Range::Sizes& size = range.global_size();
-    const Range::Sizes& offset = range.global_offset();
-    if (((size[0] | offset[0]) >> 32 | (size[1] | size[2]) >> 12 | offset[1] | offset[2]) != 0) {
-        check_extent(kernel, range);
+[[gnu::flatten]] Receipt submit_launch(const LaunchRequest& request) {
+    LaunchSubmission launch(request.kernel, request.range, request.device, request.share);
+    Packer::pack_all(launch, request);
+    for (const HeldBytes& bytes : request.also_writes) {
+        launch.touch(bytes, Mode::ReadWrite);
     }
-    const Signature& signature = kernel.state->signature;
-    const bool must_check = range.has_local() || signature.required_local;
-    if (!range.has_local() && kernel.state->fixes_groups()) {
-        const Range::Sizes local = signature.required_local ? *signature.required_local
-                                                            : chosen_local(range, kernel.limits);
-        range = range.local(local[0], local[1], local[2]);
+    return launch.commit();
+}
+
+std::vector<Access> accesses_of(const LaunchRequest& request) {
+    const Recording unused(request.kernel.core.engine());
+    LaunchSubmission launch(request.kernel, request.range, request.device, request.share);
+    Packer::pack_all(launch, request);
+    if (launch.is_empty()) {
+        return {};
     }
-    if (must_check) {
-        check_local(kernel, range, limits_on(kernel, device));
+    launch.narrow();
+    return {launch.command().accesses.begin(), launch.command().accesses.end()};
+}
+
+void pack_param(ParamCell& cell, const Signature& kernel, std::size_t parameter, Word* words) {
+    const std::scoped_lock lock(cell.mutex);
+    if (!pack_value(kernel.parameters[parameter], cell.type, cell.value.data(), words)) {
+        refuse_argument(kernel, parameter, values_accepted_by(kernel.parameters[parameter]),
+                        "a Param that holds " + describe_value(cell.type, cell.value.data()));
     }
 }
 
-[[gnu::flatten]] Event submit_launch(Core& core, const LaunchRequest& request) {
-    const KernelHandle& kernel = own_kernel(core, request.kernel);
-    const Signature& signature = kernel.state->signature;
-    check_argument_count(signature, request.arguments.size());
-
-    Submission submission(core, request.device);
-    auto& action = submission.command().action;
-    Launch& launch = std::holds_alternative<Launch>(action) ? std::get<Launch>(action)
-                                                            : action.emplace<Launch>();
-    launch.kernel = kernel.state.get();
-    launch.share = request.share;
-    launch.range = request.range;
-    settle_range(kernel, launch.range, request.device);
-    pack_arguments(submission, launch, kernel, limits_on(kernel, request.device),
-                   request.arguments);
-    if (launch.work_items() == 0) {
-        return {};
+std::string name_of(ElementType type) {
+    constexpr std::array<std::string_view, 4> integers{"char", "short", "int", "long"};
+    constexpr std::array<std::string_view, 4> floats{"", "half", "float", "double"};
+    const auto rank = static_cast<std::size_t>(std::countr_zero(type.size));
+    if (type.scalar == Scalar::Other || rank >= integers.size()) {
+        return fmt::format("{}-byte struct", type.size);
     }
-    for (const AnyBuffer& buffer : request.also_writes) {
-        submission.touch(buffer, Mode::ReadWrite);
-    }
-    submission.check_room("the launch of", signature.name,
-                          launch.share && launch.share->loose_pointers);
-    if (signature.has_program_state) {
-        bind_program_variables(submission, kernel);
-    }
-    submission.keep(Handles::inside(request.kernel));
-    return submission.commit();
+    return type.scalar == Scalar::Floating
+               ? std::string(floats[rank])
+               : fmt::format("{}{}", type.scalar == Scalar::Unsigned ? "u" : "", integers[rank]);
 }
 
 } // namespace detail
@@ -177,9 +288,10 @@ void settle_range(const KernelHandle& kernel, Range& range, std::optional<Device
 Event Launcher::launch_with(const Kernel& kernel, const Range& range,
                             std::span<const Argument> arguments) const {
     using namespace detail;
-    const std::shared_ptr<Core>& core = Handles::runtime(*this).core;
-    const LaunchRequest request{kernel, range, arguments, Handles::device(*this)};
-    return core->checking ? launch_checked(core, request) : submit_launch(*core, request);
+    const Core& core = Handles::core(*this);
+    const LaunchRequest request{own_kernel(core, kernel, arguments.size()), range, arguments,
+                                Handles::device(*this)};
+    return Handles::event(core.checking ? launch_checked(request) : submit_launch(request));
 }
 
 } // namespace clmulti

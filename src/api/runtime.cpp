@@ -1,6 +1,6 @@
 // Starting a runtime, its devices, and waiting for it.
-#include "api/settings.hpp"
-#include "api/submission.hpp"
+#include "api/handles.hpp"
+#include "core/settings.hpp"
 
 #include <fmt/format.h>
 
@@ -9,32 +9,6 @@ namespace clmulti {
 using namespace detail;
 
 namespace {
-
-/// `context` is empty unless the user brings one.
-std::shared_ptr<RuntimeHandle> start_runtime(const Options& given,
-                                             std::optional<cl_context> context) {
-    refuse_if_forked();
-    const Options options = completed(given);
-    const std::string selection = options.devices.value_or("");
-    const std::string sub_devices = options.sub_devices.value_or("");
-    Topology topology =
-        context
-            ? open_devices(*context)
-            : open_devices({selection, sub_devices, options.context_per_device.value_or(false)});
-    const EngineSettings settings{
-        .scheduling = {.batching = options.batching.value_or(true),
-                       .repeatable = options.repeatable.value_or(false),
-                       .links_share_steps = !options.profiling.value_or(false) &&
-                                            options.trace_file.value_or("").empty()},
-        .queues_per_device = options.queues_per_device,
-        .memory_limit = options.memory_limit,
-        .cache_dir = options.cache_dir.value_or(""),
-        .trace_file = options.trace_file.value_or(""),
-        .profiling = options.profiling.value_or(false),
-    };
-    return std::make_shared<RuntimeHandle>(std::make_shared<Core>(
-        Engine::start(std::move(topology), settings), options.check.value_or(false)));
-}
 
 const OpenDevice& opened(const Device& device) {
     const Topology& topology = Handles::core(device).engine().topology();
@@ -49,12 +23,10 @@ std::vector<DeviceInfo> select_devices() {
 
 Runtime::Runtime() : Runtime(Options{}) {}
 
-Runtime::Runtime(const Options& options) {
-    Handles::attach(*this, start_runtime(options, std::nullopt));
-}
+Runtime::Runtime(const Options& options) { Handles::attach(*this, Core::start(options)); }
 
 Runtime::Runtime(Native<_cl_context> context, const Options& options) {
-    Handles::attach(*this, start_runtime(options, context.get()));
+    Handles::attach(*this, Core::start(options, context.get()));
 }
 
 std::size_t Runtime::device_count() const { return Handles::core(*this).engine().devices().size(); }
@@ -90,10 +62,7 @@ Event Runtime::after(Native<_cl_event> event) const {
         throw Error("after: expected a cl_event, given a null one");
     }
     check(clRetainEvent(event.get()), "after: retaining the event");
-    Gate gate{{event.get(), clReleaseEvent}};
-    Submission submission(core);
-    submission.command().action = std::move(gate);
-    return submission.commit();
+    return Handles::event(submit(core, Gate{{event.get(), clReleaseEvent}}));
 }
 
 Stats Runtime::stats() const {

@@ -1,10 +1,7 @@
 // Slices and other views of a buffer, which move no data.
-#include <clmulti/buffer.hpp>
-#include <clmulti/error.hpp>
+#include "api/submission.hpp"
 
 #include <fmt/format.h>
-
-#include <algorithm>
 
 namespace clmulti {
 namespace {
@@ -45,7 +42,7 @@ std::vector<Elements> AnyBuffer::checked(std::vector<Elements> parts) const {
     return parts;
 }
 
-std::vector<Elements> AnyBuffer::rows_of(const Rectangle& rectangle) const {
+Rectangle AnyBuffer::checked(const Rectangle& rectangle) const {
     const auto [x, y, width, height, pitch] = rectangle;
     if (width == 0 || height == 0) {
         return {};
@@ -57,12 +54,32 @@ std::vector<Elements> AnyBuffer::rows_of(const Rectangle& rectangle) const {
                                 "{} x {} at ({}, {}) with a pitch of {}",
                                 count_, width, height, x, y, pitch));
     }
-    if (width == pitch) {
-        return {{y * pitch, height * pitch}};
+    return rectangle;
+}
+
+std::optional<detail::Parts> detail::parts_named_by(const AnyUse* use) {
+    if (use == nullptr || (!use->only && !use->rectangle)) {
+        return std::nullopt;
     }
-    std::vector<Elements> parts(height);
-    for (std::size_t row = 0; row < height; ++row) {
-        parts[row] = {(y + row) * pitch + x, width};
+    const std::size_t size = use->buffer.element_type().size;
+    Parts parts;
+    const auto add = [&](std::size_t first, std::size_t count, Stripes stripes) {
+        const std::size_t begin = Handles::bytes(use->buffer).range.begin + first * size;
+        parts.push_back({{begin, begin + count * size}, stripes});
+    };
+    if (use->only) {
+        for (const Elements& part : *use->only) {
+            add(part.first, part.count, {});
+        }
+    }
+    const auto [x, y, width, height, pitch] = use->rectangle.value_or(Rectangle{});
+    if (height > 1 && pitch * size <= UINT32_MAX) {
+        const Stripes rows{std::uint32_t(width * size), std::uint32_t(pitch * size)};
+        add(y * pitch + x, (height - 1) * pitch + width, width < pitch ? rows : Stripes{});
+    } else {
+        for (std::size_t row = y; row < y + height; ++row) {
+            add(row * pitch + x, width, {});
+        }
     }
     return parts;
 }

@@ -1,6 +1,6 @@
 // The checking mode: each launch runs alone on guarded copies of its buffers.
-#include "api/buffer.hpp"
 #include "api/launch.hpp"
+#include "core/transfers.hpp"
 
 #include <fmt/format.h>
 
@@ -9,115 +9,110 @@ namespace {
 
 /// Writes further than this from a buffer go unnoticed.
 constexpr std::size_t guard_bytes = 64 * kib;
-constexpr ElementType bytes_type = element_type_of<std::byte>();
 
 /// The bytes of one buffer that a launch is given, between two guards.
 struct Shadow {
-    std::shared_ptr<BufferHandle> original;
+    BufferHandle* original;
     ByteRange covered;
     std::vector<std::size_t> parameters{};
     /// In the original's offsets.
     ByteSet writable{};
-    AnyBuffer copy{};
+    HeldBytes copy{};
     std::vector<std::byte> before{};
 
     /// Keeps every byte's alignment.
     std::size_t lead() const { return guard_bytes + covered.begin % storage_alignment; }
-    AnyBuffer copy_of(ByteRange bytes, ElementType type = bytes_type) const {
+    HeldBytes copy_of(ByteRange bytes) const {
         const std::size_t begin = bytes.begin - covered.begin + lead();
-        return Handles::view(Handles::inside(copy), {begin, begin + bytes.size()}, type);
+        return {copy.buffer, {begin, begin + bytes.size()}};
+    }
+    std::vector<std::byte> contents() const {
+        std::vector<std::byte> bytes(copy.range.size());
+        submit_read(copy, bytes.data()).wait();
+        return bytes;
     }
 };
 
-/// Also checks the arguments, as any launch would.
-std::vector<Access> accesses_of(Core& core, const LaunchRequest& request) {
-    Recording recording(core.engine());
-    submit_launch(core, request);
-    if (recording.content.commands.empty()) {
-        return {};
-    }
-    const auto accesses = recording.content.commands.front().access_span();
-    return {accesses.begin(), accesses.end()};
-}
-
-std::vector<Shadow> shadows_for(const LaunchRequest& request, std::span<const Access> accesses) {
+std::vector<Shadow> shadows_for(const LaunchRequest& request) {
     std::vector<Shadow> shadows;
-    for (const Access& access : accesses) {
-        const AnyBuffer* buffer = access.parameter == no_parameter
-                                      ? nullptr
-                                      : buffer_in(request.arguments[access.parameter]).first;
-        if (buffer == nullptr) {
+    for (std::size_t i = 0; i < request.arguments.size(); ++i) {
+        const AnyBuffer* buffer = buffer_in(request.arguments[i]).first;
+        if (buffer == nullptr || buffer->empty()) {
             continue;
         }
-        auto shadow = std::ranges::find(shadows, Handles::inside(*buffer), &Shadow::original);
+        const Bytes bytes = Handles::bytes(*buffer);
+        auto shadow = std::ranges::find(shadows, bytes.buffer->state,
+                                        [](const Shadow& each) { return each.original->state; });
         if (shadow == shadows.end()) {
-            shadow = shadows.insert(shadow, {Handles::inside(*buffer), Handles::bytes(*buffer)});
+            shadow = shadows.insert(shadow, {bytes.buffer, bytes.range});
         }
-        shadow->covered = shadow->covered.hull(Handles::bytes(*buffer));
-        if (shadow->parameters.empty() || shadow->parameters.back() != access.parameter) {
-            shadow->parameters.push_back(access.parameter);
-        }
-        if (access.mode != Mode::Read) {
-            shadow->writable.add(interval_of(access.range));
-        }
+        shadow->covered = shadow->covered.hull(bytes.range);
+        shadow->parameters.push_back(i);
     }
     return shadows;
 }
 
-std::vector<std::byte> contents_of(const AnyBuffer& buffer) {
-    std::vector<std::byte> bytes(buffer.size_bytes());
-    Handles::read(buffer, bytes);
-    return bytes;
-}
-
-void fill_shadow(const std::shared_ptr<Core>& core, Shadow& shadow, const LaunchRequest& request,
-                 std::span<const Access> accesses) {
+void fill_shadow(Shadow& shadow, const LaunchRequest& request, std::span<const Access> accesses) {
     // No value that a kernel is likely to write, and as a float or double so small that any sum
     // changes it.
     constexpr std::array pattern{std::byte{0xa5}, std::byte{0xc3}, std::byte{0x96},
                                  std::byte{0x27}};
     const std::size_t size =
         round_up(shadow.lead() + shadow.covered.size() + guard_bytes, pattern.size());
-    shadow.copy = new_buffer(core, bytes_type, size);
-    fill_buffer(shadow.copy, pattern, request.device);
-    // Bytes that the launch has not declared keep the pattern, so that any write there shows.
+    shadow.copy = new_bytes(shadow.original->core, size);
+    submit_fill(shadow.copy, pattern, request.device);
+    // Bytes that the launch is not known to touch keep the pattern, so that any write there shows.
     for (const Access& access : accesses) {
-        if (access.buffer == shadow.original->state.get() && access.mode != Mode::Overwrite) {
-            copy_buffer(*core, Handles::view(shadow.original, access.range, bytes_type),
-                        shadow.copy_of(access.range), request.device);
+        if (access.buffer != shadow.original->state || access.parameter == no_parameter) {
+            continue;
         }
+        for_each_row({access.range, access.stripes}, [&](ByteRange row) {
+            if (access.mode != Mode::Overwrite) {
+                submit_copy({shadow.original, row}, shadow.copy_of(row), request.device);
+            }
+            if (access.mode != Mode::Read) {
+                shadow.writable.add(interval_of(row));
+            }
+        });
     }
-    shadow.before = contents_of(shadow.copy);
+    shadow.before = shadow.contents();
 }
 
 [[noreturn]] void report(const Shadow& shadow, const LaunchRequest& request, std::ptrdiff_t byte) {
     const auto distance_to = [&](std::size_t parameter) {
-        const ByteRange bytes = Handles::bytes(*buffer_in(request.arguments[parameter]).first);
+        const ByteRange bytes =
+            Handles::bytes(*buffer_in(request.arguments[parameter]).first).range;
         return std::max({static_cast<std::ptrdiff_t>(bytes.begin) - byte,
                          byte + 1 - static_cast<std::ptrdiff_t>(bytes.end), std::ptrdiff_t{0}});
     };
     const std::size_t nearest = *std::ranges::min_element(shadow.parameters, {}, distance_to);
     const auto [buffer, use] = buffer_in(request.arguments[nearest]);
-    const Parameter& parameter = request.kernel.parameters()[nearest];
+    const Parameter& parameter = request.kernel.signature().parameters[nearest];
     const auto size = static_cast<std::ptrdiff_t>(buffer->element_type().size);
-    const std::ptrdiff_t offset = byte - static_cast<std::ptrdiff_t>(Handles::bytes(*buffer).begin);
+    const std::ptrdiff_t offset =
+        byte - static_cast<std::ptrdiff_t>(Handles::bytes(*buffer).range.begin);
     const std::ptrdiff_t element = (offset - (offset < 0 ? size - 1 : 0)) / size;
 
-    std::string fault = "outside the ranges given to only()";
+    std::string fault = "which clmulti did not foresee from its source. Please report this; "
+                        "only() overrides what the source shows";
     if (distance_to(nearest) > 0) {
         fault = fmt::format("outside its {} elements", buffer->size());
-    } else if (mode_of(use, parameter.writes) == Mode::Read) {
-        fault = parameter.writes ? "although it was passed with in()" : "although it is const";
+    } else if (parameter.writes && mode_of(use, true) == Mode::Read) {
+        fault = "although it was passed with in()";
+    } else if (!parameter.writes) {
+        fault = "although its source shows no write through it";
+    } else if (parts_named_by(use)) {
+        fault = "outside the ranges given to only()";
     }
     throw Error(fmt::format("check: kernel '{}' wrote element {} of parameter '{}', {}",
-                            request.kernel.name(), element, parameter.name, fault));
+                            request.kernel.signature().name, element, parameter.name, fault));
 }
 
 void inspect(const Shadow& shadow, const LaunchRequest& request) {
-    const std::vector<std::byte> after = contents_of(shadow.copy);
+    const std::vector<std::byte> after = shadow.contents();
     ByteSet forbidden(Interval(0, after.size()));
     for (const Interval& part : shadow.writable) {
-        forbidden.subtract(interval_of(Handles::bytes(shadow.copy_of(range_of(part)))));
+        forbidden.subtract(interval_of(shadow.copy_of(range_of(part)).range));
     }
     for (const Interval& part : forbidden) {
         const std::byte* changed =
@@ -134,34 +129,35 @@ void inspect(const Shadow& shadow, const LaunchRequest& request) {
 
 } // namespace
 
-Event launch_checked(const std::shared_ptr<Core>& core, const LaunchRequest& request) {
-    if (Recording::of(core->engine()) != nullptr) {
-        return submit_launch(*core, request);
+Receipt launch_checked(const LaunchRequest& request) {
+    Core& core = request.kernel.core;
+    if (Recording::of(core.engine()) != nullptr) {
+        return submit_launch(request);
     }
-    const std::vector<Access> accesses = accesses_of(*core, request);
-    std::vector<Shadow> shadows = shadows_for(request, accesses);
-    std::vector<AnyBuffer> copies;
+    const std::vector<Access> accesses = accesses_of(request);
+    std::vector<Shadow> shadows = shadows_for(request);
+    std::vector<HeldBytes> copies;
     std::vector<AnyUse> uses(request.arguments.size());
     std::vector<Argument> arguments(request.arguments.begin(), request.arguments.end());
     for (Shadow& shadow : shadows) {
-        fill_shadow(core, shadow, request, accesses);
+        fill_shadow(shadow, request, accesses);
         copies.push_back(shadow.copy);
         for (const std::size_t parameter : shadow.parameters) {
             const AnyBuffer& buffer = *buffer_in(request.arguments[parameter]).first;
-            uses[parameter].buffer = shadow.copy_of(Handles::bytes(buffer), buffer.element_type());
+            uses[parameter].buffer =
+                Handles::view(shadow.copy_of(Handles::bytes(buffer).range), buffer.element_type());
+            uses[parameter].only = std::vector<Elements>{{0, buffer.size()}};
             arguments[parameter] = uses[parameter];
         }
     }
-    submit_launch(*core, {request.kernel, request.range, arguments, request.device, {}, copies})
-        .wait();
+    submit_launch({request.kernel, request.range, arguments, request.device, {}, copies}).wait();
     for (const Shadow& shadow : shadows) {
         inspect(shadow, request);
     }
-    Event done = submit_together(*core, [&] {
+    Receipt done = submit_together(core, [&] {
         for (const Shadow& shadow : shadows) {
             for (const Interval& part : shadow.writable) {
-                copy_buffer(*core, shadow.copy_of(range_of(part)),
-                            Handles::view(shadow.original, range_of(part), bytes_type));
+                submit_copy(shadow.copy_of(range_of(part)), {shadow.original, range_of(part)});
             }
         }
     });

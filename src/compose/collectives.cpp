@@ -1,5 +1,4 @@
 // Transfers that involve every device.
-#include "api/buffer.hpp"
 #include "api/submission.hpp"
 #include "compose/reduction.hpp"
 
@@ -31,6 +30,10 @@ std::vector<AnyBuffer> pieces_for(const AnyBuffer& whole, const std::vector<AnyB
     return pieces;
 }
 
+Event together(const Runtime& runtime, const std::function<void()>& calls) {
+    return Handles::event(submit_together(Handles::core(runtime), calls));
+}
+
 void copy_each(Core& core, const std::vector<AnyBuffer>& from, const std::vector<AnyBuffer>& to) {
     for (std::size_t i = 0; i < from.size(); ++i) {
         copy_buffer(core, from[i], to[i]);
@@ -38,7 +41,7 @@ void copy_each(Core& core, const std::vector<AnyBuffer>& from, const std::vector
 }
 
 bool coincide(const AnyBuffer& a, const AnyBuffer& b) {
-    return overlap(a, b) && Handles::bytes(a) == Handles::bytes(b);
+    return overlap(a, b) && Handles::bytes(a).range == Handles::bytes(b).range;
 }
 
 /// Stand-ins for the pieces of `whole`, if the copy for one part could overwrite the source of
@@ -48,9 +51,8 @@ std::optional<std::vector<AnyBuffer>> stand_ins_for(const AnyBuffer& whole,
                                                     const std::vector<AnyBuffer>& parts) {
     for (std::size_t i = 0; i < parts.size(); ++i) {
         if (overlap(parts[i], whole) && !coincide(parts[i], pieces[i])) {
-            return pieces_for(
-                new_buffer(Handles::inside(whole)->core, whole.element_type(), whole.size()), parts,
-                {});
+            return pieces_for(buffer_like(Handles::inside(whole)->core, whole, whole.size()), parts,
+                              {});
         }
     }
     return std::nullopt;
@@ -59,7 +61,7 @@ std::optional<std::vector<AnyBuffer>> stand_ins_for(const AnyBuffer& whole,
 void check_parts(const Core& core, const std::vector<AnyBuffer>& parts) {
     std::vector<const AnyBuffer*> by_place;
     for (const AnyBuffer& part : parts) {
-        check_owner(core, part, "all_reduce");
+        own_bytes(core, part, "all_reduce");
         if (part.size() != parts.front().size()) {
             throw Error(
                 fmt::format("all_reduce: expected parts of equal size, given {} and {} elements",
@@ -68,7 +70,8 @@ void check_parts(const Core& core, const std::vector<AnyBuffer>& parts) {
         by_place.push_back(&part);
     }
     std::ranges::sort(by_place, {}, [](const AnyBuffer* part) {
-        return std::pair(Handles::inside(*part).get(), Handles::bytes(*part).begin);
+        const auto [buffer, range] = Handles::bytes(*part);
+        return std::pair(buffer != nullptr ? buffer->state : nullptr, range.begin);
     });
     if (std::ranges::adjacent_find(by_place, [](const AnyBuffer* a, const AnyBuffer* b) {
             return overlap(*a, *b) && !coincide(*a, *b);
@@ -81,8 +84,8 @@ void check_parts(const Core& core, const std::vector<AnyBuffer>& parts) {
 } // namespace
 
 Event Runtime::broadcast(const AnyBuffer& buffer) const {
-    check_owner(Handles::core(*this), buffer, "broadcast");
-    return submit_together(Handles::core(*this), [&] {
+    own_bytes(Handles::core(*this), buffer, "broadcast");
+    return together(*this, [&] {
         for (std::size_t d = 0; d < device_count(); ++d) {
             device(d).prefetch(buffer);
         }
@@ -93,7 +96,7 @@ Event Runtime::scatter_bytes(const AnyBuffer& whole, const std::vector<AnyBuffer
     Core& core = Handles::core(*this);
     const std::vector<AnyBuffer> pieces = pieces_for(whole, parts, "scatter");
     const auto stand_ins = stand_ins_for(whole, pieces, parts);
-    return submit_together(core, [&] {
+    return together(*this, [&] {
         if (stand_ins) {
             copy_each(core, pieces, *stand_ins);
         }
@@ -108,7 +111,7 @@ Event Runtime::gather_bytes(const std::vector<AnyBuffer>& parts, const AnyBuffer
     Core& core = Handles::core(*this);
     const std::vector<AnyBuffer> pieces = pieces_for(whole, parts, "gather");
     const auto stand_ins = stand_ins_for(whole, pieces, parts);
-    return submit_together(core, [&] {
+    return together(*this, [&] {
         if (stand_ins) {
             copy_each(core, parts, *stand_ins);
         }
@@ -127,12 +130,11 @@ Event Runtime::all_reduce_bytes(const std::vector<AnyBuffer>& parts, Reduction r
     const std::size_t size = parts.front().size();
     const std::size_t stretches =
         size * parts.size() < 64 * kib ? 1 : std::min(parts.size(), device_count());
-    return submit_together(*runtime.core, [&] {
+    return together(*this, [&] {
         for (std::size_t d = 0; d < stretches; ++d) {
             const Elements stretch{size * d / stretches,
                                    size * (d + 1) / stretches - size * d / stretches};
-            const AnyBuffer total =
-                new_buffer(runtime.core, parts.front().element_type(), stretch.count);
+            const AnyBuffer total = buffer_like(runtime.core, parts.front(), stretch.count);
             copy_buffer(*runtime.core, Handles::slice(parts.front(), stretch), total, device_at(d));
             for (std::size_t i = 1; i < parts.size(); ++i) {
                 reduce_into(runtime, total, Handles::slice(parts[i], stretch), reduction,

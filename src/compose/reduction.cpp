@@ -1,7 +1,6 @@
 #include "compose/reduction.hpp"
 
 #include "api/launch.hpp"
-#include "api/program.hpp"
 #include "reduce.cl.hpp"
 
 #include <fmt/format.h>
@@ -52,19 +51,16 @@ void reduce_into(RuntimeHandle& runtime, const AnyBuffer& total, const AnyBuffer
             : fmt::format("{}{}", type.scalar == Scalar::Floating ? "f" : "",
                           reduction == Reduction::Min ? "min" : "max");
     const std::string flags = fmt::format("-DT={} -DREDUCE={}", name_of(type), function);
-    Kernel kernel;
-    {
-        const std::scoped_lock lock(runtime.reductions_mutex);
-        Kernel& known = runtime.reductions[flags];
-        if (!Handles::inside(known)) {
-            known = start_build(runtime.core, {std::string(kernels::reduce), flags}, false)
-                        .kernel("clmulti_reduce");
-            Handles::kernel(known).state->is_users = false;
-        }
-        kernel = known;
+    std::unique_lock lock(runtime.reductions_mutex);
+    std::shared_ptr<KernelHandle>& kernel = runtime.reductions[flags];
+    if (!kernel) {
+        kernel = std::make_shared<ProgramHandle>(runtime.core,
+                                                 Source{std::string(kernels::reduce), flags})
+                     ->kernel("clmulti_reduce");
+        kernel->state->is_users = false;
     }
-    const std::array<Argument, 2> arguments{total, part};
-    submit_launch(*runtime.core, {kernel, total.size(), arguments, device});
+    lock.unlock();
+    submit_launch({*kernel, total.size(), arguments_of(total, part), device});
 }
 
 } // namespace clmulti::detail

@@ -1,8 +1,9 @@
 // One launch shared among devices, and streamed through those that it does not fit.
-#include "api/buffer.hpp"
 #include "api/launch.hpp"
 #include "common/batch_row.hpp"
+#include "compose/conflicts.hpp"
 #include "compose/reduction.hpp"
+#include "core/transfers.hpp"
 #include "schedule/placement/shares.hpp"
 
 #include <fmt/format.h>
@@ -28,18 +29,18 @@ class Split {
 public:
     Split(RuntimeHandle& runtime, const Kernel& kernel, const Range& range,
           std::span<const Argument> arguments)
-        : runtime_(runtime), engine_(runtime.core->engine()), kernel_(kernel),
-          state_(*own_kernel(*runtime.core, kernel).state), signature_(state_.signature),
-          range_(range), axis_(range.dimensions() - 1), given_local_(range.local_size()[axis_]),
-          arguments_(arguments) {
-        settle_range(Handles::kernel(kernel), range_, {});
+        : runtime_(runtime), engine_(runtime.core->engine()),
+          kernel_(own_kernel(*runtime.core, kernel, arguments.size())), state_(*kernel_.state),
+          signature_(state_.signature), range_(range), axis_(range.dimensions() - 1),
+          given_local_(range.local_size()[axis_]), arguments_(arguments) {
+        settle_range(kernel_, range_, {});
         if (range.dimensions() > 2) {
             refuse("its range has 3 dimensions; split() takes 1 or 2");
         }
-        check_argument_count(signature_, arguments.size());
         for (std::size_t i = 0; i < arguments.size(); ++i) {
             examine(i);
         }
+        examine_halves();
     }
 
     void submit() {
@@ -64,9 +65,12 @@ public:
         }
         std::vector<std::vector<AnyBuffer>> partials;
         partials.reserve(pieces.size());
-        for (const Piece& piece : pieces) {
-            partials.push_back(submit_piece(piece, pieces.size() > 1 ? share_of(piece) : nullptr));
+        std::vector<std::vector<Access>> touched(pieces.size());
+        for (std::size_t p = 0; p < pieces.size(); ++p) {
+            partials.push_back(submit_piece(
+                pieces[p], pieces.size() > 1 ? share_of(pieces[p]) : nullptr, touched[p]));
         }
+        refuse_conflicts(touched);
         for (const std::vector<AnyBuffer>& of_piece : partials) {
             combine(of_piece, pieces.front().device);
         }
@@ -75,10 +79,6 @@ public:
 private:
     [[noreturn]] void refuse(std::string_view reason) const {
         throw Error(fmt::format("kernel '{}' cannot be split: {}", signature_.name, reason));
-    }
-
-    Mode mode_at(std::size_t index) const {
-        return mode_of(buffer_in(arguments_[index]).second, signature_.parameters[index].writes);
     }
 
     void examine(std::size_t index) {
@@ -90,24 +90,31 @@ private:
             return;
         }
         has_plain_ |= Handles::inside(*buffer)->is_plain;
-        const bool writes = mode_at(index) != Mode::Read;
         if (use != nullptr && use->cut) {
-            examine_cut(index, *buffer, *use, writes);
-        } else if (writes && (use == nullptr || !use->reduction)) {
-            refuse_argument(signature_, index,
-                            "cut(), combine() or in(), since the kernel may write it",
-                            "a plain buffer");
+            examine_cut(index, *buffer, *use,
+                        mode_of(use, signature_.parameters[index].writes) != Mode::Read);
+        } else if (use != nullptr && use->reduction) {
+            examine_combined(index, *buffer);
         } else {
-            whole_bytes_ += buffer->size_bytes() + storage_alignment;
+            uncut_.push_back(index);
         }
-        for (std::size_t other = 0; other < index; ++other) {
-            examine_aliasing(index, other);
+    }
+
+    void examine_combined(std::size_t index, const AnyBuffer& buffer) {
+        whole_bytes_ += buffer.size_bytes() + storage_alignment;
+        for (std::size_t other = 0; other < arguments_.size(); ++other) {
+            const AnyBuffer* beside = buffer_in(arguments_[other]).first;
+            if (other != index && beside != nullptr && overlap(buffer, *beside)) {
+                refuse(fmt::format("'{}' is combined, and overlaps '{}'",
+                                   signature_.parameters[index].name,
+                                   signature_.parameters[other].name));
+            }
         }
     }
 
     void examine_cut(std::size_t index, const AnyBuffer& buffer, const AnyUse& use, bool writes) {
         const Cut cut = use.cut.value_or(Cut{});
-        if (cut.pitch == 0 || use.only || use.reduction) {
+        if (cut.pitch == 0 || parts_named_by(&use) || use.reduction) {
             refuse_argument(signature_, index,
                             "cut() with a pitch above 0, and no only() or combine()",
                             cut.pitch == 0 ? "a pitch of 0" : "one of those with it");
@@ -129,27 +136,60 @@ private:
         bytes_per_index_ += row_bytes;
         whole_bytes_ += (std::min(cut.before, rows) + std::min(cut.after, rows)) * row_bytes +
                         2 * storage_alignment;
-        cut_bytes_ += Handles::bytes(buffer).end;
+        cut_bytes_ += Handles::bytes(buffer).range.end;
     }
 
-    /// Pieces run as separate launches, so one must not read what another writes.
-    void examine_aliasing(std::size_t index, std::size_t other) const {
-        const auto [a, a_use] = buffer_in(arguments_[index]);
-        const auto [b, b_use] = buffer_in(arguments_[other]);
-        if (b == nullptr || !overlap(*a, *b) ||
-            (mode_at(index) == Mode::Read && mode_at(other) == Mode::Read)) {
-            return;
+    /// Works out what the two halves of the range would touch. That shows how much memory each
+    /// index needs, and refuses on one device too what could not be split among several.
+    void examine_halves() {
+        const std::size_t size = range_.global_size()[axis_];
+        const std::size_t unit =
+            range_.has_local()
+                ? range_.local_size()[axis_]
+                : std::bit_floor(std::clamp<std::size_t>(size / 2, 1, free_step[axis_]));
+        const std::size_t middle = signature_.has_program_state ? 0 : size / 2 / unit * unit;
+        std::array<std::vector<Access>, 2> halves;
+        for (std::size_t h = 0; h < halves.size() && middle > 0; ++h) {
+            const Piece half{{}, h == 0 ? 0 : middle, h == 0 ? middle : size};
+            std::vector<AnyUse> uses;
+            halves[h] = accesses_of({kernel_,
+                                     range_for(half),
+                                     arguments_for(half, uses),
+                                     {},
+                                     std::make_shared<const Share>(Share{.part = part_for(half)})});
+            std::erase_if(halves[h],
+                          [&](const Access& access) { return is_combined(access.parameter); });
         }
-        const auto own_rows = [](const AnyBuffer& buffer, const AnyUse* use) {
-            const bool exact =
-                use != nullptr && use->cut && use->cut->before + use->cut->after == 0;
-            return std::pair(Handles::bytes(buffer).begin,
-                             exact ? use->cut->pitch * buffer.element_type().size : 0);
-        };
-        if (own_rows(*a, a_use).second == 0 || own_rows(*a, a_use) != own_rows(*b, b_use)) {
-            refuse(fmt::format("'{}' and '{}' overlap, one is written, and they are not cut alike",
-                               signature_.parameters[other].name,
-                               signature_.parameters[index].name));
+        refuse_conflicts(halves);
+        for (const std::size_t index : uncut_) {
+            const Bytes all = Handles::bytes(*buffer_in(arguments_[index]).first);
+            const ByteRange first = hull_of(halves[0], index, all);
+            const ByteRange second = hull_of(halves[1], index, all);
+            if (first == second) {
+                whole_bytes_ += all.size() + storage_alignment;
+                continue;
+            }
+            bytes_per_index_ +=
+                std::max(divide_up(first.size(), middle), divide_up(second.size(), size - middle));
+            const std::size_t apart = first.size() + second.size();
+            whole_bytes_ +=
+                apart - std::min(apart, first.hull(second).size()) + 2 * storage_alignment;
+            cut_bytes_ += all.range.end;
+        }
+    }
+
+    bool is_combined(std::size_t index) const {
+        const AnyUse* use = index != no_parameter ? buffer_in(arguments_[index]).second : nullptr;
+        return use != nullptr && use->reduction;
+    }
+
+    void refuse_conflicts(std::span<const std::vector<Access>> pieces) const {
+        if (const std::optional<Conflict> conflict = conflict_among(pieces)) {
+            refuse(fmt::format("as far as its source shows, one share may write through '{}' what "
+                               "another touches through '{}'. If they do not overlap, say so with "
+                               "cut(), combine() or in()",
+                               signature_.parameters[conflict->writer].name,
+                               signature_.parameters[conflict->other].name));
         }
     }
 
@@ -165,7 +205,7 @@ private:
                std::ranges::all_of(arguments_, [&](const Argument& argument) {
                    const AnyBuffer* buffer = buffer_in(argument).first;
                    return buffer == nullptr ||
-                          Handles::bytes(*buffer).end <= traits.max_allocation_bytes;
+                          Handles::bytes(*buffer).range.end <= traits.max_allocation_bytes;
                });
     }
 
@@ -237,10 +277,14 @@ private:
                                    : "its data must be streamed",
                                obstacle));
         }
-        if (signature_.sees_extent) {
-            share.part = Stretch{piece.begin, piece.end};
-        }
+        share.part = part_for(piece);
         return std::make_shared<const Share>(share);
+    }
+
+    /// A kernel that could tell a smaller range from the whole runs a part of the whole.
+    std::optional<Stretch> part_for(const Piece& piece) const {
+        return signature_.sees_extent ? std::optional(Stretch{piece.begin, piece.end})
+                                      : std::nullopt;
     }
 
     Range range_for(const Piece& piece) const {
@@ -270,32 +314,48 @@ private:
         return {element(first), element(end) - element(first)};
     }
 
-    /// Returns the piece's own copy of each combined argument.
-    std::vector<AnyBuffer> submit_piece(const Piece& piece,
-                                        std::shared_ptr<const Share> share) const {
-        std::vector<AnyBuffer> partials(arguments_.size());
-        std::vector<AnyUse> uses(arguments_.size());
+    /// The arguments with cut() and combine() taken off. They refer to `uses`.
+    std::vector<Argument> arguments_for(const Piece& piece, std::vector<AnyUse>& uses) const {
         std::vector<Argument> arguments(arguments_.begin(), arguments_.end());
+        uses.resize(arguments.size());
         for (std::size_t i = 0; i < arguments.size(); ++i) {
             const auto [buffer, use] = buffer_in(arguments[i]);
             if (use != nullptr && use->cut) {
                 uses[i] = {*buffer, use->intent, {{rows_for(piece, *buffer, *use->cut)}}};
                 arguments[i] = uses[i];
-            } else if (use != nullptr && use->reduction) {
-                check_owner(*runtime_.core, *buffer, "combine");
-                partials[i] = new_buffer(runtime_.core, buffer->element_type(), buffer->size());
-                fill_buffer(partials[i], identity_of(*use->reduction, buffer->element_type()),
-                            piece.device);
+            } else if (is_combined(i)) {
+                arguments[i] = *buffer;
+            }
+        }
+        return arguments;
+    }
+
+    /// Returns the piece's own copy of each combined argument.
+    std::vector<AnyBuffer> submit_piece(const Piece& piece, std::shared_ptr<const Share> share,
+                                        std::vector<Access>& touched) const {
+        std::vector<AnyBuffer> partials(arguments_.size());
+        std::vector<AnyUse> uses;
+        std::vector<Argument> arguments = arguments_for(piece, uses);
+        for (std::size_t i = 0; i < arguments.size(); ++i) {
+            const auto [buffer, use] = buffer_in(arguments_[i]);
+            if (is_combined(i) && own_bytes(*runtime_.core, *buffer, "combine").size() > 0) {
+                partials[i] = buffer_like(runtime_.core, *buffer, buffer->size());
+                submit_fill(Handles::bytes(partials[i]),
+                            identity_of(*use->reduction, buffer->element_type()), piece.device);
                 arguments[i] = partials[i];
             }
         }
-        submit_launch(*runtime_.core,
-                      {kernel_, range_for(piece), arguments, piece.device, std::move(share)});
-        for (std::size_t i = 0; i < uses.size(); ++i) {
-            // Streamed results start for the host at once, so that evicting them later takes no
-            // time.
-            if (uses[i].only && mode_at(i) != Mode::Read && is_streamed(piece.device)) {
-                prefetch_buffer(Handles::slice(uses[i].buffer, uses[i].only->front()), the_host);
+        if (submit_launch({kernel_, range_for(piece), arguments, piece.device, std::move(share)})
+                .engine) {
+            const auto accesses = Recording::of(engine_)->content.commands.back().access_span();
+            touched.assign(accesses.begin(), accesses.end());
+        }
+        // Streamed results start for the host at once, so that evicting them later takes no time.
+        for (const Access& access : touched) {
+            if (is_streamed(piece.device) && access.mode != Mode::Read &&
+                access.parameter != no_parameter && !is_combined(access.parameter)) {
+                const AnyBuffer& buffer = *buffer_in(arguments_[access.parameter]).first;
+                submit_prefetch({Handles::bytes(buffer).buffer, access.range}, the_host);
             }
         }
         return partials;
@@ -304,7 +364,7 @@ private:
     void combine(std::span<const AnyBuffer> partials, DeviceIndex device) const {
         for (std::size_t i = 0; i < partials.size(); ++i) {
             const auto [buffer, use] = buffer_in(arguments_[i]);
-            if (use != nullptr && use->reduction) {
+            if (is_combined(i)) {
                 reduce_into(runtime_, *buffer, partials[i], *use->reduction, device);
             }
         }
@@ -312,7 +372,7 @@ private:
 
     RuntimeHandle& runtime_;
     Engine& engine_;
-    const Kernel& kernel_;
+    const KernelHandle& kernel_;
     RunnableKernel& state_;
     const Signature& signature_;
     Range range_;
@@ -320,6 +380,8 @@ private:
     const std::size_t given_local_;
     const std::span<const Argument> arguments_;
 
+    /// The buffers for which only the source says what each piece touches.
+    std::vector<std::size_t> uncut_;
     bool has_plain_ = false;
     PerDevice<std::size_t> pieces_on_;
     /// What every piece needs, what each index adds, and all of the cut buffers.
@@ -334,8 +396,8 @@ Event Runtime::split_with(const Kernel& kernel, const Range& range,
                           std::span<const Argument> arguments) const {
     RuntimeHandle& runtime = Handles::runtime(*this);
     runtime.core->engine().refuse_if_unusable();
-    return submit_together(*runtime.core,
-                           [&] { Split(runtime, kernel, range, arguments).submit(); });
+    return Handles::event(
+        submit_together(*runtime.core, [&] { Split(runtime, kernel, range, arguments).submit(); }));
 }
 
 } // namespace clmulti

@@ -15,8 +15,8 @@ enum class StepId : std::uint64_t { None = 0 };
 /// An in-order queue of a device, numbered over all devices.
 enum class LaneIndex : std::uint32_t { None = 0xffffffff };
 
-/// For traces and messages.
-enum class BufferId : std::uint32_t {};
+/// Tells the buffers of a runtime apart, so it is wide enough never to repeat.
+enum class BufferId : std::uint64_t {};
 
 template <class Id> constexpr std::underlying_type_t<Id> number(Id id) {
     return static_cast<std::underlying_type_t<Id>>(id);

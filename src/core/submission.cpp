@@ -1,4 +1,4 @@
-#include "api/submission.hpp"
+#include "core/submission.hpp"
 
 #include <fmt/format.h>
 
@@ -13,27 +13,18 @@ void Recording::refuse(const Engine& engine, std::string_view call) {
     }
 }
 
-void Submission::touch(const AnyBuffer& buffer, const AnyUse* use, Mode mode,
-                       std::uint16_t parameter) const {
-    const ByteRange all = Handles::bytes(buffer);
-    if (use == nullptr || !use->only) {
-        touch(buffer, all, mode, parameter);
-        return;
+void Submission::touch_part(Access whole, const Part& part) const {
+    const auto add = [&](ByteRange range) {
+        whole.range = range;
+        command_->accesses.push_back(whole);
+    };
+    // Data moves for all of a rectangle's range, so the old contents can go only row by row.
+    if (whole.mode == Mode::Overwrite) {
+        for_each_row(part, add);
+    } else if (part.range.size() > 0) {
+        whole.stripes = part.range.size() > part.stripes.width ? part.stripes : Stripes{};
+        add(part.range);
     }
-    const std::size_t element_bytes = buffer.element_type().size;
-    const std::size_t accesses_before = command_->accesses.size();
-    for (const Elements& part : *use->only) {
-        const std::size_t begin = all.begin + part.first * element_bytes;
-        touch(buffer, {begin, begin + part.count * element_bytes}, mode, parameter);
-    }
-    // The pointer must still be a real one.
-    if (command_->accesses.size() == accesses_before && !buffer.empty()) {
-        touch(buffer, {all.begin, all.begin + element_bytes}, Mode::Read, parameter);
-    }
-}
-
-[[gnu::noinline]] void Submission::keep_recorded(std::shared_ptr<void> handle) const {
-    recording_->content.handles.push_back(std::move(handle));
 }
 
 [[gnu::noinline]] void Submission::withdraw() {
@@ -70,7 +61,7 @@ void Submission::touch(const AnyBuffer& buffer, const AnyUse* use, Mode mode,
                             roomiest.max_allocation_bytes));
 }
 
-Event submit_together(Core& core, const std::function<void()>& calls) {
+Receipt submit_together(Core& core, const std::function<void()>& calls) {
     Recording::Content parts;
     {
         Recording recording(core.engine());
@@ -85,20 +76,10 @@ Event submit_together(Core& core, const std::function<void()>& calls) {
         std::ranges::move(parts.params, std::back_inserter(all.params));
         std::ranges::move(parts.commands, std::back_inserter(all.commands));
         std::ranges::move(parts.handles, std::back_inserter(all.handles));
-        return Handles::event(core.engine_for_this_thread(), recorded_ticket);
+        return {core.engine_for_this_thread(), recorded_ticket};
     }
-    Submission submission(core);
-    submission.command().action =
-        Group{std::make_shared<const std::vector<Command>>(std::move(parts.commands))};
-    return submission.commit();
-}
-
-void check_owner(const Core& core, const AnyBuffer& buffer, std::string_view call) {
-    const auto& handle = Handles::inside(buffer);
-    if (handle && handle->core.get() != &core) {
-        throw Error(
-            fmt::format("{}: expected a buffer of this Runtime, given one of another", call));
-    }
+    return submit(core,
+                  Group{std::make_shared<const std::vector<Command>>(std::move(parts.commands))});
 }
 
 } // namespace clmulti::detail

@@ -1,4 +1,4 @@
-#include "api/settings.hpp"
+#include "core/settings.hpp"
 
 #include <clmulti/error.hpp>
 

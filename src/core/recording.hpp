@@ -1,14 +1,11 @@
 // Commands collected for a graph, or for one call that is made of several.
 #pragma once
 
-#include <clmulti/kernel.hpp>
-
 #include "schedule/replay/graph_state.hpp"
 
 namespace clmulti::detail {
 
 class Engine;
-struct KernelHandle;
 struct ParamCell;
 
 /// A Param as one kind of parameter takes it.
@@ -23,8 +20,10 @@ struct ParamUse {
 /// Recordings nest: a split launch inside record() is one.
 class Recording {
 public:
-    explicit Recording(const Engine& engine)
-        : engine_(engine), outer_(std::exchange(innermost, this)) {}
+    /// With `for_graph`, the commands will run again with other values for their Params.
+    explicit Recording(const Engine& engine, bool for_graph = false)
+        : is_for_graph(for_graph || (of(engine) != nullptr && of(engine)->is_for_graph)),
+          engine_(engine), outer_(std::exchange(innermost, this)) {}
     Recording(const Recording&) = delete;
     Recording& operator=(const Recording&) = delete;
     ~Recording() { innermost = outer_; }
@@ -49,6 +48,7 @@ public:
         std::vector<std::pair<ParamSite, ParamUse>> params;
     };
     Content content;
+    const bool is_for_graph;
 
 private:
     static inline thread_local Recording* innermost = nullptr;

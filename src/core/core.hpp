@@ -1,0 +1,70 @@
+// The untyped core. It knows buffers as bytes and arguments as packed words, and names each call
+// by its ticket. The typed interface in api/ checks and converts what users give, and calls this.
+#pragma once
+
+#include <clmulti/options.hpp>
+
+#include "engine/engine.hpp"
+#include "execute/launch/launches.hpp"
+
+namespace clmulti::detail {
+
+struct UsersMemory;
+
+/// What all the buffers and programs of one runtime share. Each of them holds it.
+class Core {
+public:
+    /// Opens the devices that `options` and the environment choose, or those of a `context`.
+    static std::shared_ptr<Core> start(const Options& options,
+                                       std::optional<cl_context> context = {});
+    Core(const std::shared_ptr<Engine>& started, bool checks);
+    Core(const Core&) = delete;
+    Core& operator=(const Core&) = delete;
+    ~Core();
+
+    Engine& engine() const { return *shares_.front().engine; }
+    /// Threads get different reference counts, so that their events do not contend for one.
+    const std::shared_ptr<Engine>& engine_for_this_thread() const;
+
+    BufferId next_buffer_id() { return BufferId{++buffers_made_}; }
+    /// Kept for explain(), for a while even after their last handle has gone.
+    void remember(std::shared_ptr<RunnableKernel> kernel);
+    std::vector<std::shared_ptr<RunnableKernel>> kernels();
+
+    // A stand-in is a tiny buffer of the library's that a command names in place of something else.
+
+    /// Kernels that print all write this one, which keeps them in order.
+    BufferState& stand_in_for_output() const { return *stand_ins_[0]; }
+    /// The others replace buffers that a call is given but does not touch. Nothing writes them, so
+    /// they order nothing. Tasks have their own, since a native task turns it into a `cl_mem`.
+    BufferState& stand_in_for_tasks() const { return *stand_ins_[1]; }
+    /// A different one for each `index`, or null when there are no more.
+    BufferState* stand_in_for_pointer(std::size_t index) const {
+        return index + 2 < stand_ins_.size() ? stand_ins_[index + 2].get() : nullptr;
+    }
+
+    const bool checking;
+    /// A launch that touches at most this fits any device.
+    const std::size_t bytes_that_always_fit;
+
+    /// The user's memory that buffers lie in, by its `cl_mem` or address.
+    struct {
+        std::mutex mutex;
+        std::map<void*, std::weak_ptr<UsersMemory>> memory;
+        std::size_t prune_at = 0;
+    } wrapped;
+
+private:
+    struct alignas(64) Share {
+        std::shared_ptr<Engine> engine;
+    };
+
+    std::array<Share, 16> shares_;
+    std::array<std::unique_ptr<BufferState>, 32> stand_ins_;
+    alignas(64) std::atomic<std::underlying_type_t<BufferId>> buffers_made_ = 0;
+    std::mutex mutex_;
+    std::vector<std::shared_ptr<RunnableKernel>> kernels_;
+    std::size_t forget_at_ = 0;
+};
+
+} // namespace clmulti::detail

@@ -1,0 +1,136 @@
+#include "core/launch.hpp"
+
+#include <clmulti/error.hpp>
+
+#include <fmt/format.h>
+
+namespace clmulti::detail {
+namespace {
+
+// Kernels can also affect each other outside their arguments: through program-scope variables, and
+// through what they print. Each of those has a stand-in buffer that such a launch writes, so that
+// the ordinary rules keep the launches in order.
+
+/// The device of a launch that writes a stand-in.
+[[gnu::noinline]] DeviceIndex device_for_stand_ins(const KernelHandle& kernel,
+                                                   std::optional<DeviceIndex> given) {
+    DeviceIndex device = given.value_or(device_at(0));
+    DeviceIndex bound = the_host;
+    if (kernel.signature().has_program_state &&
+        !kernel.program.variables_device.compare_exchange_strong(bound, device)) {
+        if (given && given != bound) {
+            refuse_launch(
+                kernel,
+                fmt::format("device {}, which holds its program's variables", to_size(bound)),
+                fmt::format("device {}", to_size(device)));
+        }
+        device = bound;
+    }
+    // A launch only overwrites the stand-in for output, lest one failure stop all later printing.
+    // It follows the launches on other devices because it follows this move.
+    if (kernel.signature().prints && kernel.core.engine().devices().size() > 1) {
+        Submission move(kernel.core, device);
+        move.command().action = Prefetch{};
+        move.touch(kernel.core.stand_in_for_output(), Mode::Read);
+        move.commit();
+    }
+    return device;
+}
+
+bool writes_stand_in(const Signature& kernel) { return kernel.has_program_state || kernel.prints; }
+
+[[gnu::noinline]] void touch_stand_ins(const Submission& submission, const KernelHandle& kernel) {
+    if (kernel.signature().has_program_state) {
+        submission.touch(*kernel.program.variables->state, Mode::ReadWrite);
+    }
+    if (kernel.signature().prints) {
+        submission.touch(kernel.core.stand_in_for_output(), Mode::Overwrite);
+    }
+}
+
+/// Keeps the memory of the launch that last lay in the command.
+Launch& launch_in(Command& command) {
+    auto* launch = std::get_if<Launch>(&command.action);
+    return launch != nullptr ? *launch : command.action.emplace<Launch>();
+}
+
+} // namespace
+
+LaunchSubmission::LaunchSubmission(const KernelHandle& kernel, const Range& range,
+                                   std::optional<DeviceIndex> device,
+                                   const std::shared_ptr<const Share>& share)
+    : Submission(kernel.core, writes_stand_in(kernel.signature())
+                                  ? device_for_stand_ins(kernel, device)
+                                  : device),
+      kernel_(kernel), launch_(launch_in(command())) {
+    launch_.kernel = kernel.state.get();
+    launch_.share = share;
+    launch_.range = range;
+    settle_range(kernel, launch_.range, device);
+    launch_.words.resize(kernel.state->word_count(), boost::container::default_init);
+}
+
+void LaunchSubmission::pass_image(std::size_t parameter, BufferHandle& image) const {
+    const Signature& signature = kernel_.signature();
+    std::optional<DeviceIndex>& device = command().device;
+    if (device && device != image.image_device) {
+        refuse_argument(signature, parameter, "an image of the launch's device",
+                        "one that stays on the first device of its context");
+    }
+    device = image.image_device;
+    const Mode mode = signature.parameters[parameter].writes ? Mode::ReadWrite : Mode::Read;
+    pass(parameter, {&image, {0, 1}}, mode);
+    for (const HeldBytes* under = &image.backing; under->buffer; under = &under->buffer->backing) {
+        touch(*under, mode);
+    }
+}
+
+void LaunchSubmission::pass_sampler(std::size_t parameter, cl_sampler sampler) const {
+    using Kept = std::pair<cl::Sampler, std::shared_ptr<void>>;
+    launch_.keep = std::make_shared<Kept>(cl::Sampler(sampler, true), std::move(launch_.keep));
+    *words(parameter) = reinterpret_cast<std::uintptr_t>(sampler);
+}
+
+void LaunchSubmission::vary(std::size_t parameter, const std::shared_ptr<ParamCell>& cell) {
+    if (recording() == nullptr || !recording()->is_for_graph) {
+        return;
+    }
+    const Signature& signature = kernel_.signature();
+    Recording::Content& content = recording()->content;
+    const ParamSite site{content.commands.size() - 1, kernel_.state->first_word[parameter], 0,
+                         words_for(signature.parameters[parameter])};
+    content.params.emplace_back(site, ParamUse{cell, &signature, parameter});
+    for (const std::size_t word : signature.footprint.words_used()) {
+        footprint_varies_ |= word >= site.word && word < site.word + site.word_count;
+    }
+}
+
+Receipt LaunchSubmission::commit() {
+    if (is_empty()) {
+        return {};
+    }
+    narrow();
+    const Signature& signature = kernel_.signature();
+    if (writes_stand_in(signature)) {
+        touch_stand_ins(*this, kernel_);
+    }
+    check_room("the launch of", signature.name, launch_.share && launch_.share->loose_pointers);
+    keep(kernel_.program);
+    return Submission::commit();
+}
+
+[[gnu::noinline]] void refuse_launch(const KernelHandle& kernel, std::string_view expected,
+                                     std::string_view given) {
+    throw Error(fmt::format("kernel '{}': expected {}, given {}", kernel.signature().name, expected,
+                            given));
+}
+
+[[gnu::noinline]] void refuse_argument(const Signature& kernel, std::size_t parameter,
+                                       std::string_view expected, std::string_view given) {
+    const Parameter& refused = kernel.parameters[parameter];
+    throw Error(fmt::format("kernel '{}', parameter '{}' ({}, argument {}): expected {}, given {}",
+                            kernel.name, refused.name, refused.type_name, parameter, expected,
+                            given));
+}
+
+} // namespace clmulti::detail
