@@ -8,8 +8,6 @@ void add_axpy_sin(Suite& suite, std::size_t launches, const std::vector<std::siz
                   const std::vector<std::size_t>& streams) {
     const Target& target = suite.target();
     const Independent shape{axpy_sin_kernel(), launches, 1000, target.size(5000, 10, 2)};
-    Options unbatched = target.options();
-    unbatched.batching = false;
 
     Contest(suite, "axpy_sin." + std::to_string(launches),
             [shape](Trial& trial) { return solve(trial, describe(shape)); })
@@ -20,7 +18,7 @@ void add_axpy_sin(Suite& suite, std::size_t launches, const std::vector<std::siz
                         time_runner(trial, *run_on_queues(trial, one, 1), problem);
                     })
         .all_rivals(queues, streams)
-        .clmulti_with("clmulti_unbatched", unbatched)
+        .clmulti_unbatched()
         .clmulti()
         .clmulti_recorded();
 }

@@ -59,7 +59,7 @@ Description describe_cholesky(const Tiling& tiling) {
     description.launches = factorisation(tiling);
     description.sliced = true;
     description.in_place = true;
-    description.divides = true;
+    description.rounds = true;
     return description;
 }
 

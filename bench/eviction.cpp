@@ -23,9 +23,10 @@ struct Cycle {
     }
 
     void expect_doubled(Trial& trial, std::span<const Word> actual) const {
-        std::vector<Word> expected = first_values(trial);
-        std::ranges::transform(expected, expected, expected.begin(), std::plus());
-        expect_same(actual, expected);
+        if (!std::ranges::equal(actual, first_values(trial),
+                                [](Word now, Word first) { return now == 2 * first; })) {
+            throw std::runtime_error("wrong result: not every word was doubled once");
+        }
     }
 };
 
@@ -87,7 +88,7 @@ const Workloads eviction([](Suite& suite) {
             std::vector<Word> host(words);
             cycle_by_hand(trial, cycle, host);
         });
-        suite.add(workload, "pinned_by_hand", [=](Trial& trial) {
+        suite.add(workload, "raw_pinned", [=](Trial& trial) {
             cycle_by_hand(trial, cycle, RawPinned<Word>(trial.session(), words).values());
         });
         suite.add(workload, "clmulti", [=](Trial& trial) { cycle_under_limit(trial, cycle); });

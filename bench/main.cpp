@@ -1,9 +1,11 @@
 // clmulti-bench: times the library beside its rivals, and checks the results of all of them.
-#include "harness/summary.hpp"
+#include "report/chart.hpp"
+#include "report/summary.hpp"
 
 #include <CLI/CLI.hpp>
 #include <benchmark/benchmark.h>
 
+#include <fstream>
 #include <iostream>
 #include <list>
 
@@ -24,6 +26,30 @@ bool initialise(char* program, std::vector<std::string> flags) {
     return !benchmark::ReportUnrecognizedArguments(count, words.data());
 }
 
+std::string tables_of(const Results& results) {
+    return requirements_table(results) + overview_table(results) + means_table(results);
+}
+
+/// Prints the tables of saved runs, and draws the chart of their first device if it has a path.
+ExitStatus report_saved(const std::vector<std::string>& paths, const std::string& chart_path) {
+    try {
+        const std::vector<Results> all = read_results(paths);
+        for (const Results& results : all) {
+            std::cout << tables_of(results);
+        }
+        if (!chart_path.empty()) {
+            const std::string svg = draw_chart(all.empty() ? Results{} : all.front());
+            if (!(std::ofstream(chart_path) << svg << std::flush)) {
+                throw std::invalid_argument("cannot write " + chart_path);
+            }
+        }
+        return AllRight;
+    } catch (const std::exception& error) {
+        std::cerr << "clmulti-bench: " << error.what() << '\n';
+        return WrongUse;
+    }
+}
+
 ExitStatus run_suites(const std::string& devices, Target target, const std::string& format) {
     benchmark::AddCustomContext("clmulti_schema", "1");
     std::list<Suite> suites;
@@ -36,7 +62,7 @@ ExitStatus run_suites(const std::string& devices, Target target, const std::stri
     std::ostream& out = format == "console" ? std::cout : std::cerr;
     for (const Suite& suite : suites) {
         if (!target.quick) {
-            out << summarise(suite.target(), suite.outcomes()) << std::flush;
+            out << tables_of(results_of(suite)) << std::flush;
         }
         for (const std::string& name : suite.failures()) {
             std::cerr << "FAILED: " << name << '\n';
@@ -49,6 +75,8 @@ ExitStatus run_suites(const std::string& devices, Target target, const std::stri
 int run_command(int argc, char** argv) {
     std::string devices;
     std::string format = "console";
+    std::vector<std::string> saved;
+    std::string chart;
     Target target;
     CLI::App app("Times clmulti beside raw OpenCL and other rivals, and checks every result.");
     app.add_option("--devices", devices,
@@ -57,6 +85,16 @@ int run_command(int argc, char** argv) {
     app.add_flag("--quick", target.quick, "Only check results, at small sizes");
     app.add_option("--effort", target.effort, "Multiplies the time spent on each contender")
         ->check(CLI::Range(0.01, 1000.0));
+    app.add_option("--turns", target.turns, "How often the contenders of a workload take turns")
+        ->check(CLI::Range(1, 100));
+    app.add_option("--settle", target.settle_seconds,
+                   "Seconds without a new compile after which the library counts as warm")
+        ->check(CLI::Range(0.0, 10.0));
+    auto* report =
+        app.add_option("--report", saved, "Time nothing; print the tables of these JSON files")
+            ->check(CLI::ExistingFile);
+    app.add_option("--chart", chart, "Draw the whole programs of the report into this SVG file")
+        ->needs(report);
     app.add_option("--benchmark_format", format, "Of standard output: console, json or csv")
         ->envname("BENCHMARK_FORMAT");
     app.allow_extras();
@@ -66,6 +104,9 @@ int run_command(int argc, char** argv) {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? AllRight : WrongUse;
+    }
+    if (!saved.empty()) {
+        return report_saved(saved, chart);
     }
     std::vector<std::string> flags = app.remaining();
     flags.push_back("--benchmark_format=" + format);

@@ -33,7 +33,7 @@ Description describe_mixed(std::size_t pipelines) {
     Description description{
         kernels::mixed,
         {"scale", "soft_clip", "sine", "smooth", "difference", "reverse", "centre", "transpose"}};
-    description.divides = true;
+    description.rounds = true;
     // No distribution object: those differ between standard libraries, and the workload must not.
     std::mt19937 random(1);
     for (std::size_t pipeline = 0; pipeline < pipelines; ++pipeline) {

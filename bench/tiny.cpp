@@ -57,11 +57,6 @@ Contender from_threads(std::size_t pairs, std::size_t threads,
 
 const Workloads tiny_launches([](Suite& suite) {
     tiny_contest(suite, "one_launch.tiny", 1, 1).raw_queues({1}).cuda({1}).clmulti();
-    tiny_contest(suite, "chain", 1, suite.target().size(1000, 1000, 50))
-        .raw_queues({1})
-        .cuda({1})
-        .clmulti()
-        .clmulti_recorded();
 
     const std::size_t pairs = suite.target().size(1024, 256, 16);
     tiny_contest(suite, "tiny", pairs, tiny_cycles)

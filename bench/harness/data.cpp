@@ -53,9 +53,12 @@ void expect_same_bytes(std::span<const std::byte> actual, std::span<const std::b
 
 double expect_close(std::span<const float> actual, std::span<const float> expected) {
     constexpr double tolerance = 1e-3;
-    // Below this a value may be a small difference of large ones.
-    constexpr double least_magnitude = 1e-2;
     expect_size(actual.size(), expected.size());
+    // A value below the mean may be a small difference of large ones.
+    double least_magnitude = 1e-2;
+    for (const float value : expected) {
+        least_magnitude += std::abs(value) / static_cast<double>(expected.size());
+    }
     double largest = 0;
     for (std::size_t i = 0; i < actual.size(); ++i) {
         const double error = std::abs(actual[i] - expected[i]) /

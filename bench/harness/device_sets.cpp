@@ -40,7 +40,8 @@ raw::Session session_of(const Device& device) {
 
 const Runtime& runtime_with(Trial& trial, const Options& options) {
     return trial.shared("devices " + options.devices.value_or("") + " in " +
-                            options.sub_devices.value_or(""),
+                            options.sub_devices.value_or("") +
+                            (options.batching.value_or(true) ? "" : " unbatched"),
                         [&] { return Runtime(options); });
 }
 

@@ -3,6 +3,10 @@
 
 #include "harness/trial.hpp"
 
+namespace benchmark {
+class State;
+}
+
 namespace clmulti::bench {
 
 struct Outcome {
@@ -33,21 +37,33 @@ public:
 
     const Target& target() const { return target_; }
 
-    /// Registers `<workload>/<name>/device:<index>`. A workload is named `family` or
+    /// Adds `<workload>/<name>/device:<index>`. A workload is named `family` or
     /// `family.variant`, and what a family shares is dropped when another's turn comes.
     void add(const std::string& workload, const std::string& name, Contender contender);
 
-    /// Of the contenders that have run: those with right results, and the names of the others.
+    /// One for each turn that has run with right results, and the names of contenders that failed.
     const std::vector<Outcome>& outcomes() const { return outcomes_; }
     const std::vector<std::string>& failures() const { return failures_; }
 
 private:
-    Result run(const std::string& workload, const Contender& contender);
+    struct Entry {
+        std::string workload;
+        std::string name;
+        Contender contender;
+    };
+
+    void register_turns();
+    void take_turn(const Entry& entry, benchmark::State& state);
+    std::string title_of(const Entry& entry) const;
+    Result run(const Entry& entry);
+    void drop_family();
 
     Target target_;
     Cache of_device_;
     Cache of_family_;
-    std::string family_;
+    Cache of_workload_;
+    std::string workload_;
+    std::vector<Entry> entries_;
     std::vector<Outcome> outcomes_;
     std::vector<std::string> failures_;
 };

@@ -1,8 +1,9 @@
 #include "harness/trial.hpp"
 
+#include "tiny.cl.hpp"
+
 #include <algorithm>
 #include <cmath>
-#include <thread>
 
 namespace clmulti::bench {
 namespace {
@@ -18,17 +19,49 @@ Seconds run_round(const Rounds& rounds) {
     return time;
 }
 
-void warm_up(const Rounds& rounds) {
+void settle(const Rounds& rounds, Seconds quiet_time) {
+    constexpr std::size_t least_quiet_rounds = 3;
+    constexpr Seconds longest{10};
     const auto start = Clock::now();
-    for (std::size_t done = 0; done < rounds.warm_up_rounds || since(start) < rounds.warm_up_time;
-         ++done) {
+    auto last_change = start;
+    std::size_t quiet_rounds = 0;
+    double fewest_launches = HUGE_VAL;
+    Progress before = rounds.progress();
+    while ((quiet_rounds < least_quiet_rounds || since(last_change) < quiet_time) &&
+           since(start) < longest) {
+        run_round(rounds);
+        const Progress now = rounds.progress();
+        const auto launches = static_cast<double>(now.driver_launches - before.driver_launches);
+        ++quiet_rounds;
+        // Live calls are merged a little differently in each round, which is no progress.
+        if (now.programs != before.programs || launches < 0.8 * fewest_launches) {
+            fewest_launches = std::min(fewest_launches, launches);
+            last_change = Clock::now();
+            quiet_rounds = 0;
+        }
+        before = now;
+    }
+}
+
+void warm_up(const Rounds& rounds, const Target& target) {
+    const auto start = Clock::now();
+    for (std::size_t done = 0; done < rounds.warm_up_rounds; ++done) {
+        run_round(rounds);
+    }
+    if (rounds.progress) {
+        settle(rounds, Seconds(target.settle_seconds));
+    }
+    while (since(start) < rounds.warm_up_time) {
         run_round(rounds);
     }
 }
 
 /// Quick rounds fill the budget. Slow ones may overrun it threefold to reach a fair number.
-std::vector<double> sample(const Rounds& rounds, Seconds budget) {
-    constexpr std::size_t fair_number = 8;
+std::vector<double> sample(const Rounds& rounds, const Target& target) {
+    const std::size_t fair_number = 8 / target.turns;
+    // A CPU device shares its cores with the host, so its times scatter more.
+    const Seconds budget(target.effort * (target.is_gpu() ? 0.06 : 0.15) /
+                         static_cast<double>(target.turns));
     std::vector<double> times;
     const auto start = Clock::now();
     do {
@@ -37,21 +70,21 @@ std::vector<double> sample(const Rounds& rounds, Seconds budget) {
     return times;
 }
 
-/// The library compiles its kernel for packed transfers in the background when it first sees some.
-/// Later runtimes find it in the cache.
+/// The library compiles its kernel for packed transfers in the background, and preparing any kernel
+/// waits for that. Later runtimes find it in the cache.
 bool compile_transfer_kernel(const Runtime& runtime) {
-    const std::vector<float> values(256, 1.0F);
-    std::vector<Buffer<float>> buffers(256);
-    std::ranges::generate(buffers, [&] { return runtime.buffer(values); });
-    for (const Buffer<float>& buffer : buffers) {
-        buffer.read_async();
-    }
-    runtime.wait();
-    std::this_thread::sleep_for(std::chrono::milliseconds(600));
-    return true;
+    return runtime.build(kernels::tiny).kernel("tiny").prepare();
 }
 
 } // namespace
+
+Progress progress_of(const Runtime& runtime, std::span<const Kernel> kernels) {
+    for (const Kernel& kernel : kernels) {
+        kernel.prepare();
+    }
+    const Stats stats = runtime.stats();
+    return {stats.programs_compiled + stats.programs_from_cache, stats.driver_launches};
+}
 
 double median(std::vector<double> values) {
     std::ranges::sort(values);
@@ -82,14 +115,13 @@ const Runtime& Trial::runtime() {
 }
 
 Seconds Trial::time(const Rounds& rounds) {
-    std::vector<double> times;
-    if (target_.quick) {
+    if (target_.quick || rounds.is_warm) {
         run_round(rounds);
     } else {
-        warm_up(rounds);
-        // A CPU device shares its cores with the host, so its times scatter more.
-        times = sample(rounds, target_.effort * Seconds(target_.is_gpu() ? 0.06 : 0.15));
+        warm_up(rounds, target_);
     }
+    rounds.after_warm_up();
+    std::vector<double> times = target_.quick ? std::vector<double>() : sample(rounds, target_);
     rounds.clear();
     times.push_back(run_round(rounds).count());
 

@@ -22,6 +22,11 @@ struct Target {
     bool quick = false;
     /// Multiplies the time spent on each contender.
     double effort = 1;
+    /// The contenders of a workload share that time out over this many turns, which they take in
+    /// rotation, so that a disturbance of the machine hits all alike.
+    std::size_t turns = 3;
+    /// How long the library must show no change before it counts as warm.
+    double settle_seconds = 0.2;
 
     bool is_gpu() const {
         return device.kind == DeviceKind::Gpu || device.kind == DeviceKind::Accelerator;
@@ -41,6 +46,15 @@ struct Unavailable : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
+/// Totals that show whether the library is still adapting to a workload.
+struct Progress {
+    std::uint64_t programs = 0;
+    std::uint64_t driver_launches = 0;
+};
+
+/// Waits for the compiles that are under way for these kernels first.
+Progress progress_of(const Runtime& runtime, std::span<const Kernel> kernels);
+
 struct Rounds {
     /// The only part that is timed. It returns when its work is done.
     std::function<void()> run;
@@ -51,6 +65,12 @@ struct Rounds {
     /// Warming up lasts until both are reached.
     std::size_t warm_up_rounds = 1;
     Seconds warm_up_time{0.02};
+    /// With this, warming up lasts until the library has settled: for a while it has loaded no
+    /// program, and has found no way to need fewer driver launches.
+    std::function<Progress()> progress{};
+    std::function<void()> after_warm_up = [] {};
+    /// It was warmed up in an earlier turn, so one round is enough.
+    bool is_warm = false;
 };
 
 struct Result {
@@ -65,8 +85,9 @@ Seconds time_once(const std::function<void()>& work);
 
 class Trial {
 public:
-    Trial(const Target& target, Cache& of_device, Cache& of_family)
-        : target_(target), of_device_(of_device), of_family_(of_family) {}
+    Trial(const Target& target, Cache& of_device, Cache& of_family, Cache& of_workload)
+        : target_(target), of_device_(of_device), of_family_(of_family), of_workload_(of_workload) {
+    }
 
     const Target& target() const { return target_; }
 
@@ -82,6 +103,11 @@ public:
         return of_family_.get(name, make);
     }
 
+    /// The same for set-up that lasts only until another workload begins.
+    template <class Make> auto& kept(std::string_view name, Make make) {
+        return of_workload_.get(name, make);
+    }
+
     /// Warms up, repeats, and sets the result to the median time, which it returns too.
     Seconds time(const Rounds& rounds);
 
@@ -91,6 +117,7 @@ private:
     const Target& target_;
     Cache& of_device_;
     Cache& of_family_;
+    Cache& of_workload_;
     Result result_;
 };
 

@@ -3,48 +3,82 @@
 #include "harness/data.hpp"
 #include "harness/device_sets.hpp"
 
+#include <fmt/format.h>
+
+#include <cmath>
+#include <cstring>
+
 namespace clmulti::bench {
 namespace {
 
-const Loaded& shared_kernels(Trial& trial, const Description& description) {
-    return trial.shared(description.kernels.front() + description.flags,
-                        [&] { return load_kernels(trial.runtime(), description); });
+/// With the family's runtime, or else with the one that has these options.
+Contest::MakeRunner on_library(Calling calling, const std::optional<Options>& options = {}) {
+    return [=](Trial& trial, const Description& description) {
+        const Runtime& runtime = options ? runtime_with(trial, *options) : trial.runtime();
+        const std::string name = fmt::format(
+            "{} {} {}", fmt::ptr(&runtime), fmt::join(description.kernels, " "), description.flags);
+        return run_on_library(
+            trial.shared(name, [&] { return load_kernels(runtime, description); }), description,
+            calling);
+    };
+}
+
+/// A reference run that went astray would make every comparison with it worthless.
+void expect_sensible(const Problem& problem) {
+    const Description& description = problem.description;
+    if (std::memcmp(problem.expected.data(), description.initial.data(),
+                    std::span(problem.expected).size_bytes()) == 0) {
+        throw std::runtime_error("wrong result: the launches changed nothing");
+    }
+    if (description.rounds &&
+        !std::ranges::all_of(problem.expected, [](float value) { return std::isfinite(value); })) {
+        throw std::runtime_error("wrong result: some values are not finite");
+    }
+    if (!description.phases.empty() && description.phases.back().is_done &&
+        !description.phases.back().is_done(problem.answers.back())) {
+        throw std::runtime_error("wrong result: the host loop did not come to its end");
+    }
 }
 
 } // namespace
 
 Problem solve(Trial& trial, Description description) {
-    Problem problem{std::move(description), {}};
-    {
-        const RunnerPtr runner = run_on_queues(trial, problem.description, 1);
-        runner->load();
-        runner->run();
-        problem.expected = runner->read();
-    }
-    if (problem.expected == problem.description.initial) {
-        throw std::runtime_error("wrong result: the launches changed nothing");
-    }
+    Problem problem{std::move(description)};
+    const RunnerPtr runner = run_on_queues(trial, problem.description, 1);
+    runner->load();
+    runner->run();
+    problem.expected = runner->read();
+    problem.answers = runner->answers();
+    expect_sensible(problem);
     return problem;
 }
 
-Seconds time_runner(Trial& trial, Runner& runner, std::span<const float> expected, bool reload) {
+Seconds time_runner(Trial& trial, Runner& runner, const Problem& problem) {
     Rounds rounds{[&] { runner.run(); }};
-    bool cleared = false;
-    rounds.clear = [&] { cleared = false; };
+    rounds.is_warm = std::exchange(runner.is_proven, true);
+    bool is_loaded = rounds.is_warm;
+    rounds.clear = [&] { is_loaded = rounds.is_warm; };
     rounds.before_each = [&] {
-        if (!std::exchange(cleared, true) || reload) {
+        if (!std::exchange(is_loaded, true) || problem.description.in_place) {
             runner.load();
         }
         runner.before_round();
     };
     rounds.after_each = [&] { runner.after_round(); };
+    // Forgets the counts of the rounds that warmed up.
+    rounds.after_warm_up = [&] { runner.add_counters(trial.result()); };
     runner.configure(rounds);
     const Seconds time = trial.time(rounds);
     runner.add_counters(trial.result());
+    if (rounds.is_warm) {
+        return time;
+    }
     if (runner.is_exact()) {
-        expect_same(runner.read(), expected);
+        expect_same(runner.answers(), problem.answers);
+        expect_same(runner.read(), problem.expected);
     } else {
-        trial.result().counters["difference"] = expect_close(runner.read(), expected);
+        expect_close(runner.answers(), problem.answers);
+        trial.result().counters["difference"] = expect_close(runner.read(), problem.expected);
     }
     return time;
 }
@@ -53,23 +87,20 @@ Seconds time_team(Trial& trial, const std::vector<Problem>& parts,
                   RunnerPtr (*make_team)(std::vector<RunnerPtr>),
                   const std::function<RunnerPtr(std::size_t part)>& make_member) {
     std::vector<RunnerPtr> members;
-    std::vector<float> expected;
+    Problem whole;
+    std::vector<float>& expected = whole.expected;
     for (const Problem& part : parts) {
         members.push_back(make_member(members.size()));
         expected.insert(expected.end(), part.expected.begin(), part.expected.end());
     }
-    return time_runner(trial, *make_team(std::move(members)), expected);
+    return time_runner(trial, *make_team(std::move(members)), whole);
 }
 
 RunnerPtr run_on_shared_runtime(Trial& trial, const Description& description) {
-    return run_live(shared_kernels(trial, description), description);
+    return on_library({})(trial, description);
 }
 
-Contest::MakeRunner on_runtime_with(const Options& options) {
-    return [options](Trial& trial, const Description& description) {
-        return run_live(load_kernels(runtime_with(trial, options), description), description);
-    };
-}
+Contest::MakeRunner on_runtime_with(const Options& options) { return on_library({}, options); }
 
 Contest::Contest(Suite& suite, std::string workload, MakeProblem make_problem)
     : suite_(suite), workload_(std::move(workload)), make_problem_(std::move(make_problem)) {}
@@ -78,15 +109,15 @@ const Contest&
 Contest::add_custom(const std::string& name,
                     const std::function<void(Trial&, const Problem&)>& contender) const {
     suite_.add(workload_, name, [contest = *this, contender](Trial& trial) {
-        contender(trial,
-                  trial.shared(contest.workload_, [&] { return contest.make_problem_(trial); }));
+        contender(trial, trial.kept("problem", [&] { return contest.make_problem_(trial); }));
     });
     return *this;
 }
 
 const Contest& Contest::add(const std::string& name, const MakeRunner& make_runner) const {
-    return add_custom(name, [make_runner](Trial& trial, const Problem& problem) {
-        time_runner(trial, *make_runner(trial, problem.description), problem);
+    return add_custom(name, [=](Trial& trial, const Problem& problem) {
+        const auto make = [&] { return make_runner(trial, problem.description); };
+        time_runner(trial, *trial.kept(name, make), problem);
     });
 }
 
@@ -104,7 +135,10 @@ const Contest& Contest::all_rivals(const std::vector<std::size_t>& queue_counts,
     raw_queues(queue_counts).add("raw_out_of_order", run_out_of_order);
 #ifdef CLMULTI_BENCH_STARPU
     if (suite_.target().device.kind != DeviceKind::Simulator) {
-        add("starpu", run_on_starpu);
+        // Its worker spins, so it must not live on while others take their turns.
+        add_custom("starpu", [](Trial& trial, const Problem& problem) {
+            time_runner(trial, *run_on_starpu(trial, problem.description), problem);
+        });
     }
 #endif
     return cuda(stream_counts);
@@ -134,23 +168,22 @@ const Contest& Contest::clmulti() const {
 }
 
 const Contest& Contest::clmulti_recorded() const {
-    add("clmulti_recorded", [](Trial& trial, const Description& description) {
-        return run_recorded(shared_kernels(trial, description), description);
-    });
+    add("clmulti_recorded", on_library({.recorded = true}));
     for (const auto& [name, pair] : pairs_of_devices(suite_.target())) {
-        add("clmulti_recorded_" + name,
-            [options = pair](Trial& trial, const Description& description) {
-                return run_recorded(load_kernels(runtime_with(trial, options), description),
-                                    description);
-            });
+        add("clmulti_recorded_" + name, on_library({.recorded = true}, pair));
     }
     return *this;
 }
 
-const Contest& Contest::clmulti_with(const std::string& name, const Options& options) const {
-    return add(name, [options](Trial&, const Description& description) {
-        return run_live(load_kernels(Runtime(options), description), description);
-    });
+const Contest& Contest::clmulti_hinted() const {
+    return add("clmulti_hinted", on_library({.hinted = true}))
+        .add("clmulti_recorded_hinted", on_library({.recorded = true, .hinted = true}));
+}
+
+const Contest& Contest::clmulti_unbatched() const {
+    Options options = suite_.target().options();
+    options.batching = false;
+    return add("clmulti_unbatched", on_runtime_with(options));
 }
 
 } // namespace clmulti::bench

@@ -8,19 +8,16 @@ namespace clmulti::bench {
 
 /// A description, with what its launches compute one at a time on the trial's device.
 struct Problem {
-    Description description;
-    std::vector<float> expected;
+    Description description{};
+    std::vector<float> expected{};
+    /// See Runner::answers().
+    std::vector<float> answers{};
 };
 
 Problem solve(Trial& trial, Description description);
 
-/// Times the runner and checks its results. With `reload`, each round starts from the first data.
-Seconds time_runner(Trial& trial, Runner& runner, std::span<const float> expected,
-                    bool reload = false);
-
-inline Seconds time_runner(Trial& trial, Runner& runner, const Problem& problem) {
-    return time_runner(trial, runner, problem.expected, problem.description.in_place);
-}
+/// Times the runner. In its first turn this also warms it up and checks its results.
+Seconds time_runner(Trial& trial, Runner& runner, const Problem& problem);
 
 /// Times a team with a member for each part.
 Seconds time_team(Trial& trial, const std::vector<Problem>& parts,
@@ -35,6 +32,7 @@ public:
 
     Contest(Suite& suite, std::string workload, MakeProblem make_problem);
 
+    /// The runner lives until the workload's last turn is over.
     const Contest& add(const std::string& name, const MakeRunner& make_runner) const;
     /// For a contender that does more than time one runner on the problem.
     const Contest& add_custom(const std::string& name,
@@ -49,8 +47,9 @@ public:
     /// These two add a further contender for each of pairs_of_devices().
     const Contest& clmulti() const;
     const Contest& clmulti_recorded() const;
-    /// On a runtime of its own.
-    const Contest& clmulti_with(const std::string& name, const Options& options) const;
+    /// Live and recorded.
+    const Contest& clmulti_hinted() const;
+    const Contest& clmulti_unbatched() const;
 
 private:
     Suite& suite_;

@@ -6,12 +6,14 @@
 namespace clmulti::bench {
 namespace {
 
-class RawRunner final : public Runner {
+class RawRunner final : public PhaseRunner {
 public:
     RawRunner(const raw::Session& session, const cl::Program& program,
-              const Description& description, raw::Queues queues, Plan plan)
-        : description_(description), plan_(std::move(plan)), queues_(std::move(queues)),
-          kernels_(kernels_of(program, description)), events_(plan_.size()) {
+              const Description& description, raw::Queues queues, Plan plan,
+              bool finishes_each = false)
+        : PhaseRunner(description), description_(description), plan_(std::move(plan)),
+          queues_(std::move(queues)), kernels_(kernels_of(program, description)),
+          events_(plan_.size()), finishes_each_(finishes_each) {
         for (const Elements& buffer : description.buffers) {
             buffers_.emplace_back(session.context, CL_MEM_READ_WRITE, buffer.count * sizeof(float));
             memory_.push_back(buffers_.back()());
@@ -27,8 +29,22 @@ public:
         queues_[0].finish();
     }
 
-    void start() override {
-        for (std::size_t i = 0; i < plan_.size(); ++i) {
+    void clear_cell(Cell cell) override {
+        static constexpr float zero = 0;
+        queues_[0].enqueueWriteBuffer(buffers_[cell.buffer], CL_FALSE, cell.index * sizeof(zero),
+                                      sizeof(zero), &zero);
+    }
+
+    float read_cell(Cell cell) override {
+        float value = 0;
+        queues_[0].enqueueReadBuffer(buffers_[cell.buffer], CL_TRUE, cell.index * sizeof(value),
+                                     sizeof(value), &value);
+        return value;
+    }
+
+    void submit(std::size_t phase) override {
+        const auto [first, count] = phases()[phase].launches;
+        for (std::size_t i = first; i < first + count; ++i) {
             const Launch& launch = description_.launches[i];
             const Step& step = plan_[i];
             waits_.clear();
@@ -44,6 +60,9 @@ public:
             // A queue must be flushed before another waits for its event.
             if (step.signals && queues_.size() > 1) {
                 queue.flush();
+            }
+            if (finishes_each_) {
+                queue.finish();
             }
         }
         // With one queue, a user's clFinish would do; but a team's members must all be under way.
@@ -78,6 +97,7 @@ private:
     std::vector<cl_mem> memory_;
     std::vector<cl::Event> events_;
     std::vector<cl_event> waits_;
+    bool finishes_each_;
     bool in_team_ = false;
 };
 
@@ -92,6 +112,12 @@ RunnerPtr run_on_queues(const raw::Session& session, const cl::Program& program,
 RunnerPtr run_on_queues(Trial& trial, const Description& description, std::size_t queues) {
     return run_on_queues(trial.session(), trial.program(description.source, description.flags),
                          description, queues);
+}
+
+RunnerPtr run_finishing_each(Trial& trial, const Description& description) {
+    return std::make_unique<RawRunner>(
+        trial.session(), trial.program(description.source, description.flags), description,
+        raw::Queues(trial.session(), 1), plan_by_lanes(description, 1), true);
 }
 
 RunnerPtr run_out_of_order(Trial& trial, const Description& description) {

@@ -20,7 +20,7 @@ public:
     void before_round() override { for_all(&Runner::before_round); }
     void after_round() override { for_all(&Runner::after_round); }
     void configure(Rounds& rounds) const override { member(0).configure(rounds); }
-    void add_counters(Result& result) const override { member(0).add_counters(result); }
+    void add_counters(Result& result) override { member(0).add_counters(result); }
 
     std::vector<float> read() override {
         std::vector<float> all;

@@ -1,4 +1,4 @@
-// Runs a description with CUDA: on streams, or as a graph that is built once and replayed.
+// Runs a description with CUDA: on streams, or as graphs that are built once and replayed.
 #include "launch/plan.hpp"
 #include "launch/runner.hpp"
 #include "optional/cuda_kernels.hpp"
@@ -48,10 +48,13 @@ void select_cuda_device(const cl::Device& device) {
 }
 
 /// The buffers, and each launch ready for the driver.
-class CudaRunner : public Runner {
+class CudaRunner : public PhaseRunner {
 public:
-    CudaRunner(Trial& trial, const Description& description) : description_(description) {
+    CudaRunner(Trial& trial, const Description& description)
+        : PhaseRunner(description), description_(description) {
         select_cuda_device(trial.session().device);
+        stream_ = make_stream();
+        answer_ = own(cudaMallocHost, cudaFreeHost, sizeof(float));
         for (const Elements& buffer : description.buffers) {
             memory_.push_back(own(cudaMalloc, cudaFree, buffer.count * sizeof(float)));
             pointers_.push_back(memory_.back().get());
@@ -81,12 +84,29 @@ public:
         return values;
     }
 
-    bool is_exact() const override { return !description_.divides; }
+    bool is_exact() const override { return !description_.rounds; }
 
 protected:
     const cudaKernelNodeParams& launch_at(std::size_t index) const { return launches_[index]; }
+    /// The stream of the host's own reads and writes.
+    const std::shared_ptr<CUstream_st>& main_stream() const { return stream_; }
+
+    void clear_cell(Cell cell) override {
+        check_cuda(cudaMemsetAsync(address_of(cell), 0, sizeof(float), stream_.get()));
+    }
+
+    float read_cell(Cell cell) override {
+        check_cuda(cudaMemcpyAsync(answer_.get(), address_of(cell), sizeof(float),
+                                   cudaMemcpyDeviceToHost, stream_.get()));
+        check_cuda(cudaStreamSynchronize(stream_.get()));
+        return *static_cast<const float*>(answer_.get());
+    }
 
 private:
+    float* address_of(Cell cell) const {
+        return static_cast<float*>(pointers_[cell.buffer]) + cell.index;
+    }
+
     cudaKernelNodeParams parameters_of(const Launch& launch) {
         const std::string& name = description_.kernels[launch.kernel];
         cudaKernelNodeParams parameters{};
@@ -103,8 +123,8 @@ private:
         const auto grid = [&](std::size_t d) {
             return static_cast<unsigned>(range.global_size()[d]) / block(d);
         };
-        parameters.blockDim = dim3(block(0), block(1));
-        parameters.gridDim = dim3(grid(0), grid(1));
+        parameters.blockDim = dim3(block(0), block(1), block(2));
+        parameters.gridDim = dim3(grid(0), grid(1), grid(2));
         std::vector<void*>& arguments = arguments_.emplace_back();
         for (const Operand& operand : launch.operands) {
             arguments.push_back(const_cast<void*>(bytes_of(operand, pointers_).value));
@@ -114,6 +134,9 @@ private:
     }
 
     const Description& description_;
+    std::shared_ptr<CUstream_st> stream_;
+    /// A pinned word.
+    std::shared_ptr<void> answer_;
     std::vector<std::shared_ptr<void>> memory_;
     std::vector<void*> pointers_;
     std::vector<std::vector<void*>> arguments_;
@@ -124,8 +147,8 @@ class StreamRunner final : public CudaRunner {
 public:
     StreamRunner(Trial& trial, const Description& description, std::size_t streams)
         : CudaRunner(trial, description), plan_(plan_by_lanes(description, streams)),
-          streams_(streams) {
-        std::ranges::generate(streams_, make_stream);
+          streams_(streams, main_stream()) {
+        std::generate(streams_.begin() + 1, streams_.end(), make_stream);
         for (const Step& step : plan_) {
             events_.push_back(step.signals ? own(cudaEventCreateWithFlags, cudaEventDestroy,
                                                  unsigned{cudaEventDisableTiming})
@@ -133,8 +156,9 @@ public:
         }
     }
 
-    void start() override {
-        for (std::size_t i = 0; i < plan_.size(); ++i) {
+    void submit(std::size_t phase) override {
+        const auto [first, count] = phases()[phase].launches;
+        for (std::size_t i = first; i < first + count; ++i) {
             const Step& step = plan_[i];
             cudaStream_t stream = streams_[step.queue].get();
             for (const std::size_t earlier : step.waits) {
@@ -162,28 +186,38 @@ private:
 
 class GraphRunner final : public CudaRunner {
 public:
-    GraphRunner(Trial& trial, const Description& description)
-        : CudaRunner(trial, description), stream_(make_stream()) {
-        const auto graph = own(cudaGraphCreate, cudaGraphDestroy, 0U);
+    GraphRunner(Trial& trial, const Description& description) : CudaRunner(trial, description) {
         const Plan plan = plan_by_dependencies(description);
-        std::vector<cudaGraphNode_t> nodes(plan.size());
-        for (std::size_t i = 0; i < plan.size(); ++i) {
-            std::vector<cudaGraphNode_t> edges;
-            for (const std::size_t earlier : plan[i].waits) {
-                edges.push_back(nodes[earlier]);
-            }
-            check_cuda(cudaGraphAddKernelNode(&nodes[i], graph.get(), edges.data(), edges.size(),
-                                              &launch_at(i)));
+        for (const Phase& phase : phases()) {
+            replays_.push_back(instantiate(plan, phase.launches));
         }
-        replay_ = own(cudaGraphInstantiateWithFlags, cudaGraphExecDestroy, graph.get(), 0ULL);
     }
 
-    void start() override { check_cuda(cudaGraphLaunch(replay_.get(), stream_.get())); }
-    void wait() override { check_cuda(cudaStreamSynchronize(stream_.get())); }
+    void submit(std::size_t phase) override {
+        check_cuda(cudaGraphLaunch(replays_[phase].get(), main_stream().get()));
+    }
+
+    void wait() override { check_cuda(cudaStreamSynchronize(main_stream().get())); }
 
 private:
-    std::shared_ptr<CUstream_st> stream_;
-    std::shared_ptr<CUgraphExec_st> replay_;
+    /// Launches of earlier phases need no edge, since the stream orders the graphs.
+    std::shared_ptr<CUgraphExec_st> instantiate(const Plan& plan, Elements launches) const {
+        const auto graph = own(cudaGraphCreate, cudaGraphDestroy, 0U);
+        std::vector<cudaGraphNode_t> nodes(launches.count);
+        for (std::size_t i = 0; i < nodes.size(); ++i) {
+            std::vector<cudaGraphNode_t> edges;
+            for (const std::size_t earlier : plan[launches.first + i].waits) {
+                if (earlier >= launches.first) {
+                    edges.push_back(nodes[earlier - launches.first]);
+                }
+            }
+            check_cuda(cudaGraphAddKernelNode(&nodes[i], graph.get(), edges.data(), edges.size(),
+                                              &launch_at(launches.first + i)));
+        }
+        return own(cudaGraphInstantiateWithFlags, cudaGraphExecDestroy, graph.get(), 0ULL);
+    }
+
+    std::vector<std::shared_ptr<CUgraphExec_st>> replays_;
 };
 
 } // namespace

@@ -24,17 +24,24 @@ struct Bound {
     bool is_goal = false;
 };
 
+enum class Against : std::uint8_t {
+    /// Each workload against its best rival, or against its slowest.
+    Best,
+    Slowest,
+    /// The geometric mean over the workloads against that of their best rivals.
+    Mean,
+};
+
 /// Names are patterns: alternatives joined by `|`, of which each may end in `*`.
 struct Requirement {
     Devices devices = Devices::Any;
     /// It holds for each workload that matches.
     std::string_view workloads;
     std::string_view contender;
-    /// Contenders of the same workload, or one `workload/contender`.
+    /// Contenders of the same workload, or others as `workload/contender`.
     std::string_view rivals;
     Bound bound;
-    /// Compares with the slowest rival instead of the best.
-    bool slowest_rival = false;
+    Against against = Against::Best;
     /// Compares these counters instead of times.
     std::string_view counter{};
     std::string_view rival_counter = counter;
