@@ -17,7 +17,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(probe_tests ${sources})
 clmulti_compile_options(probe_tests)
 target_compile_options(probe_tests PRIVATE -O0)
-target_link_libraries(probe_tests PRIVATE clmulti_probe_parts GTest::gmock GTest::gtest_main)
+target_link_libraries(probe_tests PRIVATE
+    clmulti_probe_parts nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
 add_dependencies(probe_tests clmulti-probe probe_fake_driver probe_sabotage)
 target_compile_definitions(probe_tests PRIVATE
     PROBE_PROGRAM="$<TARGET_FILE:clmulti-probe>"

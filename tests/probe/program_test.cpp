@@ -92,6 +92,7 @@ TEST_F(Program, MeasuresEverythingOnEachDeviceAndOnBothTogether) {
     for (const DeviceReport& device : report.devices) {
         EXPECT_THAT(device.concurrency.value().sweep, Not(IsEmpty()));
         EXPECT_EQ(device.factors.size(), 7U);
+        EXPECT_GT(device.event_waits.value().dependent_ms.low, 0);
         EXPECT_GT(device.launch.value().per_launch_us, 0);
         EXPECT_GT(device.transfers.value().pinned_download_gbps, 0);
         const AxpySin axpy = device.axpy_sin.value();
@@ -127,8 +128,8 @@ TEST_F(Program, RunsTheUsersKernelWithArgumentsFromFlags) {
          "--arg",   "v=1,2",   "--arg",    "p=0",           "--arg",        "pairs=2"});
     ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
     const UserKernel kernel = outcome.report().devices.at(0).user_kernel.value();
-    EXPECT_TRUE(kernel.results_match);
-    EXPECT_TRUE(kernel.batches) << kernel.explanation;
+    EXPECT_EQ(kernel.results_match, true);
+    EXPECT_EQ(kernel.batches, true) << kernel.explanation;
     EXPECT_GT(kernel.batched_ms, 0.0);
     EXPECT_THAT(kernel.arguments, Contains("x = 64 elements of 1"));
 }
@@ -225,6 +226,25 @@ TEST_F(Program, KeepsWhatWasMeasuredBeforeACrash) {
     const DeviceReport device = outcome.report().devices.at(0);
     EXPECT_THAT(device.concurrency.value().sweep, Not(IsEmpty()));
     EXPECT_EQ(device.failures.at(0).stage, "measuring what changes overlap");
+}
+
+TEST_F(Program, NeverClearsADriverWhoseEventsWaitForOtherQueues) {
+    const Outcome outcome = sabotaged(
+        {"--json", "--kernels", "2", "--size", "64", "--iterations", "5"}, "ordered-events");
+    ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+    const EventWaits waits = outcome.report().devices.at(0).event_waits.value();
+    // A busy machine may leave it inconclusive.
+    EXPECT_NE(waits.independent, Verdict::Yes) << waits.reason;
+    for (const Spread& wait_ms : {waits.event_ms, waits.marker_ms, waits.dependent_ms}) {
+        EXPECT_GT(wait_ms.median, waits.long_kernel_ms / 4);
+    }
+}
+
+TEST_F(Program, DoesNotBlameTheEventsOfASerialDevice) {
+    const Outcome outcome = probe({"--json", "--kernels", "2", "--size", "64", "--iterations", "5"},
+                                  {{"POCL_DEVICES", "basic"}});
+    const EventWaits waits = outcome.report().devices.at(0).event_waits.value();
+    EXPECT_EQ(waits.independent, Verdict::Inconclusive) << waits.reason;
 }
 
 TEST_F(Program, GivesNoVerdictForKernelsThatNeverRan) {

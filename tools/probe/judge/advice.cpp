@@ -1,5 +1,6 @@
 #include "probe/judge/advice.hpp"
 
+#include "probe/judge/event_order.hpp"
 #include "probe/report/words.hpp"
 
 #include <fmt/format.h>
@@ -80,6 +81,27 @@ void advise_on_queues(const Concurrency& concurrency, Sentences& advice) {
         advice.push_back(fmt::format("One in-order queue is enough: it runs {:.1f} kernels at once "
                                      "when they share no buffer.",
                                      concurrency.at_once));
+    }
+}
+
+void advise_on_events(const EventWaits& waits, Sentences& advice) {
+    if (waits.independent != Verdict::No) {
+        return;
+    }
+    const std::string prompt = duration_text(waits.finish_ms.median);
+    if (is_held_up(waits.event_ms, waits) || is_held_up(waits.marker_ms, waits)) {
+        advice.push_back(fmt::format(
+            "Wait for a short kernel with clFinish on its queue, not with an event or a marker, "
+            "which also waits for kernels that were enqueued earlier on other queues: {} instead "
+            "of {}.",
+            prompt, duration_text(std::max(waits.event_ms.median, waits.marker_ms.median))));
+    }
+    if (is_held_up(waits.dependent_ms, waits)) {
+        advice.push_back(fmt::format(
+            "Put kernels that depend on each other on one in-order queue, or call clFinish on the "
+            "first one's queue before you enqueue the second. With an event in its wait list, the "
+            "second was held up for {} by an unrelated kernel.",
+            duration_text(waits.dependent_ms.median)));
     }
 }
 
@@ -167,6 +189,9 @@ void conclude_for_device(DeviceReport& device) {
     }
     advise_on_queues(*device.concurrency, device.advice);
     conclude_from_factors(device);
+    if (device.event_waits) {
+        advise_on_events(*device.event_waits, device.advice);
+    }
     if (device.trial) {
         advise_on_trial(*device.trial, device);
     }

@@ -50,10 +50,10 @@ Room Spinner::read_room(const Operands& operands) const {
 }
 
 void Spinner::enqueue(const cl::CommandQueue& queue, const Operands& operands, double ms,
-                      cl::Event* event) {
+                      cl::Event* event, const std::vector<cl::Event>* waits) {
     const auto turns = static_cast<cl_int>(std::min<double>(ms * turns_per_ms_, most_turns));
     raw::set_arguments(kernel_, turns, operands.seed, operands.room);
-    queue.enqueueNDRangeKernel(kernel_, cl::NullRange, 1, 1, nullptr, event);
+    queue.enqueueNDRangeKernel(kernel_, cl::NullRange, 1, 1, waits, event);
 }
 
 double Spinner::time_alone(double ms) {

@@ -37,7 +37,7 @@ public:
 
     /// One work-item that computes for about `ms`.
     void enqueue(const cl::CommandQueue& queue, const Operands& operands, double ms,
-                 cl::Event* event = nullptr);
+                 cl::Event* event = nullptr, const std::vector<cl::Event>* waits = nullptr);
     /// The same on queue(), with buffers that no other launch is given.
     void enqueue_own(double ms) { enqueue(queue_, own_, ms); }
     double time_alone(double ms);

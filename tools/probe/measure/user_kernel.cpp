@@ -187,7 +187,7 @@ UserKernel measure_user_kernel(const DeviceInfo& device, const Settings& setting
     const auto sample_all = [&](Launches& launches) {
         std::vector<double> ms = launches.sample_ms(result.launches);
         for (const auto& outcome : launches.outcomes()) {
-            result.results_match = result.results_match && outcome == lone_outcome;
+            result.results_match = *result.results_match && outcome == lone_outcome;
         }
         return ms;
     };
@@ -220,7 +220,7 @@ UserKernel measure_user_kernel(const DeviceInfo& device, const Settings& setting
     batched.kernel().prepare();
     const double batched_ms = median(sample_all(batched));
     result.batches = batched.runtime().stats().batches > 0;
-    if (result.batches) {
+    if (*result.batches) {
         result.batched_ms = batched_ms;
     }
     result.explanation = batched.runtime().explain();

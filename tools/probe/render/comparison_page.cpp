@@ -26,6 +26,10 @@ Column probe_column(const std::string& file, const Report& report, const DeviceR
         column.cells.push_back({"", "kernels run concurrently",
                                 std::string(verdict_text(device.concurrency->verdict))});
     }
+    if (device.event_waits) {
+        column.cells.push_back({"", "events ignore other queues",
+                                std::string(verdict_text(device.event_waits->independent))});
+    }
     if (!device.failures.empty()) {
         column.cells.push_back({"", "failed while", device.failures.front().stage});
     }
@@ -61,11 +65,11 @@ Table side_by_side(const std::vector<Column>& columns) {
             }
             Group& group = groups[group_of[cell.group]];
             if (group.row_of.emplace(cell.label, group.rows.size()).second) {
-                group.rows.emplace_back(columns.size() + 1, "-").front() = cell.label;
+                group.rows.emplace_back(columns.size() + 1, std::string(dash)).front() = cell.label;
             }
-            group.rows[group.row_of[cell.label]][table.header.size()] = cell.value;
+            group.rows[group.row_of[cell.label]][table.header.size()] = name_text(cell.value);
         }
-        table.header.push_back(column.device);
+        table.header.push_back(name_text(column.device));
     }
     for (Group& group : groups) {
         if (!group.name.empty()) {

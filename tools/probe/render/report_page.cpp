@@ -35,31 +35,47 @@ Table device_list(const Report& report) {
     Table table{{"index", "device", "kind", "platform", "driver", "units", "memory"}, {}, false};
     for (const DeviceReport& device : report.devices) {
         table.rows.push_back(
-            {std::to_string(device.index), device.name, device.kind, device.platform,
-             device.driver_version, std::to_string(device.compute_units),
-             number_text(static_cast<double>(device.memory_bytes) / (1 << 30)) + " GiB"});
+            {count_text(device.index), name_text(device.name), name_text(device.kind),
+             name_text(device.platform), name_text(device.driver_version),
+             count_text(device.compute_units),
+             is_absent(device.memory_bytes)
+                 ? std::string(dash)
+                 : number_text(static_cast<double>(device.memory_bytes) / (1 << 30)) + " GiB"});
     }
     return table;
 }
 
+Concurrency concurrency_of(const DeviceReport& device) {
+    Concurrency missing;
+    missing.verdict = Verdict::Absent;
+    return device.concurrency.value_or(missing);
+}
+
+Callout verdict_callout(std::string_view question, Verdict verdict, const std::string& reason) {
+    return {verdict == Verdict::Absent ? Verdict::Inconclusive : verdict,
+            fmt::format("{}: {}", question, verdict_text(verdict)), reason};
+}
+
 void add_verdicts(const DeviceReport& device, Document& page) {
-    const Concurrency& concurrency = *device.concurrency;
+    const Concurrency concurrency = concurrency_of(device);
     page.emplace_back(
-        Callout{concurrency.verdict,
-                fmt::format("Kernels run concurrently: {}", verdict_text(concurrency.verdict)),
-                concurrency.reason});
+        verdict_callout("Kernels run concurrently", concurrency.verdict, concurrency.reason));
     if (!device.findings.empty()) {
         page.emplace_back(Bullets{device.findings});
     }
+    if (const auto& waits = device.event_waits) {
+        page.emplace_back(
+            verdict_callout("Events ignore other queues", waits->independent, waits->reason));
+    }
     if (const auto& kernel = device.user_kernel) {
-        page.emplace_back(Callout{
-            kernel->overlap.verdict,
-            fmt::format("{} overlaps: {}; batches: {}", kernel->name,
-                        verdict_text(kernel->overlap.verdict), kernel->batches ? "yes" : "no"),
+        Callout callout = verdict_callout(
+            name_text(kernel->name) + " overlaps", kernel->overlap.verdict,
             fmt::format(
                 "Several queues give a speed-up of {} over the best time of {} launches in turn.",
-                spread_text(kernel->overlap.speedup), kernel->launches)});
-        if (!kernel->batches && !kernel->explanation.empty()) {
+                spread_text(kernel->overlap.speedup), count_text(kernel->launches)));
+        callout.lead += "; batches: " + answer_text(kernel->batches);
+        page.emplace_back(std::move(callout));
+        if (kernel->batches != true && !kernel->explanation.empty()) {
             page.emplace_back(Verbatim{kernel->explanation});
         }
     }
@@ -80,15 +96,23 @@ void add_measurements(const DeviceReport& device, Document& page) {
     }
 }
 
-void add_charts(const Concurrency& concurrency, Document& page) {
+void add_charts(Concurrency concurrency, Document& page) {
+    // What a saved file has only in part cannot be drawn.
+    std::erase_if(concurrency.sweep, [](const SweepPoint& point) {
+        return is_absent(point.queues) ||
+               is_absent(point.at_once.low + point.at_once.median + point.at_once.high);
+    });
+    std::erase_if(concurrency.witness.timeline, [](const Span& span) {
+        return is_absent(span.queue) || is_absent(span.start_ms) || is_absent(span.end_ms);
+    });
     if (concurrency.sweep.empty()) {
         return;
     }
     page.emplace_back(Heading{3, "Scaling"});
-    page.emplace_back(
-        Paragraph{fmt::format("Kernels at once by wall time: the median and the middle half of {} "
-                              "rounds.",
-                              concurrency.alone_ms.size())});
+    page.emplace_back(Paragraph{fmt::format(
+        "Kernels at once by wall time: the median and the middle half of {} "
+        "rounds.",
+        concurrency.alone_ms.empty() ? "the" : count_text(concurrency.alone_ms.size()))});
     page.emplace_back(Curve{concurrency.sweep});
     const Witness& witness = concurrency.witness;
     page.emplace_back(Heading{3, "Timeline"});
@@ -103,14 +127,16 @@ void add_charts(const Concurrency& concurrency, Document& page) {
 }
 
 void add_device(const DeviceReport& device, Document& page) {
-    page.emplace_back(Heading{2, fmt::format("Device {}: {}", device.index, device.name)});
-    page.emplace_back(Paragraph{fmt::format(
-        "Platform {}, driver {}, {} with {} compute unit{}", device.platform, device.driver_version,
-        device.kind, device.compute_units, device.compute_units == 1 ? "" : "s")});
+    page.emplace_back(
+        Heading{2, fmt::format("Device {}: {}", count_text(device.index), name_text(device.name))});
+    page.emplace_back(Paragraph{
+        fmt::format("Platform {}, driver {}, {} with {} compute unit{}", name_text(device.platform),
+                    name_text(device.driver_version), name_text(device.kind),
+                    count_text(device.compute_units), device.compute_units == 1 ? "" : "s")});
     add_verdicts(device, page);
     add_failure_blocks(device.failures, page);
     add_measurements(device, page);
-    add_charts(*device.concurrency, page);
+    add_charts(concurrency_of(device), page);
     add_advice(device.advice, page);
 }
 
@@ -125,7 +151,7 @@ void add_together(const Together& together, Document& page) {
     }
     Table links{{"copy", "route", "rate"}, {}};
     for (const Link& link : together.links) {
-        links.rows.push_back({fmt::format("{} to {}", link.from, link.to),
+        links.rows.push_back({fmt::format("{} to {}", count_text(link.from), count_text(link.to)),
                               link.one_context ? "in one context" : "through the host",
                               number_text(link.gbps) + " GB/s"});
     }
@@ -140,12 +166,11 @@ void add_together(const Together& together, Document& page) {
 Table verdict_summary(const Report& report) {
     Table table{{"index", "device", "concurrent", "at once"}, {}, false};
     for (const DeviceReport& device : report.devices) {
-        const Concurrency& concurrency = *device.concurrency;
-        table.rows.push_back(
-            {std::to_string(device.index), device.name,
-             std::string(verdict_text(concurrency.verdict)) +
-                 (device.failures.empty() ? "" : ", with a failure"),
-             concurrency.sweep.empty() ? "" : fmt::format("{:.1f}", concurrency.at_once)});
+        const Concurrency concurrency = concurrency_of(device);
+        table.rows.push_back({count_text(device.index), name_text(device.name),
+                              std::string(verdict_text(concurrency.verdict)) +
+                                  (device.failures.empty() ? "" : ", with a failure"),
+                              was_measured(concurrency) ? fixed_text(concurrency.at_once) : ""});
     }
     return table;
 }
@@ -156,8 +181,10 @@ Document report_page(const Report& report) {
     Document page{Heading{1, "clmulti-probe " + report.clmulti_version},
                   Paragraph{"Environment: " + environment_text(report)}};
     add_failure_blocks(report.failures, page);
-    const auto measured = [](const DeviceReport& device) { return device.concurrency.has_value(); };
-    if (!std::ranges::all_of(report.devices, measured)) {
+    const auto measured = [](const DeviceReport& device) {
+        return device.concurrency || !measurements_of(device).empty();
+    };
+    if (!report.devices.empty() && std::ranges::none_of(report.devices, measured)) {
         page.emplace_back(device_list(report));
         return page;
     }

@@ -13,6 +13,9 @@ struct Measurement {
     std::string note{};
 };
 
+/// False when the measurement failed, so that only a reason is there.
+bool was_measured(const Concurrency& concurrency);
+
 std::vector<Measurement> measurements_of(const DeviceReport& device);
 
 /// The report's environment on one line.

@@ -47,12 +47,24 @@ std::string as_utf8(std::string text) {
     return boost::locale::conv::utf_to_utf<char>(units);
 }
 
-void check_schema(const Json& version) {
-    const std::string text = version.is_string() ? version.get<std::string>() : dump(version, -1);
-    if (text != std::to_string(schema_version)) {
+template <class T> T field_of(const Json& object, const std::string& path, const std::string& key) {
+    T value{};
+    read_field(object, path, key, value);
+    return value;
+}
+
+/// clmulti-bench writes its version as text.
+void check_schema(const Json& object, const char* key) {
+    const Json written = object.value(key, Json());
+    const Json version =
+        written.is_string() ? Json::parse(written.get<std::string>(), nullptr, false) : written;
+    if (version.is_number() && version > schema_version) {
         throw UsageError(fmt::format("it has schema version {}, and this release reads version {}. "
                                      "Use a newer clmulti-probe",
-                                     text, schema_version));
+                                     dump(version, -1), schema_version));
+    }
+    if (!version.is_number() || version != schema_version) {
+        refuse_field(key, written, std::to_string(schema_version));
     }
 }
 
@@ -78,27 +90,40 @@ std::pair<std::string, std::string> split_benchmark_name(const std::string& full
 /// The times of one benchmark: its repetitions, or their median where only that was saved.
 struct Repetitions {
     std::size_t position = 0;
-    std::vector<double> ms;
+    bool ran = false;
+    std::vector<double> ms{};
+
+    std::optional<double> median_ms() const {
+        return ran ? std::optional(ms.empty() ? absent<double> : median(ms)) : std::nullopt;
+    }
 };
 
-void add_run(const Json& run, std::vector<double>& ms) {
+void add_run(const Json& run, const std::string& path, Repetitions& times) {
     static const std::map<std::string, double> ms_per_unit{
-        {"ns", 1e-6}, {"us", 1e-3}, {"ms", 1}, {"s", 1e3}};
-    const std::string aggregate = run.value("aggregate_name", "");
-    if (run.value("error_occurred", false) || run.value("skipped", false) ||
+        {"ns", 1e-6}, {"us", 1e-3}, {"ms", 1}, {"s", 1e3}, {"", absent<double>}};
+    const auto is_set = [&](const char* key) {
+        return field_of<std::optional<bool>>(run, path, key) == true;
+    };
+    const auto aggregate = field_of<std::string>(run, path, "aggregate_name");
+    if (is_set("error_occurred") || is_set("skipped") ||
         (!aggregate.empty() && aggregate != "median")) {
         return;
     }
-    const auto unit = ms_per_unit.find(run.value("time_unit", "ns"));
+    const auto unit = ms_per_unit.find(field_of<std::string>(run, path, "time_unit"));
     if (unit == ms_per_unit.end()) {
-        throw UsageError("a benchmark has an unknown time unit");
+        refuse_field(path + ".time_unit", run.at("time_unit"), "one of: ns, us, ms, s");
     }
-    ms.push_back(run.at("real_time").get<double>() * unit->second);
+    times.ran = true;
+    if (const double ms = field_of<double>(run, path, "real_time") * unit->second; !is_absent(ms)) {
+        times.ms.push_back(ms);
+    }
 }
 
 BenchmarkResults benchmark_device(const Json& context, const std::string& key) {
     BenchmarkResults results;
-    results.device = key.empty() ? "no device" : context.value(key, key);
+    results.device =
+        key.empty() ? "no device"
+                    : field_of<std::optional<std::string>>(context, "context", key).value_or(key);
     // From the right, since only the name is free to hold the separator.
     for (std::string* field : {&results.driver_version, &results.platform}) {
         if (const auto bar = results.device.rfind(" | "); bar != std::string::npos) {
@@ -111,35 +136,48 @@ BenchmarkResults benchmark_device(const Json& context, const std::string& key) {
 
 std::vector<BenchmarkResults> read_benchmarks(const Json& json) {
     std::map<std::string, std::map<std::string, Repetitions>> by_device;
-    for (const Json& run : json.at("benchmarks")) {
-        const auto [name, device] =
-            split_benchmark_name(run.value("run_name", run.at("name").get<std::string>()));
+    const Json runs = json.value("benchmarks", Json());
+    if (!runs.is_array()) {
+        refuse_field("benchmarks", runs, "an array");
+    }
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+        const Json& run = runs[i];
+        const std::string path = fmt::format("benchmarks[{}]", i);
+        const auto full_name = field_of<std::string>(
+            run, path,
+            run.contains("run_name") && !run["run_name"].is_null() ? "run_name" : "name");
+        if (full_name.empty()) {
+            refuse_field(path + ".name", {}, "the benchmark's name");
+        }
+        const auto [name, device] = split_benchmark_name(full_name);
         auto& by_name = by_device[device];
-        const auto entry = by_name.try_emplace(name, Repetitions{by_name.size(), {}}).first;
-        add_run(run, entry->second.ms);
+        const auto entry = by_name.try_emplace(name, Repetitions{by_name.size()}).first;
+        add_run(run, path, entry->second);
     }
     std::vector<BenchmarkResults> all;
     for (const auto& [device, by_name] : by_device) {
         BenchmarkResults& results = all.emplace_back(benchmark_device(json.at("context"), device));
         results.entries.resize(by_name.size());
         for (const auto& [name, times] : by_name) {
-            results.entries[times.position] = {
-                name, times.ms.empty() ? std::nullopt : std::optional(median(times.ms))};
+            results.entries[times.position] = {name, times.median_ms()};
         }
     }
     return all;
 }
 
 SavedResults read_results(const Json& json) {
-    if (json.contains("schema_version") && json.value("tool", "") == "clmulti-probe") {
-        check_schema(json.at("schema_version"));
-        return json.get<Report>();
+    if (json.contains("tool") && json.at("tool") == "clmulti-probe") {
+        check_schema(json, "schema_version");
+        Report report;
+        read_value(json, "", report);
+        return report;
     }
     if (json.contains("context") && json.at("context").contains("clmulti_schema")) {
-        check_schema(json.at("context").at("clmulti_schema"));
+        check_schema(json.at("context"), "clmulti_schema");
         return read_benchmarks(json);
     }
-    throw UsageError("it is JSON, but not from clmulti-probe --json or clmulti-bench");
+    throw UsageError("it is JSON, but not from clmulti-probe --json or clmulti-bench, which write "
+                     "the fields tool and context.clmulti_schema");
 }
 
 std::string read_file(const std::string& path) {
@@ -171,7 +209,11 @@ std::string encode(const Progress& progress) { return dump(progress, -1) + '\n';
 
 std::optional<Progress> decode(std::string_view line) {
     const Json json = Json::parse(line, nullptr, false);
-    return json.is_object() ? std::optional(json.get<Progress>()) : std::nullopt;
+    std::optional<Progress> progress;
+    if (json.is_object()) {
+        read_value(json, "", progress);
+    }
+    return progress;
 }
 
 SavedResults parse_results(std::string text) {
@@ -193,6 +235,8 @@ SavedResults parse_results(std::string text) {
         return read_results(Json::parse(text, limit_depth));
     } catch (const Json::parse_error& error) {
         throw UsageError(fmt::format("it is not valid JSON: {}", without_id(error.what())));
+    } catch (const BadField& error) {
+        throw UsageError(fmt::format("it is damaged: {}", error.what()));
     } catch (const Json::exception& error) {
         throw UsageError(fmt::format("it is damaged: {}", without_id(error.what())));
     }

@@ -1,8 +1,10 @@
 // Everything that a run finds. The JSON has these names, and every other format is made from it.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -10,7 +12,18 @@
 
 namespace clmulti::probe {
 
-enum class Verdict : std::uint8_t { Inconclusive, No, Yes };
+/// Stands for a number that a saved file lacks. Reports show a dash for it.
+template <class Number>
+inline constexpr Number absent = std::numeric_limits<Number>::has_quiet_NaN
+                                     ? std::numeric_limits<Number>::quiet_NaN()
+                                     : std::numeric_limits<Number>::max();
+
+template <class Number> bool is_absent(Number number) {
+    return std::isnan(number) || number == absent<Number>;
+}
+
+/// Absent, here and in Effect, is for a saved file that lacks the field.
+enum class Verdict : std::uint8_t { Inconclusive, No, Yes, Absent };
 
 /// The quartiles of repeated measurements.
 struct Spread {
@@ -74,7 +87,7 @@ enum class Variant : std::uint8_t {
 };
 
 /// Against Variant::Flushed.
-enum class Effect : std::uint8_t { Unclear, None, Serial, Lower, Higher, Unsupported };
+enum class Effect : std::uint8_t { Unclear, None, Serial, Lower, Higher, Unsupported, Absent };
 
 /// The same kernels submitted in another way.
 struct Factor {
@@ -82,6 +95,22 @@ struct Factor {
     std::size_t launches = 0;
     Spread at_once{};
     Effect effect = Effect::Unclear;
+};
+
+/// How long the host takes to see a short kernel end, while a long one runs on another queue.
+struct EventWaits {
+    /// Yes when no way of waiting is held up by the long kernel. No when events are, though
+    /// clFinish is not: the driver then completes events in order across the context.
+    Verdict independent = Verdict::Inconclusive;
+    std::string reason;
+    /// The long kernel alone, at its fastest.
+    double long_kernel_ms = 0;
+    /// By clFinish on its queue, by its event, by a marker behind it, and by clFinish on a third
+    /// queue whose kernel waits for its event.
+    Spread finish_ms;
+    Spread event_ms;
+    Spread marker_ms;
+    Spread dependent_ms;
 };
 
 struct LaunchCost {
@@ -126,9 +155,9 @@ struct UserKernel {
     /// Absent when no batch formed.
     std::optional<double> batched_ms;
     Overlap overlap;
-    bool batches = false;
+    std::optional<bool> batches;
     /// Whether every way left the same bytes in the buffers as a lone launch.
-    bool results_match = false;
+    std::optional<bool> results_match;
     std::string explanation;
 };
 
@@ -168,6 +197,7 @@ struct DeviceReport {
 
     std::optional<Concurrency> concurrency;
     std::vector<Factor> factors;
+    std::optional<EventWaits> event_waits;
     std::optional<LaunchCost> launch;
     std::optional<Transfers> transfers;
     std::optional<AxpySin> axpy_sin;

@@ -17,15 +17,22 @@ bool is_command(char32_t c) {
 
 } // namespace
 
+std::string fixed_text(double value, int decimals) {
+    return is_absent(value) ? std::string(dash) : fmt::format("{:.{}f}", value, decimals);
+}
+
 std::string number_text(double value) {
     int decimals = 0;
     for (double bound = 99.95; value < bound && value > 0 && decimals < 6; bound /= 10) {
         ++decimals;
     }
-    return fmt::format("{:.{}f}", value, decimals);
+    return fixed_text(value, decimals);
 }
 
 std::string duration_text(double ms) {
+    if (is_absent(ms)) {
+        return std::string(dash);
+    }
     if (ms < 0.1) {
         return number_text(ms * 1e3) + " us";
     }
@@ -33,11 +40,24 @@ std::string duration_text(double ms) {
 }
 
 std::string spread_text(const Spread& spread) {
-    return fmt::format("{:.1f} ({:.1f} to {:.1f})", spread.median, spread.low, spread.high);
+    if (is_absent(spread.low) && is_absent(spread.high)) {
+        return fixed_text(spread.median);
+    }
+    return fmt::format("{} ({} to {})", fixed_text(spread.median), fixed_text(spread.low),
+                       fixed_text(spread.high));
+}
+
+std::string name_text(const std::string& name) { return name.empty() ? std::string(dash) : name; }
+
+std::string answer_text(std::optional<bool> answer) {
+    if (!answer) {
+        return std::string(dash);
+    }
+    return *answer ? "yes" : "no";
 }
 
 std::string_view verdict_text(Verdict verdict) {
-    constexpr std::array words{"inconclusive", "no", "yes"};
+    constexpr std::array words{"inconclusive", "no", "yes", dash.data()};
     return words.at(static_cast<std::size_t>(verdict));
 }
 

@@ -2,6 +2,7 @@
 
 #include "probe/measure/axpy_sin.hpp"
 #include "probe/measure/concurrency.hpp"
+#include "probe/measure/event_waits.hpp"
 #include "probe/measure/together.hpp"
 #include "probe/measure/transfers.hpp"
 #include "probe/measure/user_kernel.hpp"
@@ -104,6 +105,8 @@ private:
                   [&] { report.factors = measure_factors(*spinner_, device, verdict); });
         }
         if (!trial && !settings_.quick) {
+            stage("measuring waits for events",
+                  [&] { report.event_waits = measure_event_waits(*spinner_); });
             stage("measuring launches", [&] { report.launch = measure_launch_cost(*spinner_); });
             stage("measuring copies",
                   [&] { report.transfers = measure_transfers(*spinner_, device); });
