@@ -72,7 +72,7 @@ TEST(Placing, KeepsAChainOnOneDevice) {
     EXPECT_EQ(pair.machine.scheduler.stats().bytes_between_devices, 0U);
 }
 
-TEST(Placing, StartsAChainWhereAllOfItEndsSoonest) {
+TEST(Placing, TakesAChainOffASlowDeviceAndThenStartsItWhereAllOfItEndsSoonest) {
     Pair pair(8);
     pair.run(3);
     std::vector<Command> chains;
@@ -80,7 +80,56 @@ TEST(Placing, StartsAChainWhereAllOfItEndsSoonest) {
         chains.insert(chains.end(), 20, launch_of(pair.kernel, {}, pair.machine.new_buffer(1000)));
     }
     pair.launches = chains;
+    EXPECT_LE(pair.run(1).front(), 4U);
     EXPECT_EQ(pair.run(1), (Counts{0, 40}));
+}
+
+/// Four short chains and then one as long as they are together.
+struct LargeJobLast : Pair {
+    LargeJobLast() : Pair(1) {
+        launches.clear();
+        for (const std::size_t size : {1000, 1000, 1000, 1000, 4000}) {
+            launches.insert(launches.end(), 2, launch_of(kernel, {}, machine.new_buffer(size)));
+        }
+    }
+};
+
+TEST(Placing, EvensOutARoundThatRepeatsAndThenMovesNothing) {
+    LargeJobLast pair;
+    pair.run(4);
+    const std::uint64_t moved = pair.machine.scheduler.stats().bytes_between_devices;
+    EXPECT_EQ(std::ranges::min(pair.run(10)), 2U);
+    EXPECT_EQ(pair.machine.scheduler.stats().bytes_between_devices, moved);
+}
+
+TEST(Placing, ExpectsNothingOfARoundThatDiffers) {
+    LargeJobLast pair;
+    pair.run(4);
+    pair.launches.resize(4);
+    pair.launches.insert(pair.launches.begin(), 4,
+                         launch_of(pair.kernel, {}, pair.machine.new_buffer(1000)));
+    EXPECT_EQ(pair.run(1), (Counts{4, 4}));
+}
+
+TEST(Placing, SeldomMovesDataForSpeedsThatOnlyScatter) {
+    Pair pair(1);
+    std::mt19937 random(1);
+    for (int round = 0; round < 200; ++round) {
+        std::ranges::generate(pair.machine.rates,
+                              [&] { return 1e6 + static_cast<double>(random() % 300'000); });
+        pair.run(1);
+    }
+    // Of 8,000 launches.
+    EXPECT_LE(pair.machine.scheduler.stats().bytes_between_devices, 40 * 1000U);
+}
+
+TEST(Placing, FollowsAChainOfShiftingRangesWhenRepeatable) {
+    Pair pair(1, {.repeatable = true});
+    BufferState& matrix = pair.machine.new_buffer(40 * unit);
+    for (std::size_t row = 0; row < 40; ++row) {
+        pair.launches[row] = launch_of(pair.kernel, {}, {matrix, row * unit, matrix.bytes});
+    }
+    EXPECT_EQ(pair.run(1), (Counts{40, 0}));
 }
 
 TEST(Placing, IgnoresMeasuredTimesWhenRepeatable) {

@@ -117,10 +117,10 @@ void judge(const Sample::Kernel& work, bool worth_spreading, double busy_seconds
     }
     const double mean_items =
         std::reduce(work.work_items.begin(), work.work_items.end()) / work.launches;
-    const bool was_kept = mean_items <= static_cast<double>(kernel.small_items);
+    const bool were_small = mean_items <= static_cast<double>(kernel.small_items);
     if (!worth_spreading) {
         kernel.probation_seconds =
-            was_kept ? kernel.probation_seconds : probation_factor * busy_seconds;
+            were_small ? kernel.probation_seconds : probation_factor * busy_seconds;
         kernel.small_items =
             std::max(kernel.small_items, static_cast<std::size_t>(size_margin * mean_items));
         return;
@@ -132,7 +132,7 @@ void judge(const Sample::Kernel& work, bool worth_spreading, double busy_seconds
     }
     kernel.small_items = 0;
     for (const DeviceIndex device : each_device(kernel.timings)) {
-        if (was_kept && work.work_items[device] == 0) {
+        if (were_small && work.work_items[device] == 0) {
             kernel.timings[device] = {}; // It dates from before the work changed.
         }
     }
@@ -158,7 +158,7 @@ void learn_from(const Sample& sample, const Devices& devices) {
     }
     const std::optional<bool> verdict = is_worth_spreading(sample);
     for (const Sample::Kernel& kernel : sample.kernels) {
-        if (verdict && kernel.record->is_placed) {
+        if (verdict && kernel.record->was_kept.has_value()) {
             judge(kernel, *verdict, sample.total(&Sample::Device::busy_seconds));
         }
         give_second_chances(*kernel.record, devices);

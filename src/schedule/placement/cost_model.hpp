@@ -8,7 +8,7 @@
 namespace clmulti::detail {
 
 /// Times that differ by less than this share may differ by chance, so no data moves for it.
-inline constexpr double timing_noise = 0.06;
+inline constexpr double timing_noise = 0.04;
 
 /// All that placement knows of one kernel. It hangs from the KernelState, and so ends with it.
 struct KernelRecord {
@@ -25,8 +25,8 @@ struct KernelRecord {
     std::size_t small_items = 0;
     /// The device that is left when all others are too slow to use, or else the host.
     DeviceIndex only_contender = the_host;
-    /// Some launch of it has named no device.
-    bool is_placed = false;
+    /// Whether the latest launch that named no device was small. Empty if all have named one.
+    std::optional<bool> was_kept{};
     /// Expected, from the timings where there are enough and otherwise from a guess.
     PerDevice<double> seconds_per_item{};
     PerDevice<Timing> timings{};

@@ -8,8 +8,6 @@ namespace {
 
 /// A small launch comes to the main device unless that means moving this much more data.
 constexpr std::size_t most_bytes_to_gather = 1 * mib;
-/// Native tasks are not timed, so each counts as this long on the main device.
-constexpr double assumed_task_seconds = 1e-3;
 
 bool has_room(const DeviceTraits& device, const Command& command) {
     std::size_t bound = 0;
@@ -35,7 +33,7 @@ std::size_t bytes_to_fetch(std::span<const Access> accesses, DeviceIndex device)
 Placement::Placement(const Devices& devices, bool repeatable)
     : devices_(devices), has_choice_(devices.size() > 1), learns_(has_choice_ && !repeatable),
       sampler_(devices.size(), [this](const Sample& sample) { learn(sample); }),
-      main_device_(fastest_of(devices)), loads_(devices.size()) {}
+      loads_(devices.size()), main_device_(fastest_of(devices)) {}
 
 DeviceIndex Placement::device_for(const Command& command) const {
     if (std::holds_alternative<Launch>(command.action) ||
@@ -105,45 +103,53 @@ DeviceIndex Placement::main_or_with_data(std::span<const Access> accesses) const
 }
 
 DeviceIndex Placement::first_to_finish(const Command& command) const {
-    const auto* launch = std::get_if<Launch>(&command.action);
+    const Job job = job_of(command);
+    // A chain whose length is known was weighed as a whole, at its first link.
+    if (const DeviceIndex device = loads_.device_so_far(job);
+        device != the_host && bytes_to_fetch(command.access_span(), device) == 0 &&
+        has_room(devices_[device], command)) {
+        return device;
+    }
     const double ready = seconds_until_inputs_exist(command);
-    // The rest of a run will follow its first launch, and is likely to be as long as the last run.
-    const double launches = continues_run(command) ? 1 : run_.length;
+    // The rest of a chain will follow its first link.
+    const double count = std::max(loads_.expected_count(job), 1.0);
     // A device that is too slow is chosen only when no other has room.
     std::optional<std::tuple<bool, double, DeviceIndex>> best;
     for (const DeviceIndex device : each_device(devices_)) {
         if (!has_room(devices_[device], command)) {
             continue;
         }
-        const double own = seconds_on(device, command);
         double finish =
-            std::max(loads_[device].planned - loads_[device].ended, ready) + own * launches;
+            std::max(loads_.seconds_without(job, device), ready) + count * job.seconds_on(device);
         if (const std::size_t bytes = learns_ ? bytes_to_fetch(command.access_span(), device) : 0) {
-            finish += seconds_to_move(bytes) + own / 4 + ready / 10 +
-                      timing_noise * std::max(peak_load_, last_peak_load_);
+            // Data moves only for a gain that noise in the timings would not explain.
+            finish += seconds_to_move(bytes) + timing_noise * std::max(finish, loads_.peak());
         }
-        const std::tuple choice(
-            launch != nullptr && !record_of(*launch->kernel).is_contender(device), finish, device);
+        const std::tuple choice(job.kernel && !job.kernel->is_contender(device), finish, device);
         best = std::min(best.value_or(choice), choice);
     }
     return best ? std::get<DeviceIndex>(*best) : device_at(0);
 }
 
-double Placement::seconds_on(DeviceIndex device, const Command& command) const {
+Job Placement::job_of(const Command& command) const {
+    Job job;
     if (const auto* launch = std::get_if<Launch>(&command.action)) {
-        return record_of(*launch->kernel).seconds_per_item[device] *
-               static_cast<double>(launch->work_items());
+        record_of(*launch->kernel);
+        job = {launch->kernel->placement_record, launch->work_items()};
     }
-    return assumed_task_seconds * devices_[main_device_].nominal_speed /
-           devices_[device].nominal_speed;
+    for (const Access& access : command.accesses) {
+        if (access.mode != Mode::Read) {
+            job.buffer = access.buffer->id;
+            job.first_byte = access.range.begin;
+        }
+    }
+    return job;
 }
 
 double Placement::seconds_until_inputs_exist(const Command& command) const {
     double seconds = 0;
     const auto wait_for_writer = [&](const Uses& uses) {
-        if (const auto found = bookings_.find(uses.writer); found != bookings_.end()) {
-            seconds = std::max(seconds, found->second.ends_at - loads_[found->second.device].ended);
-        }
+        seconds = std::max(seconds, loads_.seconds_until(uses.writer));
     };
     for (const Access& access : command.accesses) {
         for (const auto& replica : access.buffer->replicas) {
@@ -155,44 +161,24 @@ double Placement::seconds_until_inputs_exist(const Command& command) const {
     return seconds;
 }
 
-bool Placement::continues_run(const Command& command) const {
-    return std::ranges::any_of(command.accesses, [&](const Access& access) {
-        return access.buffer->id == run_.buffer && access.range.overlaps(run_.written);
-    });
-}
-
 void Placement::book(const Command& command, const Step& step) {
     if (command.device) {
         named_ = named_.value_or(step.device) == step.device ? step.device : the_host;
     }
     if (const auto* launch = std::get_if<Launch>(&command.action)) {
-        record_of(*launch->kernel).is_placed |= !command.device;
-        // Booking a small launch would take the host about as long as running it takes the device.
-        if (is_small(*launch->kernel, launch->work_items())) {
+        const bool small = is_small(*launch->kernel, launch->work_items());
+        if (!command.device) {
+            record_of(*launch->kernel).was_kept = small;
+        }
+        // Counting a small launch would take the host about as long as it takes the device.
+        if (small) {
             return;
         }
     }
-    const double seconds = seconds_on(step.device, command);
-    Load& load = loads_[step.device];
-    load.planned += seconds;
+    // When repeatable, loads never shrink, since the moment at which they do is a matter of timing.
+    loads_.add(job_of(command), step.device, learns_ ? step.id : StepId::None);
     if (!learns_) {
         lineage_.note_planned(command, step.device);
-        return;
-    }
-    Booking& booking = bookings_[step.id];
-    booking = {step.device, booking.seconds + seconds, load.planned};
-    peak_load_ = std::max(peak_load_, load.planned - load.ended);
-    const double length = continues_run(command) ? run_.length + 1 : 1;
-    for (const Access& access : command.accesses) {
-        if (access.mode != Mode::Read) {
-            run_ = {access.buffer->id, access.range, length};
-        }
-    }
-}
-
-void Placement::forget(const Step& step) {
-    if (const auto booking = bookings_.extract(step.id)) {
-        loads_[step.device].ended += booking.mapped().seconds;
     }
 }
 
@@ -206,9 +192,6 @@ void Placement::sample(const Step& step, const Sighting& sighting) {
 
 void Placement::learn(const Sample& sample) {
     learn_from(sample, devices_);
-    if (!sample.kernels.empty()) {
-        last_peak_load_ = std::exchange(peak_load_, 0);
-    }
     // Small launches probably use what the program computes on a device of its own choice. They
     // join it there, unless that device is of a slower kind.
     const DeviceIndex named = std::exchange(named_, {}).value_or(the_host);
@@ -220,10 +203,8 @@ void Placement::learn(const Sample& sample) {
 
 std::optional<DeviceIndex> Placement::confined_to(const KernelState& kernel) const {
     const KernelRecord* record = kernel.placement_record.get();
-    const bool is_confined =
-        record != nullptr && record->is_placed &&
-        (record->seemed_worth_spreading == false || record->probation_seconds > 0);
-    return is_confined ? std::optional(main_device_) : std::nullopt;
+    return record != nullptr && record->was_kept == true ? std::optional(main_device_)
+                                                         : std::nullopt;
 }
 
 } // namespace clmulti::detail

@@ -1,11 +1,9 @@
 // The one place where a device is chosen for a call that names none.
 #pragma once
 
-#include "schedule/placement/cost_model.hpp"
 #include "schedule/placement/lineage.hpp"
+#include "schedule/placement/loads.hpp"
 #include "schedule/replay/graph_state.hpp"
-
-#include <unordered_map>
 
 namespace clmulti::detail {
 
@@ -40,7 +38,7 @@ public:
     const PerDevice<double>& shares(KernelState& kernel) const {
         return shares_of(record_of(kernel));
     }
-    /// The main device, if the kernel's launches have been found too small to spread.
+    /// The main device, if the kernel's latest launch that named no device counted as small.
     std::optional<DeviceIndex> confined_to(const KernelState& kernel) const;
 
     /// A launch or a native task has joined the step, whoever chose its device.
@@ -69,32 +67,14 @@ public:
     void note_idle() {
         if (learns_) {
             sampler_.note_idle();
+            loads_.end_round();
         }
     }
     /// For a step that was planned and will not run, and for a buffer that is gone.
-    void forget(const Step& step);
+    void forget(const Step& step) { loads_.remove(step.id); }
     void forget(const BufferState& buffer) { lineage_.forget(buffer.id); }
 
 private:
-    /// The expected seconds of all steps that a device has been given, and of those that have
-    /// ended.
-    struct Load {
-        double planned = 0;
-        double ended = 0;
-    };
-    /// A step's own seconds, and its device's `planned` with them.
-    struct Booking {
-        DeviceIndex device{};
-        double seconds = 0;
-        double ends_at = 0;
-    };
-    /// Launches made one after another, each using what the one before it wrote.
-    struct Run {
-        BufferId buffer{};
-        ByteRange written;
-        double length = 1;
-    };
-
     KernelRecord& record_of(KernelState& kernel) const {
         if (!kernel.placement_record) {
             kernel.placement_record = std::make_shared<KernelRecord>(first_guess(devices_));
@@ -110,9 +90,8 @@ private:
     DeviceIndex device_for_work(const Command& command) const;
     DeviceIndex main_or_with_data(std::span<const Access> accesses) const;
     DeviceIndex first_to_finish(const Command& command) const;
-    double seconds_on(DeviceIndex device, const Command& command) const;
+    Job job_of(const Command& command) const;
     double seconds_until_inputs_exist(const Command& command) const;
-    bool continues_run(const Command& command) const;
     void book(const Command& command, const Step& step);
     void sample(const Step& step, const Sighting& sighting);
     void learn(const Sample& sample);
@@ -121,17 +100,12 @@ private:
     const bool has_choice_;
     const bool learns_;
     Sampler sampler_;
+    Loads loads_;
     Lineage lineage_;
 
     DeviceIndex main_device_;
     /// The device that calls have named during this sample; the host if they named several.
     std::optional<DeviceIndex> named_;
-    PerDevice<Load> loads_;
-    std::unordered_map<StepId, Booking> bookings_;
-    /// The most that any device has had queued, during this sample and during the one before.
-    double peak_load_ = 0;
-    double last_peak_load_ = 0;
-    Run run_;
 };
 
 } // namespace clmulti::detail
