@@ -98,6 +98,19 @@ TEST_F(StrictDriver, HoldsCommandsUntilTheirQueueIsFlushed) {
     EXPECT_EQ(read(b, memory), 2);
 }
 
+TEST(StrictDriverAsNvidia, CompletesAnEventOnlyAfterAllEarlierWork) {
+    RawCalls raw({.pose = strict::Pose::Nvidia});
+    const RawCalls::Memory other = make_buffer(raw.context.get(), 4);
+    raw.driver.hold("Fill");
+    RawCalls::fill(raw.a, other, 1);
+    clFlush(raw.a.get());
+    const RawCalls::Event later = RawCalls::fill(raw.b, raw.memory, 2);
+    EXPECT_EQ(RawCalls::read(raw.b, raw.memory), 2);
+    EXPECT_GT(RawCalls::status_of(later.get()), CL_COMPLETE);
+    raw.driver.let_go();
+    RawCalls::poll(later.get());
+}
+
 TEST_F(StrictDriver, RunsUnorderedCommandsInEitherOrder) {
     std::set<int> last_values;
     for (int i = 0; i < 40; ++i) {

@@ -26,14 +26,18 @@ bool run_until(Machine& machine, const std::function<bool()>& reached) {
 
 std::string describe(const Settings& settings) {
     const std::array poses{"", " posing as an unknown GPU", " posing as NVIDIA"};
+    const std::array dependants{"", " that runs dependants", " that fails commands alone"};
     return fmt::format("strict driver{}{}{}{}", poses.at(static_cast<std::size_t>(settings.pose)),
                        settings.hide_svm ? " without SVM" : "",
                        settings.refuse_pinned ? " without pinned memory" : "",
-                       settings.dependants == Dependants::Run ? " that runs dependants" : "");
+                       dependants.at(static_cast<std::size_t>(settings.dependants)));
 }
 
 Driver::Driver(const Settings& settings) : machine_(std::make_unique<Machine>(settings)) {
     EXPECT_EQ(Machine::current.exchange(machine_.get()), nullptr) << "one Driver at a time";
+    if (settings.pose == Pose::Nvidia) {
+        device_ = std::thread([this] { machine_->run_unprompted(); });
+    }
 }
 
 Driver::~Driver() {
@@ -41,6 +45,11 @@ Driver::~Driver() {
         const std::scoped_lock lock(machine_->mutex);
         while (machine_->step()) {
         }
+        machine_->stopping = true;
+        machine_->changed.notify_all();
+    }
+    if (device_.joinable()) {
+        device_.join();
     }
     for (const std::string& rule : take_violations()) {
         ADD_FAILURE() << describe(machine_->settings) << ": " << rule;

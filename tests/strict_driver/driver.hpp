@@ -5,17 +5,26 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <thread>
 #include <vector>
 
 namespace strict {
 
 class Machine;
 
-/// What the devices claim to be, which decides the library's quirks.
+/// What the devices claim to be, which decides the library's quirks. As NVIDIA's, the driver also
+/// behaves like it: commands run unprompted, a download to pinned memory lands as it runs, an event
+/// completes only after all earlier commands of its context, and one failure stops them all.
 enum class Pose : std::uint8_t { Themselves, UnknownGpu, Nvidia };
 
-/// What becomes of a command whose wait list holds a failed one.
-enum class Dependants : std::uint8_t { Fail, Run };
+/// What becomes of the commands that follow a failed one.
+enum class Dependants : std::uint8_t {
+    Fail,
+    /// Those in other queues run.
+    Run,
+    /// All run, and markers complete, so only its own event shows the failure.
+    RunInItsQueueToo,
+};
 
 struct Settings {
     std::uint64_t seed = 1;
@@ -66,6 +75,7 @@ public:
 
 private:
     std::unique_ptr<Machine> machine_;
+    std::thread device_;
 };
 
 } // namespace strict

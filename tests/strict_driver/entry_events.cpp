@@ -65,7 +65,7 @@ cl_int clFlush(cl_command_queue handle) {
         return injected_status;
     }
     call.machine.flush(*queue);
-    return CL_SUCCESS;
+    return call.machine.dead_contexts.contains(queue->context) ? injected_status : CL_SUCCESS;
 }
 
 cl_int clFinish(cl_command_queue handle) {
@@ -96,7 +96,7 @@ cl_int clWaitForEvents(cl_uint count, const cl_event* events) {
     }
     cl_int status = commands.empty() ? CL_INVALID_VALUE : CL_SUCCESS;
     for (const CommandPtr& command : commands) {
-        call.machine.wait(call.lock, command);
+        call.machine.wait(call.lock, command, true);
         status = command->failed() ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : status;
     }
     return call.fails() ? injected_status : status;

@@ -1,4 +1,4 @@
-// The strict driver's state. It has no thread: commands run inside flushes, polls and waits.
+// The strict driver's state. Commands run inside flushes, polls and waits.
 #pragma once
 
 #include "strict_driver/driver.hpp"
@@ -9,6 +9,7 @@
 #include <limits>
 #include <mutex>
 #include <random>
+#include <set>
 #include <unordered_map>
 
 namespace strict {
@@ -64,10 +65,15 @@ public:
     void flush(Queue& queue);
     /// Runs one of the commands that may run; false if there is none.
     bool step();
+    /// Runs commands as they become ready, until `stopping`.
+    void run_unprompted();
+    /// Whether the command's event says that it has finished.
+    bool has_signalled(const Command& command) const;
     cl_int poll(Command& command);
     /// `callback` runs under the lock, and as in PoCL not at all if the command fails.
     void call_back(Command& command, std::function<void()> callback);
-    void wait(Lock& lock, const CommandPtr& command);
+    /// For its event, or else for the command itself, as clFinish does.
+    void wait(Lock& lock, const CommandPtr& command, bool for_event = false);
 
     // rules.cpp
     void violation(const std::string& rule);
@@ -83,7 +89,10 @@ public:
     const Settings settings;
     std::mutex mutex;
     std::condition_variable changed;
+    bool stopping = false;
     std::vector<std::string> violations;
+    /// Those that a failure has stopped.
+    std::set<cl_context> dead_contexts;
 
     std::unordered_map<const void*, Counted> counts;
     std::deque<Queue> queues;
@@ -105,6 +114,9 @@ public:
     std::size_t lacking_from = std::numeric_limits<std::size_t>::max();
 
 private:
+    bool may_run(const Command& command) const;
+    bool follows_failure(const Command& command) const;
+    bool lands_at_once(const Command& download) const;
     void run(const CommandPtr& command);
     void synchronise(const Command& command);
     void deliver_if(const std::function<bool(const Command&)>& due);

@@ -9,10 +9,6 @@
 namespace strict {
 namespace {
 
-bool may_run(const Command& command) {
-    return !command.held && std::ranges::all_of(command.waits, &Command::finished);
-}
-
 bool is_flushed(const Command& command) {
     return command.queue == nullptr || command.position <= command.queue->flushed;
 }
@@ -24,7 +20,62 @@ bool touches_download(const Command& command, const Command& download) {
     });
 }
 
+/// The host may be polling a single word.
+void land(const Command& download) {
+    std::uint32_t word = 0;
+    if (download.staged.size() == sizeof word &&
+        address_of(download.destination) % sizeof word == 0) {
+        std::memcpy(&word, download.staged.data(), sizeof word);
+        std::atomic_ref(*static_cast<std::uint32_t*>(download.destination)) = word;
+    } else {
+        std::memcpy(download.destination, download.staged.data(), download.staged.size());
+    }
+}
+
 } // namespace
+
+bool Machine::has_signalled(const Command& command) const {
+    const auto has_earlier_work = [&](const Queue& queue) {
+        return queue.context == command.context && queue.finished < queue.enqueued &&
+               queue.next()->serial < command.serial;
+    };
+    return command.finished() &&
+           (settings.pose != Pose::Nvidia || std::ranges::none_of(queues, has_earlier_work));
+}
+
+bool Machine::may_run(const Command& command) const {
+    return !command.held && std::ranges::all_of(command.waits, [&](const CommandPtr& earlier) {
+        return has_signalled(*earlier);
+    });
+}
+
+bool Machine::follows_failure(const Command& command) const {
+    return dead_contexts.contains(command.context) ||
+           (settings.dependants != Dependants::RunInItsQueueToo && command.previous &&
+            command.previous->failed()) ||
+           (settings.dependants == Dependants::Fail &&
+            std::ranges::any_of(command.waits, &Command::failed));
+}
+
+bool Machine::lands_at_once(const Command& download) const {
+    const Extent target{address_of(download.destination), download.staged.size()};
+    return settings.pose == Pose::Nvidia && std::ranges::any_of(buffers, [&](const auto& each) {
+               return each.second->mapped && each.second->mapped->overlaps(target);
+           });
+}
+
+void Machine::run_unprompted() {
+    for (Lock lock(mutex); !stopping;) {
+        if (step()) {
+            // Others may add commands in between, which could then run first.
+            lock.unlock();
+            std::this_thread::yield();
+            lock.lock();
+        } else {
+            changed.wait(lock);
+        }
+    }
+}
 
 cl_int Machine::enqueue(Queue& queue, const CommandPtr& command, std::span<const cl_event> waits) {
     command->queue = &queue;
@@ -100,9 +151,10 @@ void Machine::run(const CommandPtr& command) {
     if (command->doomed) {
         injected = command->name;
         command->status = injected_status;
-    } else if ((command->previous && command->previous->failed()) ||
-               (settings.dependants == Dependants::Fail &&
-                std::ranges::any_of(command->waits, &Command::failed))) {
+        if (settings.pose == Pose::Nvidia) {
+            dead_contexts.insert(command->context);
+        }
+    } else if (follows_failure(*command)) {
         command->status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     } else if (command->action) {
         deliver_if([&](const Command& download) { return touches_download(*command, download); });
@@ -125,6 +177,9 @@ void Machine::run(const CommandPtr& command) {
     command->waits.clear();
     ++command->queue->finished;
     ++ended_by_name[command->name];
+    if (!command->failed() && command->destination != nullptr && lands_at_once(*command)) {
+        synchronise(*command);
+    }
     for (const auto& callback : std::exchange(command->callbacks, {})) {
         if (!command->failed()) {
             callback();
@@ -152,7 +207,10 @@ cl_int Machine::poll(Command& command) {
         violation(fmt::format("{} is polled, but its queue is never flushed", command.name));
         flush(*command.queue);
     }
-    while (!command.finished() && !one_in(4) && step()) {
+    while (!has_signalled(command) && !one_in(4) && step()) {
+    }
+    if (!has_signalled(command)) {
+        return command.finished() ? CL_SUBMITTED : command.status;
     }
     if (command.failed()) {
         // A failed command has no results left to wait for.
@@ -161,11 +219,11 @@ cl_int Machine::poll(Command& command) {
     return command.status;
 }
 
-void Machine::wait(Lock& lock, const CommandPtr& command) {
+void Machine::wait(Lock& lock, const CommandPtr& command, bool for_event) {
     if (!is_flushed(*command)) {
         flush(*command->queue);
     }
-    while (!command->finished()) {
+    while (!(for_event ? has_signalled(*command) : command->finished())) {
         if (!step()) {
             changed.wait(lock);
         }
@@ -189,7 +247,7 @@ void Machine::deliver_if(const std::function<bool(const Command&)>& due) {
     std::vector<CommandPtr> rest;
     for (CommandPtr& download : undelivered_) {
         if (due(*download)) {
-            std::memcpy(download->destination, download->staged.data(), download->staged.size());
+            land(*download);
             download->staged = {};
         } else {
             rest.push_back(std::move(download));
