@@ -35,7 +35,7 @@ set_target_properties(clmulti PROPERTIES
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_compile_features(clmulti PUBLIC cxx_std_20)
 target_include_directories(clmulti PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(clmulti PUBLIC OpenCL::OpenCL PRIVATE Threads::Threads)
+target_link_libraries(clmulti PUBLIC OpenCL::OpenCL PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 if(BUILD_SHARED_LIBS AND CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
     set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
     target_link_options(clmulti PRIVATE "LINKER:--version-script=${exports}")

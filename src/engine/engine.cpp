@@ -1,5 +1,6 @@
-// The engine's life and its lock.
 #include "engine/engine.hpp"
+
+#include "engine/waiter.hpp"
 
 #include <fmt/format.h>
 
@@ -8,42 +9,14 @@
 namespace clmulti::detail {
 namespace {
 
-constexpr double longest_wait_at_exit = 2;
+using Lock = Pipeline::Lock;
+using Stage = Goal::Stage;
 
-Devices traits_of(const Topology& topology, const EngineSettings& settings) {
-    Devices devices;
-    for (const OpenDevice& open : topology) {
-        const std::size_t units = std::max<std::size_t>(open.info.compute_units, 1);
-        devices.push_back({
-            .name = open.info.name,
-            .context = to_size(device_in(topology, open.context(), {})),
-            .has_svm = open.info.has_svm,
-            .prefers_pinned = open.quirks.prefers_pinned,
-            .svm_is_host_memory = open.info.has_svm && open.quirks.svm_is_host_memory,
-            .has_inline_rows = open.quirks.inline_row_bytes > 0,
-            .kernel_lanes = settings.queues_per_device.value_or(open.quirks.queues),
-            .filling_items = units * open.quirks.items_per_unit,
-            .capacity_bytes = capacity_of(open, settings.memory_limit),
-            .max_allocation_bytes = open.max_allocation_bytes,
-            .nominal_speed = static_cast<double>(units * open.quirks.lanes_per_unit *
-                                                 (open.clock_mhz > 0 ? open.clock_mhz : 2000)),
-        });
-    }
-    return devices;
-}
+constexpr double longest_wait_at_exit_call = 2;
 
-bool all_have(const Topology& topology, bool Quirks::*quirk) {
-    return std::ranges::all_of(topology, [&](const auto& each) { return each.quirks.*quirk; });
-}
-
-std::mutex& single_threaded_driver_mutex() {
-    static auto* const mutex = new std::mutex;
-    return *mutex;
-}
-
-std::string message_of(const Failure& failure) {
+std::string message_of(const std::exception_ptr& thrown) {
     try {
-        std::rethrow_exception(failure.error);
+        std::rethrow_exception(thrown);
     } catch (const std::exception& error) {
         return error.what();
     } catch (...) {
@@ -51,44 +24,29 @@ std::string message_of(const Failure& failure) {
     }
 }
 
+void print(const std::string& message) {
+    std::fputs(fmt::format("clmulti: {}\n", message).c_str(), stderr);
+}
+
 } // namespace
 
 std::shared_ptr<Engine> Engine::start(Topology topology, const EngineSettings& settings) {
     std::shared_ptr<Engine> engine(new Engine(std::move(topology), settings), destroy);
     listen_for_exit(engine);
-    return engine;
-}
-
-Engine::Engine(Topology topology, const EngineSettings& settings)
-    : topology_(std::move(topology)), settings_(settings),
-      spin_seconds_(all_have(topology_, &Quirks::waits_sleep) ? 0 : 4e-3),
-      waits_in_driver_(topology_.size() == 1 && all_have(topology_, &Quirks::waits_sleep) &&
-                       !any_single_threaded(topology_)),
-      sets_alarms_(all_have(topology_, &Quirks::calls_back_promptly)),
-      builder_(topology_, settings.cache_dir), memory_(topology_, settings.memory_limit),
-      move_kernels_(builder_, !any_single_threaded(topology_)),
-      scheduler_(traits_of(topology_, settings), memory_, settings.scheduling),
-      timeline_(settings.profiling || !settings.trace_file.empty()
-                    ? std::make_unique<Timeline>(settings.trace_file, scheduler_.devices(),
-                                                 scheduler_.ledger().lanes())
-                    : nullptr),
-      executor_({topology_, memory_, move_kernels_, scheduler_, timeline_.get(), alarm_,
-                 [this](std::function<void()> job) { run_on_host_thread(std::move(job)); }}),
-      mutex_(any_single_threaded(topology_) ? single_threaded_driver_mutex() : own_mutex_) {
-    if (timeline_) {
-        scheduler_.on_retire = [this](const Step& step) { timeline_->note_retired(step); };
-        scheduler_.on_ticket = [this](Ticket ticket, StepId step) {
-            timeline_->note_ticket(ticket, step);
-        };
-    }
-    dispatcher_ = std::thread([this] { dispatch(); });
+    Engine* const address = engine.get();
+    return {address, [owner = std::move(engine)](Engine* ending) mutable {
+                if (!in_forked_child()) {
+                    ending->pipeline_.event_owners.hand_over(owner);
+                }
+                owner.reset();
+            }};
 }
 
 void Engine::destroy(Engine* engine) {
-    if (in_forked_child() || engine->is_abandoned()) {
+    if (in_forked_child() || engine->pipeline_.is_abandoned()) {
         return;
     }
-    if (of_this_thread != nullptr) {
+    if (Pipeline::is_inside_any()) {
         // A task held the last handle, and a thread cannot join itself.
         std::thread([engine] { delete engine; }).detach();
     } else {
@@ -98,91 +56,63 @@ void Engine::destroy(Engine* engine) {
 
 Engine::~Engine() {
     wait_for_all();
-    stopping_ = true;
-    work_arrived_.notify();
-    dispatcher_.join();
-    host_threads_.join();
-    move_kernels_.settle();
-    builder_.stop_background();
-    report_unseen_failures();
+    report_at_end(true);
 }
 
 void Engine::wind_down() {
-    if (in_forked_child() || of_this_thread == this || is_abandoned()) {
+    if (in_forked_child() || pipeline_.is_inside() || pipeline_.is_abandoned()) {
         return;
     }
     wait_for_all();
-    if (timeline_) {
-        const Lock lock(*this);
-        timeline_->flush();
-    }
+    pipeline_.finish_disposal();
+    report_at_end(false);
 }
 
-void Engine::before_exit() {
-    if (is_abandoned()) {
+void Engine::before_exit(Exit how) {
+    if (pipeline_.is_abandoned()) {
         return;
     }
+    bool is_finished = false;
+    if (!pipeline_.is_inside()) {
+        Waiter waiter(pipeline_, std::nullopt);
+        waiter.await(Stage::Reached, how == Exit::ByCall ? longest_wait_at_exit_call : HUGE_VAL);
+        is_finished = waiter.is_reached();
+    }
     // Oclgrind cannot release a context once its own static objects have begun to go.
-    if (of_this_thread == this || !await({}, longest_wait_at_exit) ||
-        any_single_threaded(topology_)) {
-        abandoned_at_ = pending_.tail();
+    if (!is_finished || any_single_threaded(topology())) {
+        pipeline_.abandon();
     }
-    move_kernels_.settle();
-    builder_.stop_background();
-    if (of_this_thread != this) {
-        const Lock lock(*this);
-        report_unseen_failures();
-        if (timeline_) {
-            timeline_->flush();
+    if (!is_finished) {
+        print("exit() was called with work in flight, which has been abandoned. Runtime::wait() "
+              "before it, or returning from main, finishes the work");
+    }
+    pipeline_.move_kernels.settle();
+    pipeline_.builder.stop_background();
+    if (!pipeline_.is_inside()) {
+        report_at_end(true);
+    }
+}
+
+void Engine::report_at_end(bool prints_failures) {
+    const Lock lock(pipeline_);
+    if (pipeline_.breakdown()) {
+        if (prints_failures && !std::exchange(has_reported_breakdown_, true)) {
+            print("the runtime stopped, and its work was lost: " +
+                  message_of(pipeline_.breakdown()));
         }
+        return;
     }
-}
-
-void Engine::report_unseen_failures() {
-    while (const FailurePtr failure = scheduler_.ledger().take_unseen_failure()) {
-        std::fputs(
-            fmt::format("clmulti: nobody waited for work that failed: {}\n", message_of(*failure))
-                .c_str(),
-            stderr);
+    while (const FailurePtr failure =
+               prints_failures ? pipeline_.scheduler.ledger().take_unseen_failure() : nullptr) {
+        print("nobody waited for work that failed: " + message_of(failure->error));
     }
-}
-
-Engine::Lock::Lock(Engine& engine) : engine_(engine), outer_(of_this_thread) {
-    if (!engine.mutex_.try_lock()) {
-        // The lock is mostly held for microseconds, and being woken takes fifty.
-        ++engine.contenders_;
-        const double start = now();
-        while (!engine.mutex_.try_lock()) {
-            const double waited = now() - start;
-            if (waited > std::max(engine.spin_seconds_, 20e-6)) {
-                engine.mutex_.lock();
-                break;
-            }
-            relax_after(waited);
-        }
-        --engine.contenders_;
+    if (pipeline_.timeline) {
+        pipeline_.timeline->flush();
     }
-    of_this_thread = &engine;
-}
-
-Engine::Lock::~Lock() {
-    of_this_thread = outer_;
-    engine_.mutex_.unlock();
 }
 
 void Engine::refuse_call_from_task() {
     throw Error("a host or native task must not call the Runtime that runs it");
-}
-
-void Engine::run_on_host_thread(std::function<void()> job) {
-    host_threads_.post([this, job = std::move(job)] {
-        of_this_thread = this;
-        job();
-        if (!is_abandoned()) {
-            const Lock lock(*this);
-            move_along();
-        }
-    });
 }
 
 void Engine::release(std::unique_ptr<BufferState> buffer, std::shared_ptr<void> other) {
@@ -192,8 +122,106 @@ void Engine::release(std::unique_ptr<BufferState> buffer, std::shared_ptr<void> 
         leaked->push_back({{}, std::move(buffer), std::move(other)});
         return;
     }
-    releases_.add({pending_.tail(), std::move(buffer), std::move(other)});
-    work_arrived_.notify();
+    pipeline_.releases.add({pipeline_.pending.tail(), std::move(buffer), std::move(other)});
+    pipeline_.work_arrived.ring();
+}
+
+void Engine::wait_for_room(Ticket ticket) {
+    pipeline_.work_arrived.ring();
+    const auto has_room = [&] { return pipeline_.pending.has_room(ticket); };
+    for (const double start = now(); !has_room();) {
+        const double waited = now() - start;
+        pipeline_.progress_made.pause(pipeline_.policy.for_waiter(waited, false), waited, has_room);
+    }
+}
+
+bool Engine::is_done(Ticket ticket) {
+    refuse_if_unusable();
+    if (pipeline_.is_known_good(ticket)) {
+        return true;
+    }
+    Waiter asking(pipeline_, ticket, true);
+    asking.await(Stage::Stalled);
+    return asking.is_reached();
+}
+
+void Engine::wait(Ticket ticket) {
+    refuse_if_unusable();
+    if (!pipeline_.is_known_good(ticket)) {
+        Waiter waiter(pipeline_, ticket);
+        waiter.await(Stage::Reached);
+        waiter.throw_failure();
+    }
+}
+
+void Engine::wait_for_all() {
+    refuse_if_unusable();
+    Waiter(pipeline_, std::nullopt).await(Stage::Reached);
+}
+
+void Engine::throw_unseen_failure() {
+    if (!pipeline_.may_have_failed()) {
+        return;
+    }
+    const Lock lock(pipeline_);
+    if (pipeline_.breakdown()) {
+        has_reported_breakdown_ = true;
+        std::rethrow_exception(pipeline_.breakdown());
+    }
+    if (const FailurePtr failure = pipeline_.scheduler.ledger().take_unseen_failure()) {
+        std::rethrow_exception(failure->error);
+    }
+}
+
+double Engine::device_seconds(Ticket ticket) {
+    if (!pipeline_.timeline) {
+        throw Error("Event::device_time needs Options::profiling, or CLMULTI_PROFILING=1");
+    }
+    const Lock lock(pipeline_);
+    if (const std::optional<double> seconds = pipeline_.timeline->seconds_of(ticket)) {
+        return *seconds;
+    }
+    throw Error("Event::device_time: times are kept for the latest 262,144 calls only");
+}
+
+cl::Event Engine::event_after(Ticket ticket, DeviceIndex device) {
+    refuse_if_unusable();
+    Waiter waiter(pipeline_, ticket);
+    waiter.await(Stage::Watched);
+    for (std::uint64_t progress = 0;; waiter.pause(progress, false)) {
+        progress = pipeline_.progress();
+        const Lock lock(pipeline_);
+        pipeline_.take_turn(Pipeline::Planning::None);
+        waiter.throw_failure();
+        if (pipeline_.breakdown()) {
+            continue;
+        }
+        const Step* step = pipeline_.scheduler.ledger().find(ticket);
+        if (step != nullptr && step->failure) {
+            step->failure->seen = true;
+            std::rethrow_exception(step->failure->error);
+        }
+        if (std::optional<cl::Event> event = pipeline_.executor.event_after(step, device)) {
+            return *event;
+        }
+    }
+}
+
+void Engine::inspect(bool current, const std::function<void(const Scheduler&)>& look) {
+    refuse_if_unusable();
+    for (const Ticket tail = pipeline_.pending.tail();; std::this_thread::yield()) {
+        const Lock lock(pipeline_);
+        if (current) {
+            pipeline_.take_turn(Pipeline::Planning::CallsSoFar);
+        }
+        if (pipeline_.breakdown()) {
+            std::rethrow_exception(pipeline_.breakdown());
+        }
+        if (!current || pipeline_.pending.head() >= tail || pipeline_.outlook().is_stalled) {
+            look(pipeline_.scheduler);
+            return;
+        }
+    }
 }
 
 } // namespace clmulti::detail

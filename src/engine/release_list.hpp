@@ -1,7 +1,8 @@
 // Things whose last handle has gone while earlier calls may still name them.
 #pragma once
 
-#include "schedule/model/buffer_state.hpp"
+#include "execute/disposal.hpp"
+#include "schedule/scheduler.hpp"
 
 #include <atomic>
 #include <deque>
@@ -12,7 +13,9 @@ namespace clmulti::detail {
 struct Release {
     /// No call from this ticket on names it.
     Ticket after{};
+    /// Given to the scheduler once the calls before have been planned.
     std::unique_ptr<BufferState> buffer{};
+    /// Kept until they have ended.
     std::shared_ptr<void> other{};
 };
 
@@ -28,29 +31,45 @@ public:
 
     bool has_arrivals() const { return has_arrivals_; }
 
-    // The rest is for the consumer.
+    // The rest needs the pipeline's lock.
 
-    bool empty() const { return waiting_.empty() && !has_arrivals(); }
-
-    /// Calls `release(Release&)` for each whose calls have all been planned.
-    template <class Action> void take_due(Ticket planned_up_to, const Action& release) {
+    /// All calls before `planned` have been planned.
+    void release_buffers(Ticket planned, Scheduler& scheduler) {
         if (has_arrivals_.load(std::memory_order_relaxed)) {
-            const std::scoped_lock lock(mutex_);
-            std::ranges::move(arriving_, std::back_inserter(waiting_));
-            arriving_.clear();
-            has_arrivals_ = false;
+            take_arrivals();
         }
-        while (!waiting_.empty() && waiting_.front().after <= planned_up_to) {
-            release(waiting_.front());
-            waiting_.pop_front();
+        for (; !buffers_.empty() && buffers_.front().after <= planned; buffers_.pop_front()) {
+            scheduler.release(*buffers_.front().buffer);
         }
+    }
+
+    /// All calls before `ended` have ended.
+    void release_others(Ticket ended) {
+        for (; !others_.empty() && others_.front().after <= ended; others_.pop_front()) {
+            dispose(std::move(others_.front().other));
+        }
+    }
+
+    void take_arrivals() {
+        const std::scoped_lock lock(mutex_);
+        for (Release& release : arriving_) {
+            if (release.other) {
+                others_.push_back({release.after, nullptr, std::move(release.other)});
+            }
+            if (release.buffer) {
+                buffers_.push_back(std::move(release));
+            }
+        }
+        arriving_.clear();
+        has_arrivals_ = false;
     }
 
 private:
     std::mutex mutex_;
     std::vector<Release> arriving_;
     std::atomic<bool> has_arrivals_ = false;
-    alignas(64) std::deque<Release> waiting_;
+    alignas(64) std::deque<Release> buffers_;
+    std::deque<Release> others_;
 };
 
 } // namespace clmulti::detail

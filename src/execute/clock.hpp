@@ -26,11 +26,14 @@ inline void relax_after(double waited) {
     }
 }
 
-inline void spin_for(double seconds) {
-    const double end = now() + seconds;
-    do {
-        relax();
-    } while (now() < end);
+/// Spins until `condition()` holds or the time is up, and says whether it holds.
+template <class Condition> bool spin_until(double seconds, const Condition& condition) {
+    for (const double end = now() + seconds; !condition(); relax()) {
+        if (now() >= end) {
+            return false;
+        }
+    }
+    return true;
 }
 
 } // namespace clmulti::detail

@@ -12,6 +12,9 @@ struct Held {
     std::vector<Move> deliveries;
     /// One for each command, if the Enqueuer was told to keep them.
     std::vector<cl::Event> events;
+    std::size_t commands = 0;
+    /// Commands may have been enqueued that no event follows.
+    bool is_unwatched = false;
 };
 
 class Enqueuer {
@@ -27,8 +30,11 @@ public:
     Held& held() const { return held_; }
     std::size_t svm_frees() const { return memory_.svm_frees(); }
 
-    /// The `event` argument for the next command. Events limit overlap, so as a rule it is null.
-    cl_event* event() const { return keeps_events_ ? &held_.events.emplace_back()() : nullptr; }
+    /// The `event` argument for the next command, which this call counts.
+    cl_event* event() const {
+        ++held_.commands;
+        return keeps_events_ ? &held_.events.emplace_back()() : nullptr;
+    }
 
     /// Pinned host memory and device memory that last until the commands have ended.
     Place staging(std::size_t bytes) const {
@@ -52,6 +58,15 @@ private:
 };
 
 inline cl_mem handle_of(const Place& place) { return static_cast<cl_mem>(place.allocation); }
+
+/// Positive while the event is pending, and negative if it has failed. Nothing if the driver will
+/// not say.
+inline std::optional<cl_int> pending_status(cl_event event) {
+    cl_int status = CL_COMPLETE;
+    const cl_int asked =
+        clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+    return asked == CL_SUCCESS ? std::optional(status) : std::nullopt;
+}
 
 /// A flushed event for all that is in the queue, and for `others`.
 inline cl::Event flushed_marker(cl_command_queue queue, std::span<const cl_event> others = {}) {

@@ -1,53 +1,79 @@
 #include "execute/host_threads.hpp"
 
+#include "execute/clock.hpp"
+
 #include <system_error>
 #include <utility>
 
 namespace clmulti::detail {
 
-void HostThreads::post(std::function<void()> job) {
+bool HostThreads::may_start() const {
+    return !waiting_.empty() &&
+           (running_.size() < most_running_ || waiting_.begin()->first < running_.begin()->first);
+}
+
+void HostThreads::post(std::function<void()> job, std::uint64_t rank) {
     {
         const std::scoped_lock lock(mutex_);
-        jobs_.push_back(std::move(job));
-        if (jobs_.size() > idle_threads_ && threads_.size() < most_threads_) {
-            try {
+        const auto posted = waiting_.emplace(rank, std::move(job));
+        const std::size_t wanted =
+            std::max(std::min(running_.size() + waiting_.size(), most_running_),
+                     running_.size() + (may_start() ? 1 : 0));
+        try {
+            if (threads_.size() < wanted) {
                 threads_.emplace_back([this] { serve(); });
-            } catch (const std::system_error&) {
-                if (threads_.empty()) {
-                    jobs_.pop_back();
-                    throw;
-                }
+            }
+        } catch (const std::exception&) {
+            if (threads_.empty()) {
+                waiting_.erase(posted);
+                throw;
             }
         }
     }
+    ++posts_;
     posted_.notify_one();
 }
 
 void HostThreads::serve() {
+    on_start_();
     std::unique_lock lock(mutex_);
     while (true) {
-        ++idle_threads_;
-        posted_.wait(lock, [this] { return stopping_ || !jobs_.empty(); });
-        --idle_threads_;
-        if (jobs_.empty()) {
+        posted_.wait(lock, [this] { return may_start() || (stopping_ && waiting_.empty()); });
+        if (waiting_.empty()) {
+            posted_.notify_all();
             return;
         }
-        std::function<void()> job = std::move(jobs_.front());
-        jobs_.pop_front();
+        const auto job = running_.insert(waiting_.extract(waiting_.begin()));
         lock.unlock();
-        std::exchange(job, nullptr)();
+        std::exchange(job->second, nullptr)();
         lock.lock();
+        running_.erase(job);
+        ended_.notify_all();
+        if (waiting_.empty() && spin_seconds_ > 0) {
+            const std::uint64_t seen = posts_;
+            lock.unlock();
+            spin_until(spin_seconds_, [&] { return posts_ != seen; });
+            lock.lock();
+        }
     }
 }
 
+void HostThreads::wait_until_idle() {
+    std::unique_lock lock(mutex_);
+    ended_.wait(lock, [this] { return waiting_.empty() && running_.empty(); });
+}
+
 void HostThreads::join() {
-    {
-        const std::scoped_lock lock(mutex_);
-        stopping_ = true;
-    }
+    std::unique_lock lock(mutex_);
+    stopping_ = true;
     posted_.notify_all();
-    for (std::thread& thread : std::exchange(threads_, {})) {
-        thread.join();
+    // A job may post another, which may start a thread.
+    while (!threads_.empty()) {
+        ended_.wait(lock, [this] { return waiting_.empty() && running_.empty(); });
+        std::vector<std::thread> ending = std::exchange(threads_, {});
+        lock.unlock();
+        std::ranges::for_each(ending, &std::thread::join);
+        lock.lock();
     }
 }
 

@@ -47,6 +47,7 @@ std::shared_ptr<void> PinnedPool::pin(std::size_t bytes) {
                     clFinish(queue());
                 }};
     } catch (const Error&) {
+        pins_ = false;
         return nullptr;
     }
 }

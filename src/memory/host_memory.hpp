@@ -20,6 +20,7 @@ public:
     /// Throws an Error when the host has no room.
     std::shared_ptr<void> allocate(std::size_t bytes);
     bool contains(const void* address, std::size_t bytes) const;
+    /// False for good once the driver has refused.
     bool pins() const { return pins_; }
     std::size_t used() const;
 
@@ -28,7 +29,7 @@ private:
 
     cl::Device device_;
     cl::Context context_;
-    bool pins_;
+    std::atomic<bool> pins_;
     /// For mapping only, so that it never waits behind work.
     cl::CommandQueue queue_;
     mutable std::mutex mutex_;

@@ -2,6 +2,8 @@
 
 #include <clmulti/error.hpp>
 
+#include "platform/process.hpp"
+
 #include <boost/algorithm/string/trim.hpp>
 
 #include <algorithm>
@@ -30,6 +32,7 @@ bool has_coarse_svm(const cl::Device& device, const std::string& version) {
 }
 
 std::vector<cl::Device> devices_of_all_platforms() {
+    watch_for_fork();
     // Loaders and drivers start up in these calls, and some cannot from two threads at once.
     static std::mutex start_up;
     const std::scoped_lock lock(start_up);

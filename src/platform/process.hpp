@@ -1,8 +1,8 @@
-// What fork() and exit() mean for runtimes. They concern the whole process, so this is the
-// library's only process-wide state.
+// What fork() and exit() mean for runtimes. They concern the whole process, and so does this state.
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <memory>
 
 namespace clmulti::detail {
@@ -20,14 +20,24 @@ inline void refuse_if_forked() {
     }
 }
 
+/// Must precede the first call into OpenCL, which may start a driver's threads.
+void watch_for_fork();
+
+enum class Exit : std::uint8_t { ByReturn, ByCall };
+
 class ExitListener {
 public:
     virtual ~ExitListener() = default;
-    /// Must leave the driver alone afterwards: its static objects are about to be destroyed.
-    virtual void before_exit() = 0;
+    /// The program has returned from main or called exit(). The listener must leave the driver
+    /// alone afterwards, whose static objects are about to be destroyed. It may be told again.
+    virtual void before_exit(Exit how) = 0;
 };
 
-/// Also starts watching for fork().
 void listen_for_exit(std::weak_ptr<ExitListener> listener);
+
+/// Drivers make static objects as they first compile and run kernels, and exit() destroys those
+/// before it calls any handler that is older. So this is called as work ends, and installs the
+/// handler again, ever more rarely.
+void renew_exit_handler();
 
 } // namespace clmulti::detail

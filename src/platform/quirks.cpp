@@ -10,7 +10,7 @@ Quirks quirks_of(const DeviceInfo& device) {
         return {.queues = 4,
                 .lanes_per_unit = 1,
                 .prefers_pinned = false,
-                .waits_sleep = true,
+                .shares_host_cores = true,
                 .single_threaded = true};
     }
     if (device.kind == DeviceKind::Cpu) {
@@ -26,7 +26,7 @@ Quirks quirks_of(const DeviceInfo& device) {
                 .waiting_copies_block = !is_known,
                 .copies_beside_kernels = is_known,
                 .svm_is_host_memory = is_known,
-                .waits_sleep = true,
+                .shares_host_cores = true,
                 .calls_back_promptly = is_known,
                 .mixes_up_variants = is_pocl && major < 7,
                 .shares_only_with_twins = is_pocl};
@@ -36,7 +36,8 @@ Quirks quirks_of(const DeviceInfo& device) {
                 .inline_row_bytes = 8064,
                 .copies_beside_kernels = true,
                 .prefers_addresses = true,
-                .fails_as_a_whole = true};
+                .fails_as_a_whole = true,
+                .events_wait_for_all = true};
     }
     return {};
 }

@@ -26,8 +26,8 @@ struct Quirks {
     bool copies_beside_kernels = false;
     /// The host may use SVM that no command is using, without mapping it.
     bool svm_is_host_memory = false;
-    /// clWaitForEvents puts the thread to sleep instead of spinning.
-    bool waits_sleep = false;
+    /// Kernels run on the host's cores, so a thread that spins slows them.
+    bool shares_host_cores = false;
     /// An event's callback comes as it ends, and no thread of the driver spins for it.
     bool calls_back_promptly = false;
     /// The driver must not be entered by two threads at once.
@@ -39,9 +39,12 @@ struct Quirks {
     bool shares_only_with_twins = false;
     /// A launch costs a tenth less when SVM pointers are passed as integers and declared apart.
     bool prefers_addresses = false;
-    /// A command that fails on the device fails all later events of its context, so one event can
-    /// vouch for many.
+    /// A command that fails on the device stops all later commands of its context, so the end of
+    /// one vouches for those before it.
     bool fails_as_a_whole = false;
+    /// An event completes only after all work that was enqueued before it anywhere in its context;
+    /// see Beacon.
+    bool events_wait_for_all = false;
 };
 
 Quirks quirks_of(const DeviceInfo& device);

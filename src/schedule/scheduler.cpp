@@ -124,6 +124,23 @@ void Scheduler::close() {
     }
 }
 
+void Scheduler::forget_failures(const ByteSet& tickets_in_use) {
+    constexpr std::size_t least_wear_between = 256;
+    graphs_.settle();
+    std::size_t effort = 0;
+    ByteSet spoilers;
+    const auto keep_if_failed = [&](StepId step) {
+        ++effort;
+        if (ledger_.failure_of(step)) {
+            spoilers.add(Interval(number(step), number(step) + 1));
+        }
+    };
+    window_.for_each_use([&](const Uses& uses) { keep_if_failed(uses.writer); });
+    std::ranges::for_each(group_steps_.value_or(std::vector<StepId>()), keep_if_failed);
+    effort += ledger_.forget_failures_except(std::move(spoilers), tickets_in_use);
+    forget_at_ = ledger_.wear() + std::max(effort, least_wear_between);
+}
+
 void Scheduler::count(const Step& step) {
     const Launches* launches = step.launches();
     if (launches != nullptr ? !launches->kernel->is_users

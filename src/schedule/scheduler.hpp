@@ -22,6 +22,14 @@ public:
     bool has_steps() const { return !admitted_.empty(); }
     std::vector<Step*> take_steps() { return std::exchange(admitted_, {}); }
 
+    /// A failure is remembered for as long as data that it spoiled, or an Event of its call, may
+    /// exist. Finding out takes a look at everything, so it is done when enough has happened to pay
+    /// for that. The window must be empty.
+    bool should_forget_failures() const {
+        return ledger_.remembers_failures() && ledger_.wear() >= forget_at_;
+    }
+    void forget_failures(const ByteSet& tickets_in_use);
+
     /// The executor reports here when it hands a step over and when it finds it ended.
     void note_started(const Step& step, double now);
     void end(Step& step, const Sighting& sighting, FailurePtr failure = {});
@@ -55,6 +63,7 @@ private:
     Placement placement_;
     Planner planner_;
     GraphPlanner graphs_;
+    std::uint64_t forget_at_ = 0;
     std::vector<Step*> admitted_;
     std::vector<bool> lane_ran_kernels_;
     /// Of a group or graph that is being planned command by command: one step for each so far.

@@ -3,17 +3,20 @@ add_executable(conformance_tests ${sources})
 clmulti_compile_options(conformance_tests)
 target_link_libraries(conformance_tests PRIVATE test_support nlohmann_json::nlohmann_json)
 
-# The tests look for these two beside their own program.
+# The tests look for these beside their own program.
 add_executable(conformance_child child/scenarios.cpp)
 clmulti_compile_options(conformance_child)
-target_link_libraries(conformance_child PRIVATE test_support)
+target_link_libraries(conformance_child PRIVATE test_support ${CMAKE_DL_LIBS})
+add_library(plug_in MODULE child/plug_in.cpp)
+clmulti_compile_options(plug_in)
+target_link_libraries(plug_in PRIVATE clmulti::clmulti)
 add_library(empty_platform MODULE child/empty_platform.cpp)
 clmulti_compile_options(empty_platform)
 target_include_directories(empty_platform PRIVATE
     .. ${PROJECT_SOURCE_DIR}/include ${OpenCL_INCLUDE_DIRS})
-set_target_properties(empty_platform PROPERTIES
+set_target_properties(empty_platform plug_in PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:conformance_tests>)
-add_dependencies(conformance_tests conformance_child empty_platform)
+add_dependencies(conformance_tests conformance_child empty_platform plug_in)
 
 add_test(NAME conformance COMMAND conformance_tests)
 set_tests_properties(conformance PROPERTIES ENVIRONMENT "POCL_DEVICES=pthread pthread")

@@ -37,6 +37,31 @@ TEST_F(Process, AGlobalRuntimeAndBufferEndCleanly) {
 
 TEST_F(Process, ExitWithWorkInFlightEndsCleanly) { EXPECT_TRUE(child_succeeds("exit")); }
 
+TEST_F(Process, ReturningFromMainFinishesTheWork) {
+    EXPECT_TRUE(child_succeeds("return", {"saved 7"}));
+}
+
+TEST_F(Process, WorkThatExitAbandonsIsReported) {
+    EXPECT_TRUE(child_succeeds("blocked", {"abandoned"}));
+}
+
+TEST_F(Process, TheEndOfAThreadThatLoadedAPlugInIsNotTheProgramsEnd) {
+    if (first_device().kind == DeviceKind::Simulator) {
+        GTEST_SKIP() << "Oclgrind cannot be called once static objects are being destroyed";
+    }
+    EXPECT_TRUE(child_succeeds("plug-in", {"got 7"}));
+}
+
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+TEST_F(Process, LackOfMemoryOnTheDispatcherReachesTheWaiters) {
+    EXPECT_TRUE(child_succeeds("starve", {"caught caught caught"}));
+}
+#endif
+
+TEST_F(Process, ListingDevicesBeforeAForkIsEnoughForTheRefusal) {
+    EXPECT_TRUE(child_succeeds("list-fork", {"fork"}));
+}
+
 TEST_F(Process, UseAfterForkIsRefusedAndTheParentCarriesOn) {
     EXPECT_TRUE(child_succeeds("fork", {"fork"}));
 }

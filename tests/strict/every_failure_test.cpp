@@ -113,8 +113,9 @@ INSTANTIATE_TEST_SUITE_P(
     On, EveryFailure,
     testing::Values(Setting{"two_gpus", {.pose = strict::Pose::UnknownGpu}, true},
                     Setting{"two_contexts_without_svm", {.hide_svm = true}, true, true},
-                    Setting{"a_driver_that_runs_dependants",
-                            {.dependants = strict::Dependants::Run}}),
+                    Setting{"nvidia", {.pose = strict::Pose::Nvidia}},
+                    Setting{"a_driver_that_fails_commands_alone",
+                            {.dependants = strict::Dependants::RunInItsQueueToo}}),
     [](const auto& test) { return test.param.name; });
 
 } // namespace

@@ -36,6 +36,13 @@ TEST_P(FailedCommand, IsNamedByEveryWaitThatNeedsIt) {
     }
 }
 
+TEST_P(FailedCommand, IsThrownHoweverLateTheWait) {
+    const Event failed = launch_doomed(a);
+    ASSERT_TRUE(driver.await("slow_copy"));
+    EXPECT_ERROR(failed.wait(), "slow_copy");
+    EXPECT_ERROR(a.read(), "slow_copy");
+}
+
 TEST_P(FailedCommand, KeepsAHostTaskFromRunning) {
     bool ran = false;
     launch_doomed(a);
@@ -63,8 +70,20 @@ TEST_P(FailedCommand, LeavesItsInputAndIsCuredByOverwriting) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Dependants, FailedCommand,
-                         testing::Values(strict::Dependants::Fail, strict::Dependants::Run),
-                         [](const auto& test) { return test.index == 0 ? "fail" : "run"; });
+                         testing::Values(strict::Dependants::Fail, strict::Dependants::Run,
+                                         strict::Dependants::RunInItsQueueToo),
+                         [](const auto& test) {
+                             return (std::array{"fail", "run", "all_run"}.at(test.index));
+                         });
+
+TEST(FailedContext, IsSeenWithoutAnyEvent) {
+    StrictRig rig({.pose = strict::Pose::Nvidia});
+    const Words x = rig.resident(ramp(n));
+    const Words y = rig.resident(Values(n));
+    rig.driver.fail_command("slow_copy");
+    EXPECT_ERROR(rig.rt.launch(rig.slow_copy, n, x, y, 1).wait(), "slow_copy");
+    EXPECT_THROW(x.read(), Error);
+}
 
 TEST(LackOfMemory, AtFirstUseNamesTheDeviceAndTheSize) {
     for (const bool hide_svm : {false, true}) {

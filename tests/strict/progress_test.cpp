@@ -5,8 +5,10 @@
 
 namespace {
 
-class HeldWork : public testing::Test, public StrictRig {
+class HeldWork : public testing::TestWithParam<strict::Pose>, public StrictRig {
 protected:
+    HeldWork() : StrictRig({.pose = GetParam()}) {}
+
     Event start_held(const Words& x, const Words& y) {
         driver.hold("slow_copy");
         Event held = rt.launch(slow_copy, n, x, y, 1);
@@ -15,7 +17,7 @@ protected:
     }
 };
 
-TEST_F(HeldWork, AChainOverSeveralQueuesRunsWithNoFurtherCall) {
+TEST_P(HeldWork, AChainOverSeveralQueuesRunsWithNoFurtherCall) {
     const Words x = rt.buffer(ramp(n));
     const Words total = zeros(n);
     for (int branch = 0; branch < 3; ++branch) {
@@ -27,7 +29,7 @@ TEST_F(HeldWork, AChainOverSeveralQueuesRunsWithNoFurtherCall) {
     EXPECT_TRUE(same(total.read(), ramp(n, 0, 3)));
 }
 
-TEST_F(HeldWork, ReadersPassAHeldReaderAndTheWriterWaitsForIt) {
+TEST_P(HeldWork, ReadersPassAHeldReaderAndTheWriterWaitsForIt) {
     const Words x = resident(ramp(n));
     const Words slow = resident(Values(n));
     std::vector<Words> ys(7);
@@ -47,7 +49,7 @@ TEST_F(HeldWork, ReadersPassAHeldReaderAndTheWriterWaitsForIt) {
     EXPECT_TRUE(same(slow.read(), ramp(n)));
 }
 
-TEST_F(HeldWork, APointerThatIsNotConstCountsAsWrittenUnlessPassedAsIn) {
+TEST_P(HeldWork, APointerThatIsNotConstCountsAsWrittenUnlessPassedAsIn) {
     const Words x = resident(ramp(n));
     const Words y = resident(Values(n));
     start_held(x, resident(Values(n)));
@@ -58,7 +60,7 @@ TEST_F(HeldWork, APointerThatIsNotConstCountsAsWrittenUnlessPassedAsIn) {
     }
 }
 
-TEST_F(HeldWork, OtherWorkFinishesBesideIt) {
+TEST_P(HeldWork, OtherWorkFinishesBesideIt) {
     const Words x = resident(ramp(n));
     const Event held = start_held(x, resident(Values(n)));
     for (const std::size_t count : {n, std::size_t{1} << 20}) {
@@ -69,7 +71,33 @@ TEST_F(HeldWork, OtherWorkFinishesBesideIt) {
     EXPECT_FALSE(held.done());
 }
 
-TEST_F(HeldWork, KeepsTheMemoryOfADroppedBuffer) {
+TEST_P(HeldWork, AForkAndJoinFinishesBesideIt) {
+    const Words root = resident(ramp(n));
+    const std::array branches{resident(Values(n)), resident(Values(n)), resident(Values(n))};
+    const Event held = start_held(resident(ramp(n)), resident(Values(n)));
+    rt.launch(add, n, root, 1);
+    for (const Words& branch : branches) {
+        rt.launch(slow_copy, n, root, branch, 1);
+    }
+    for (const Words& branch : branches) {
+        rt.launch(fold, n, branch, root, 1);
+    }
+    EXPECT_TRUE(same(root.read(), ramp(n, 4, 4)));
+    EXPECT_FALSE(held.done());
+}
+
+TEST_P(HeldWork, AnotherThreadWaitsForItsOwnWorkOnly) {
+    const Words y = resident(ramp(n));
+    const Event held = start_held(resident(ramp(n)), resident(Values(n)));
+    const std::jthread patient([&] { held.wait(); });
+    for (int i = 0; i < 20; ++i) {
+        rt.launch(add, n, y, 1).wait();
+    }
+    EXPECT_FALSE(held.done());
+    driver.let_go();
+}
+
+TEST_P(HeldWork, KeepsTheMemoryOfADroppedBuffer) {
     const Words result = resident(Values(n));
     start_held(resident(Values(n, 7)), result);
     const Words fresh = zeros(n);
@@ -79,7 +107,7 @@ TEST_F(HeldWork, KeepsTheMemoryOfADroppedBuffer) {
     EXPECT_TRUE(all_are(result.read(), 7));
 }
 
-TEST_F(HeldWork, DoesNotDelayTheValuesThatAWriteTakes) {
+TEST_P(HeldWork, DoesNotDelayTheValuesThatAWriteTakes) {
     const Words x = resident(ramp(n));
     const Words y = resident(Values(n));
     start_held(x, y);
@@ -90,6 +118,10 @@ TEST_F(HeldWork, DoesNotDelayTheValuesThatAWriteTakes) {
     EXPECT_TRUE(all_are(x.read(), 1));
     EXPECT_TRUE(same(y.read(), ramp(n)));
 }
+
+INSTANTIATE_TEST_SUITE_P(Posing, HeldWork,
+                         testing::Values(strict::Pose::Themselves, strict::Pose::Nvidia),
+                         [](const auto& test) { return test.index == 0 ? "itself" : "nvidia"; });
 
 TEST(StrictResources, AWaitOnCpuDevicesLeavesTheirCoresAlone) {
     using namespace std::chrono_literals;

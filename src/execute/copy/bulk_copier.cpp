@@ -1,5 +1,6 @@
 #include "execute/copy/bulk_copier.hpp"
 
+#include "execute/clock.hpp"
 #include "execute/copy/copies.hpp"
 
 #include <algorithm>
@@ -29,9 +30,9 @@ public:
 
     /// After an error, commands may still be using the slots.
     ~Pipe() {
-        for (const cl::CommandQueue* queue : {&source_queue_, &target_queue_}) {
-            if ((*queue)() != nullptr) {
-                clFinish((*queue)());
+        for (const Queue* queue : {&source_queue_, &target_queue_}) {
+            if (queue->handle() != nullptr) {
+                clFinish(queue->handle());
             }
         }
     }
@@ -58,11 +59,20 @@ private:
         std::shared_ptr<void> memory;
         std::size_t offset = 0;
         Held held;
+        /// Where its commands have no events: their queue, and the signal that follows them.
+        Queue* queue = nullptr;
+        std::uint64_t signal = 0;
     };
 
     static void finish(Slot& slot) {
-        if (!slot.held.events.empty()) {
-            check(clWaitForEvents(1, &slot.held.events.back()()), "clWaitForEvents");
+        for (const cl::Event& event : slot.held.events) {
+            check(clWaitForEvents(1, &event()), "clWaitForEvents");
+        }
+        if (Queue* queue = std::exchange(slot.queue, nullptr)) {
+            for (const double start = now(); queue->beacon->arrived() < slot.signal;) {
+                check(queue->beacon->check_health(queue->handle(), now()), "the copy");
+                relax_after(now() - start);
+            }
         }
         slot.held = {};
     }
@@ -91,33 +101,39 @@ private:
         }
     }
 
-    void start(Slot& slot, const Place& from, const Place& to, cl::CommandQueue& queue) {
+    void start(Slot& slot, const Place& from, const Place& to, Queue& queue) {
         const Move hop{from, to, std::min(chunk_bytes_, move_.bytes - slot.offset)};
         const DeviceIndex device = from.is_host() ? to.device : from.device;
         if (device == the_host) {
             move_on_host(hop);
             return;
         }
-        if (queue() == nullptr) {
+        if (queue.handle() == nullptr) {
             queue = copier_.take_queue(device);
         }
-        // The last command's own event saves a marker.
-        enqueue_move({copier_.topology_[device], device, copier_.memory_, queue(), slot.held, true},
+        enqueue_move({copier_.topology_[device], device, copier_.memory_, queue.handle(), slot.held,
+                      !queue.beacon},
                      copier_.kernels_, hop);
-        check(clFlush(queue()), "clFlush");
+        if (queue.beacon) {
+            slot.signal = queue.beacon->send(queue.handle());
+            slot.queue = &queue;
+        } else {
+            check(clFlush(queue.handle()), "clFlush");
+        }
     }
 
     BulkCopier& copier_;
     const Move& move_;
     std::size_t chunk_bytes_;
     std::array<Slot, 3> slots_;
-    cl::CommandQueue source_queue_;
-    cl::CommandQueue target_queue_;
+    Queue source_queue_;
+    Queue target_queue_;
 };
 
-BulkCopier::BulkCopier(const Topology& topology, const Memory& memory, MoveKernels& kernels)
-    : topology_(topology), memory_(memory), kernels_(kernels), idle_queues_(topology.size()),
-      workers_(most_copy_threads()) {}
+BulkCopier::BulkCopier(const Topology& topology, const Memory& memory, MoveKernels& kernels,
+                       Beacons& beacons)
+    : topology_(topology), memory_(memory), kernels_(kernels), beacons_(beacons),
+      idle_queues_(topology.size()), workers_(most_copy_threads()) {}
 
 std::size_t BulkCopier::threads_for(const Move& move) const {
     // A cl_mem takes one writer at a time, and between devices no core copies anything.
@@ -147,19 +163,20 @@ void BulkCopier::copy(const Move& move) {
     std::ranges::for_each(parts, &std::future<void>::get);
 }
 
-cl::CommandQueue BulkCopier::take_queue(DeviceIndex device) {
+BulkCopier::Queue BulkCopier::take_queue(DeviceIndex device) {
     const std::scoped_lock lock(mutex_);
-    std::vector<cl::CommandQueue>& idle = idle_queues_[device];
+    std::vector<Queue>& idle = idle_queues_[device];
     if (idle.empty()) {
-        return create_queue(topology_[device].context, topology_[device].device, false);
+        return {create_queue(topology_[device].context, topology_[device].device, false),
+                beacons_.make(device)};
     }
-    cl::CommandQueue queue = std::move(idle.back());
+    Queue queue = std::move(idle.back());
     idle.pop_back();
     return queue;
 }
 
-void BulkCopier::give_back(DeviceIndex device, cl::CommandQueue queue) {
-    if (queue() != nullptr) {
+void BulkCopier::give_back(DeviceIndex device, Queue queue) {
+    if (queue.handle() != nullptr) {
         const std::scoped_lock lock(mutex_);
         idle_queues_[device].push_back(std::move(queue));
     }

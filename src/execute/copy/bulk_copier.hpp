@@ -3,6 +3,7 @@
 
 #include "execute/copy/move_kernels.hpp"
 #include "execute/host_threads.hpp"
+#include "execute/queues/beacon.hpp"
 
 namespace clmulti::detail {
 
@@ -10,7 +11,8 @@ namespace clmulti::detail {
 /// copy as fast as the bus. Thread-safe.
 class BulkCopier {
 public:
-    BulkCopier(const Topology& topology, const Memory& memory, MoveKernels& kernels);
+    BulkCopier(const Topology& topology, const Memory& memory, MoveKernels& kernels,
+               Beacons& beacons);
 
     /// Returns when the bytes have arrived, and throws an Error if they have not.
     void copy(const Move& move);
@@ -18,15 +20,21 @@ public:
 private:
     class Pipe;
 
-    cl::CommandQueue take_queue(DeviceIndex device);
-    void give_back(DeviceIndex device, cl::CommandQueue queue);
+    struct Queue {
+        cl::CommandQueue handle;
+        std::optional<Beacon> beacon;
+    };
+
+    Queue take_queue(DeviceIndex device);
+    void give_back(DeviceIndex device, Queue queue);
     std::size_t threads_for(const Move& move) const;
 
     const Topology& topology_;
     const Memory& memory_;
     MoveKernels& kernels_;
+    Beacons& beacons_;
     std::mutex mutex_;
-    PerDevice<std::vector<cl::CommandQueue>> idle_queues_;
+    PerDevice<std::vector<Queue>> idle_queues_;
     /// Shared by all copies, so that many at once do not outnumber the cores.
     HostThreads workers_;
 };

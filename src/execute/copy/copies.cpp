@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <numeric>
 
 namespace clmulti::detail {
 namespace {
@@ -13,19 +14,23 @@ constexpr std::size_t largest_packed_on_cpu = 8 * kib;
 constexpr std::size_t largest_driver_pattern = 128;
 constexpr std::size_t largest_scratch_hop = 16 * mib;
 
-bool driver_can_touch(const Enqueuer& to, const Place& place) {
-    return place.kind != MemoryKind::Svm || to.device().quirks.copies_beside_kernels;
+/// The pattern is repeated into a block of whole vectors, which a kernel then copies again and
+/// again.
+void enqueue_fill_by_kernel(const Enqueuer& to, MoveKernels& kernels, const Move& move) {
+    constexpr std::size_t vector = 16;
+    const std::size_t block =
+        std::min(round_up(MoveKernels::block_bytes, std::lcm(move.period, vector)), move.bytes);
+    const Place staged = to.staging(block);
+    const Place on_device = to.scratch(block + vector) + move.to.offset % vector;
+    move_on_host({move.from, staged, block, move.period});
+    enqueue_move(to, kernels, {staged, on_device, block});
+    kernels.move_span(to, {on_device, move.to, move.bytes, block});
 }
 
 void enqueue_fill(const Enqueuer& to, MoveKernels& kernels, const Move& move) {
     const void* pattern = move.from.address();
-    if (!driver_can_touch(to, move.to) || !std::has_single_bit(move.period) ||
-        move.period > largest_driver_pattern || move.to.offset % move.period != 0) {
-        const Place on_device = to.scratch(move.period);
-        const Place staged = to.staging(move.period);
-        move_on_host({move.from, staged, move.period});
-        enqueue_move(to, kernels, {staged, on_device, move.period});
-        kernels.move_span(to, {on_device, move.to, move.bytes, move.period});
+    if (needs_kernel(to.device(), move)) {
+        enqueue_fill_by_kernel(to, kernels, move);
     } else if (move.to.kind == MemoryKind::Svm) {
         check(clEnqueueSVMMemFill(to.queue(), move.to.address(), pattern, move.period, move.bytes,
                                   0, nullptr, to.event()),
@@ -63,6 +68,17 @@ void enqueue_staged(const Enqueuer& to, MoveKernels& kernels, Move move) {
 
 } // namespace
 
+bool needs_kernel(const OpenDevice& device, const Move& move) {
+    const auto has_end = [&](MemoryKind kind) {
+        return move.from.kind == kind || move.to.kind == kind;
+    };
+    const bool is_odd_fill = move.period != 0 && (!std::has_single_bit(move.period) ||
+                                                  move.period > largest_driver_pattern ||
+                                                  move.to.offset % move.period != 0);
+    return is_odd_fill || (has_end(MemoryKind::Svm) &&
+                           (has_end(MemoryKind::Plain) || !device.quirks.copies_beside_kernels));
+}
+
 void enqueue_move(const Enqueuer& to, MoveKernels& kernels, const Move& move) {
     const bool from_plain = move.from.kind == MemoryKind::Plain;
     const bool to_plain = move.to.kind == MemoryKind::Plain;
@@ -82,7 +98,7 @@ void enqueue_move(const Enqueuer& to, MoveKernels& kernels, const Move& move) {
         check(clEnqueueReadBuffer(to.queue(), handle_of(move.from), CL_FALSE, move.from.offset,
                                   move.bytes, move.to.address(), 0, nullptr, to.event()),
               "clEnqueueReadBuffer");
-    } else if (!from_plain && !to_plain && to.device().quirks.copies_beside_kernels) {
+    } else if (!needs_kernel(to.device(), move)) {
         check(clEnqueueSVMMemcpy(to.queue(), CL_FALSE, move.to.address(), move.from.address(),
                                  move.bytes, 0, nullptr, to.event()),
               "clEnqueueSVMMemcpy");

@@ -5,6 +5,9 @@
 
 namespace clmulti::detail {
 
+/// Whether no OpenCL command can do it, so that MoveKernels must be compiled first.
+bool needs_kernel(const OpenDevice& device, const Move& move);
+
 /// At least one end is on the device. Host memory is handed to the driver as it is.
 void enqueue_move(const Enqueuer& to, MoveKernels& kernels, const Move& move);
 

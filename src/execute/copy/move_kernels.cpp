@@ -8,15 +8,35 @@
 
 namespace clmulti::detail {
 
+MoveKernels::Compiled MoveKernels::compile(Effort effort) {
+    auto program = builder_.build({std::string(kernels::moves), {}}, effort);
+    return {program, program->kernel("move_span"), program->kernel("move_rows")};
+}
+
 std::shared_future<MoveKernels::Compiled> MoveKernels::started() {
     const std::scoped_lock lock(mutex_);
     if (!compiled_.valid()) {
-        compiled_ = std::async(in_background_ ? std::launch::async : std::launch::deferred, [this] {
-            auto program = builder_.build({std::string(kernels::moves), {}});
-            return Compiled{program, program->kernel("move_span"), program->kernel("move_rows")};
-        });
+        compiled_ = std::async(in_background_ ? std::launch::async : std::launch::deferred,
+                               [this] { return compile(Effort::CompileIfNeeded); });
     }
     return compiled_;
+}
+
+void MoveKernels::load() {
+    std::call_once(loaded_, [this] {
+        try {
+            std::promise<Compiled> cached;
+            cached.set_value(compile(Effort::CacheOnly));
+            const std::scoped_lock lock(mutex_);
+            compiled_ = compiled_.valid() ? compiled_ : cached.get_future().share();
+        } catch (const std::exception&) {
+            // They are compiled when they are first needed.
+        }
+    });
+}
+
+bool MoveKernels::is_settled() {
+    return started().wait_for(std::chrono::seconds(0)) == std::future_status::ready;
 }
 
 bool MoveKernels::ready() {
@@ -52,8 +72,10 @@ void MoveKernels::enqueue(const Enqueuer& to, const KernelCall& call,
         compiled_ = {};
         throw;
     }
-    const std::size_t local = std::bit_floor(
-        std::min({form->max_group_size, to.device().max_local[0], std::size_t{256}}));
+    // A core is fastest when one work-item goes through the bytes in order.
+    const std::size_t widest = to.device().quirks.shares_host_cores ? 1 : 256;
+    const std::size_t local =
+        std::bit_floor(std::min({form->max_group_size, to.device().max_local[0], widest}));
     // The kernels stride over their work, so one grid, and with it one variant, can serve all
     // sizes.
     constexpr std::size_t fixed_groups = 32;
@@ -63,15 +85,16 @@ void MoveKernels::enqueue(const Enqueuer& to, const KernelCall& call,
 }
 
 void MoveKernels::move_span(const Enqueuer& to, const Move& move) {
-    constexpr std::size_t bytes_per_group = 4 * kib;
+    const std::size_t block = move.period != 0 ? move.period : block_bytes;
     KernelCall call;
     for (const Place* end : {&move.to, &move.from}) {
         call.allocation(*end);
         call.number(end->offset);
     }
     call.number(move.bytes);
-    call.number(move.period);
-    enqueue(to, call, &Compiled::span, divide_up(move.bytes, bytes_per_group));
+    call.number(block);
+    call.number(move.period != 0 ? 1 : 0);
+    enqueue(to, call, &Compiled::span, divide_up(move.bytes, block));
 }
 
 void MoveKernels::move_rows(const Enqueuer& to, cl_mem table, std::size_t rows,

@@ -18,9 +18,15 @@ public:
     bool ready();
     /// Compiles, or waits for the compiler. A failure only means that ready() stays false.
     void prepare();
+    /// Takes the kernels from the cache, if they are there. Only the first call looks.
+    void load();
+    /// Whether a compile has ended, well or badly, so that the calls below would not wait for one.
+    bool is_settled();
     /// Waits for a compile that has started.
     void settle();
 
+    /// What one work-group of move_span() copies at a time. A fill's pattern should be as long.
+    static constexpr std::size_t block_bytes = 16 * kib;
     /// A copy or fill between any two places on the device. Compiles if need be.
     void move_span(const Enqueuer& to, const Move& move);
     /// Runs the first `rows` MoveRows of `table`.
@@ -34,12 +40,14 @@ private:
         std::shared_ptr<BuiltKernel> rows;
     };
 
+    Compiled compile(Effort effort);
     std::shared_future<Compiled> started();
     void enqueue(const Enqueuer& to, const KernelCall& call,
                  std::shared_ptr<BuiltKernel> Compiled::*kernel, std::size_t groups);
 
     Builder& builder_;
     bool in_background_;
+    std::once_flag loaded_;
     std::mutex mutex_;
     std::shared_future<Compiled> compiled_;
     KernelObjects objects_;

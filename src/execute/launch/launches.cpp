@@ -235,17 +235,39 @@ std::size_t RunnableKernel::batched_group_limit(DeviceIndex device) {
     return form->max_group_size;
 }
 
-void enqueue_native(const Enqueuer& to, const NativeWork& work) {
-    // When profiling, markers stand in for the task's own commands.
-    const auto mark = [&] {
-        if (cl_event* event = to.event()) {
-            check(clEnqueueMarkerWithWaitList(to.queue(), 0, nullptr, event),
-                  "clEnqueueMarkerWithWaitList");
+std::function<void()> compile_needed(const Step& step, const OpenDevice& device,
+                                     MoveKernels& kernels) {
+    if (const auto* moves = std::get_if<Moves>(&step.work->what)) {
+        const auto needs_them = [&](const Move& move) { return needs_kernel(device, move); };
+        if (std::ranges::any_of(moves->moves, needs_them) && !kernels.is_settled()) {
+            return [&kernels] { kernels.prepare(); };
         }
-    };
-    mark();
-    work.call->task(to.queue(), work.arguments);
-    mark();
+    } else if (const Launches* launches = step.launches();
+               launches && launches->has_plain_offsets()) {
+        const auto& built = static_cast<RunnableKernel&>(*launches->kernel).built;
+        if (built->offsets_state(step.device) == FormState::NotTried) {
+            return [built, index = step.device] { built->with_offsets(index); };
+        }
+    }
+    return nullptr;
+}
+
+std::vector<VariantGuard::Shape> shapes_of(const Step& step, const OpenDevice& device) {
+    const Launches* launches = step.launches();
+    if (launches == nullptr) {
+        return {};
+    }
+    const std::size_t kernel = static_cast<RunnableKernel&>(*launches->kernel).built->identity();
+    if (launches->by_table()) {
+        const auto [x, y, z] = BatchTable(*launches, launches->batch_local, 0).global_size();
+        return {{{kernel + 1, device.device(), true, launches->batch_local},
+                 {std::max(x, y), 0, z > std::max(x, y) ? z : 0}}};
+    }
+    const Range& range = launches->range;
+    return {{{kernel + (launches->has_plain_offsets() ? 2 : 0), device.device(), range.has_local(),
+              range.has_local() ? range.local_size() : range.global_size()},
+             range.global_size(),
+             range.global_offset() != Range::Sizes{}}};
 }
 
 void enqueue_launches(const Enqueuer& to, MoveKernels& kernels, Work& work) {

@@ -17,10 +17,14 @@ public:
 
     const std::shared_ptr<BuiltKernel> built;
     KernelObjects objects;
-    VariantGuard variants;
 };
 
-void enqueue_native(const Enqueuer& to, const NativeWork& work);
+/// A job that compiles what the step's commands need, or null if there is nothing left to compile.
+std::function<void()> compile_needed(const Step& step, const OpenDevice& device,
+                                     MoveKernels& kernels);
+
+/// What VariantGuard must know of the step's driver launches.
+std::vector<VariantGuard::Shape> shapes_of(const Step& step, const OpenDevice& device);
 
 /// `work` holds Launches.
 void enqueue_launches(const Enqueuer& to, MoveKernels& kernels, Work& work);

@@ -1,68 +1,87 @@
 #include "execute/launch/variant_guard.hpp"
 
-#include "schedule/merge/batch_table.hpp"
+#include <utility>
 
 namespace clmulti::detail {
+namespace {
 
-VariantGuard::Shape VariantGuard::shape_of(const Step& step) {
-    const Launches& launches = std::get<Launches>(step.work->what);
-    if (launches.by_table()) {
-        const auto [x, y, z] = BatchTable(launches, launches.batch_local, 0).global_size();
-        // Only the widest dimension counts, so batches that differ in their rows are as a rule
-        // alike.
-        return {{step.device, 0, true, launches.batch_local},
-                {std::max(x, y), 0, z > std::max(x, y) ? z : 0}};
-    }
-    const Range& range = launches.range;
-    return {{step.device, launches.has_plain_offsets() ? 1 : 2, range.has_local(),
-             range.has_local() ? range.local_size() : range.global_size()},
-            range.global_size(),
-            range.global_offset() != Range::Sizes{}};
+/// PoCL unloads all but the 128 variants that were used last. Launches do not run in the order in
+/// which they are entered, so the guard relies on far fewer.
+constexpr std::size_t variants_surely_kept = 48;
+
+} // namespace
+
+VariantGuard& VariantGuard::of_this_process() {
+    // Never destroyed, since runtimes may outlive any static object.
+    static auto* const guard = new VariantGuard;
+    return *guard;
 }
 
-bool VariantGuard::is_settled(const Shape& shape) const {
-    const auto [first, last] = settled_.equal_range(shape.key);
-    return std::any_of(first, last, [&](const auto& entry) {
-        const Shape& known = entry.second;
-        return (known.has_offset || !shape.has_offset) &&
-               std::ranges::equal(shape.global, known.global, std::less_equal());
+std::list<VariantGuard::Shape>::iterator VariantGuard::variant_for(const Shape& shape) {
+    return std::ranges::find_if(loaded_, [&](const Shape& loaded) {
+        return loaded.key == shape.key && loaded.has_offset == shape.has_offset &&
+               std::ranges::equal(shape.global, loaded.global, std::less_equal());
     });
 }
 
-void VariantGuard::settle(const Shape& shape) {
-    constexpr std::size_t most_remembered = 8192;
-    // The new variant may be narrower than those for the other kind of launch, or take no offset.
-    if (shape.has_offset != switched_to_.has_offset || settled_.size() >= most_remembered) {
-        settled_.clear();
+bool VariantGuard::may_start(const Shape& shape, const void* queue) {
+    bool meets_other_shape = false;
+    bool meets_loader = false;
+    for (const InQueue& other : by_kernel_[shape.key.kernel]) {
+        if (other.queue != queue && !other.latest.expired()) {
+            meets_other_shape |= other.shape != shape || !other.latest_of_other_shape.expired();
+            meets_loader |= !other.latest_that_may_load.expired();
+        }
     }
-    settled_.emplace(shape.key, shape);
-    switched_to_ = shape;
+    return !meets_other_shape || (!meets_loader && variant_for(shape) != loaded_.end());
 }
 
-Step* VariantGuard::enter(const Step& step, const Ledger& ledger) {
-    // Its own lane runs in order anyway.
-    const auto running = [&](StepId id) {
-        Step* other = ledger.find(id);
-        return other != nullptr && !other->ended && other->lane != step.lane ? other : nullptr;
-    };
-    const Shape shape = shape_of(step);
-    if (!is_settled(shape)) {
-        for (const auto& [lane, id] : last_on_lane_) {
-            if (Step* rival = running(id)) {
-                return rival;
-            }
-        }
-        // Earlier launches on this lane are not over yet, so then even its own shape must wait.
-        const Step* before = ledger.find(last_on_lane_[step.lane]);
-        may_join_switcher_ = before == nullptr || before->ended;
-        settle(shape);
-        switcher_ = step.id;
-    } else if (Step* rival = running(switcher_);
-               rival != nullptr && !(may_join_switcher_ && shape == switched_to_)) {
-        return rival;
+bool VariantGuard::note_use(const Shape& shape) {
+    if (const auto variant = variant_for(shape); variant != loaded_.end()) {
+        loaded_.splice(loaded_.begin(), loaded_, variant);
+        return false;
     }
-    last_on_lane_[step.lane] = step.id;
-    return nullptr;
+    // The new variant may be narrower than those for the other kind of launch, or take no offset.
+    loaded_.remove_if([&](const Shape& each) {
+        return each.key.kernel == shape.key.kernel && each.has_offset != shape.has_offset;
+    });
+    loaded_.push_front(shape);
+    loaded_.resize(std::min(loaded_.size(), variants_surely_kept));
+    return true;
+}
+
+std::shared_ptr<void> VariantGuard::enter(std::span<const Shape> shapes, const void* queue) {
+    const std::scoped_lock lock(mutex_);
+    if (by_kernel_.size() > forget_kernels_at_) {
+        std::erase_if(by_kernel_, [](const auto& kernel) {
+            return std::ranges::all_of(kernel.second, &std::weak_ptr<void>::expired,
+                                       &InQueue::latest);
+        });
+        forget_kernels_at_ = 2 * by_kernel_.size() + variants_surely_kept;
+    }
+    if (!std::ranges::all_of(shapes, [&](const Shape& each) { return may_start(each, queue); })) {
+        return nullptr;
+    }
+    const auto running = std::make_shared<bool>();
+    for (const Shape& shape : shapes) {
+        std::vector<InQueue>& queues = by_kernel_[shape.key.kernel];
+        std::erase_if(queues, [](const InQueue& each) { return each.latest.expired(); });
+        auto own = std::ranges::find(queues, queue, &InQueue::queue);
+        own = own != queues.end() ? own : queues.insert(own, {queue});
+        if (std::exchange(own->shape, shape) != shape) {
+            own->latest_of_other_shape = own->latest;
+        }
+        own->latest = running;
+        if (note_use(shape)) {
+            own->latest_that_may_load = running;
+        }
+    }
+    return running;
+}
+
+void VariantGuard::forget_variants() {
+    const std::scoped_lock lock(mutex_);
+    loaded_.clear();
 }
 
 } // namespace clmulti::detail

@@ -32,21 +32,24 @@ Alarm::~Alarm() {
     live_alarms().all.erase(this);
 }
 
-bool Alarm::set(const cl::Event& event) {
-    return clSetEventCallback(event(), CL_COMPLETE, ring, this) == CL_SUCCESS;
+bool Alarm::set(cl_event event) {
+    return clSetEventCallback(event, CL_COMPLETE, on_event, this) == CL_SUCCESS;
+}
+
+void Alarm::ring() {
+    double silent = 0;
+    first_ring_.compare_exchange_strong(silent, now());
+    wake_();
 }
 
 double Alarm::reset(double time) {
     return has_rung() ? std::min(first_ring_.exchange(0), std::nextafter(time, 0)) : time;
 }
 
-void CL_CALLBACK Alarm::ring(cl_event /*event*/, cl_int /*status*/, void* alarm) {
+void CL_CALLBACK Alarm::on_event(cl_event /*event*/, cl_int /*status*/, void* alarm) {
     const std::scoped_lock lock(live_alarms().mutex);
     if (live_alarms().all.contains(alarm)) {
-        Alarm& self = *static_cast<Alarm*>(alarm);
-        double silent = 0;
-        self.first_ring_.compare_exchange_strong(silent, now());
-        self.wake_();
+        static_cast<Alarm*>(alarm)->ring();
     }
 }
 

@@ -19,13 +19,15 @@ public:
     ~Alarm();
 
     /// False if the driver refuses.
-    bool set(const cl::Event& event);
+    bool set(cl_event event);
+    /// For news that does not come from the driver.
+    void ring();
     bool has_rung() const { return first_ring_ > 0; }
     /// Clears has_rung(), and returns when it rang: before `time`, or else `time` itself.
     double reset(double time);
 
 private:
-    static void CL_CALLBACK ring(cl_event event, cl_int status, void* alarm);
+    static void CL_CALLBACK on_event(cl_event event, cl_int status, void* alarm);
 
     std::function<void()> wake_;
     std::atomic<double> first_ring_ = 0;

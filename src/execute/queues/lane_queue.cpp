@@ -4,36 +4,24 @@
 
 #include "execute/clock.hpp"
 
+#include <cmath>
+
 namespace clmulti::detail {
 namespace {
 
-/// A marker takes up to this long to complete even in an idle queue.
-constexpr double marker_latency = 200e-6;
+/// A signal takes up to this long to arrive even through an idle queue.
+constexpr double signal_latency = 200e-6;
+/// A mark at least this often retires steps as a long run goes on, and narrows down a failure.
+constexpr std::size_t most_unmarked_commands = 224;
 
-std::size_t commands_in(const Step& step) {
-    const Launches* launches = step.launches();
-    return launches != nullptr ? launches->driver_launches() : 1;
-}
-
-cl_int polled_status(const cl::Event& event) {
-    cl_int status = CL_COMPLETE;
-    const cl_int asked =
-        clGetEventInfo(event(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
-    return asked != CL_SUCCESS ? asked : status;
-}
+/// One more than its own commands, for the signal that may follow.
+std::size_t commands_of(const IssuedStep& issued) { return issued.held.commands + 1; }
 
 } // namespace
 
-cl_int status_of(const cl::Event& event) {
-    const cl_int status = polled_status(event);
-    // Seeing CL_COMPLETE does not synchronise memory; the wait does.
-    return status == CL_COMPLETE ? clWaitForEvents(1, &event()) : status;
-}
-
-void LaneQueue::open(const OpenDevice& device, bool profiling) {
-    if (queue_() == nullptr) {
-        queue_ = create_queue(device.context, device.device, profiling);
-    }
+void LaneQueue::open(cl::CommandQueue queue, std::optional<Beacon> beacon) {
+    queue_ = std::move(queue);
+    beacon_ = std::move(beacon);
 }
 
 void LaneQueue::wait_for(std::span<const cl_event> events) {
@@ -44,105 +32,179 @@ void LaneQueue::wait_for(std::span<const cl_event> events) {
     }
 }
 
-IssuedStep& LaneQueue::add(Step& step) {
+IssuedStep& LaneQueue::begin_step(Step& step) {
+    IssuedStep& issued = issued_.emplace_back(IssuedStep{&step});
+    is_enqueuing_ = true;
+    return issued;
+}
+
+void LaneQueue::end_step() {
+    IssuedStep& issued = issued_.back();
+    // A call that was refused leaves its event null.
+    std::erase_if(issued.held.events, [](const cl::Event& event) { return event() == nullptr; });
+    is_enqueuing_ = false;
     unflushed_ = true;
-    commands_ += commands_in(step);
-    unmarked_commands_ += commands_in(step);
-    return issued_.emplace_back(IssuedStep{&step});
+    broken_ = issued.held.is_unwatched ? CL_INVALID_EVENT : broken_;
+    commands_ += commands_of(issued);
+    unmarked_commands_ += issued.held.commands;
+    if (issued.step->wanted || issued.step->failure ||
+        unmarked_commands_ >= most_unmarked_commands) {
+        mark_last();
+    }
 }
 
 void LaneQueue::flush() {
-    if (std::exchange(unflushed_, false) && !is_broken()) {
+    if (std::exchange(unflushed_, false) && broken_ == CL_SUCCESS) {
         broken_ = clFlush(queue_());
         flushed_at_ = now();
     }
 }
 
-cl_event LaneQueue::marker_for(std::uint64_t position) {
-    if (markers_.empty() || markers_.back().position < position) {
-        mark_end();
-    }
-    if (is_broken()) {
-        return nullptr;
-    }
-    return std::ranges::lower_bound(markers_, position, {}, &Marker::position)->event();
+std::size_t LaneQueue::steps_up_to(std::uint64_t position) const {
+    const auto end = std::ranges::upper_bound(
+        issued_, position, {}, [](const IssuedStep& each) { return each.step->position; });
+    return static_cast<std::size_t>(end - issued_.begin());
 }
 
-void LaneQueue::mark_end() {
-    if (marked_ == issued_.size() || is_broken()) {
+cl_event LaneQueue::last_event_up_to(std::uint64_t position) const {
+    for (std::size_t i = steps_up_to(position); i-- > 0;) {
+        if (!issued_[i].held.events.empty()) {
+            return issued_[i].held.events.back()();
+        }
+    }
+    return nullptr;
+}
+
+void LaneQueue::mark(const Step& step) {
+    if (steps_up_to(step.position) > complete_steps()) {
+        issued_.back().step->wanted = true;
         return;
     }
-    try {
+    const auto next = std::ranges::lower_bound(marks_, step.position, {}, &Mark::position);
+    if (!beacon_) {
+        if (next == marks_.end() || next->position != step.position) {
+            marks_.insert(next, {step.position});
+        }
+    } else if (next == marks_.end() && broken_ == CL_SUCCESS) {
+        // A signal can only go behind all that is in the queue.
         const double time = now();
-        const bool prompt = unflushed_ || time - flushed_at_ < marker_latency;
-        markers_.push_back({flushed_marker(queue_()), issued_.back().step->position,
-                            issued_.size() - marked_, prompt ? time : time + marker_latency});
-        marked_ = issued_.size();
-        unmarked_commands_ = 0;
-        unflushed_ = false;
-    } catch (const Error& error) {
-        broken_ = error.status();
+        const bool prompt = unflushed_ || time - flushed_at_ < signal_latency;
+        try {
+            marks_.push_back({issued_[complete_steps() - 1].step->position, beacon_->send(queue_()),
+                              prompt ? time : time + signal_latency});
+            unflushed_ = false;
+        } catch (const Error& error) {
+            broken_ = error.status();
+        }
     }
 }
 
-bool LaneQueue::set_alarm(Alarm& alarm, bool eagerly) {
-    if (is_broken() || markers_.empty()) {
-        return !is_broken();
+void LaneQueue::mark_last() {
+    if (!empty()) {
+        mark(*issued_.back().step);
+        unmarked_commands_ = 0;
     }
-    Marker& first = markers_.front();
-    if (!first.has_alarm && (eagerly || markers_.size() == 1)) {
-        first.has_alarm = alarm.set(first.event);
-        first.alarm_is_telling = first.has_alarm && polled_status(first.event) > 0;
+}
+
+cl::Event LaneQueue::event_after(const Step& step) {
+    flush();
+    if (broken_ != CL_SUCCESS || steps_up_to(step.position) > complete_steps()) {
+        return {};
+    }
+    if (cl_event own = last_event_up_to(step.position); own != nullptr && !beacon_) {
+        return cl::Event(own, true);
+    }
+    try {
+        return flushed_marker(queue_());
+    } catch (const Error& error) {
+        broken_ = error.status();
+        return {};
+    }
+}
+
+bool LaneQueue::set_alarm(Alarm& alarm) {
+    if (broken_ != CL_SUCCESS || marks_.empty()) {
+        return broken_ == CL_SUCCESS;
+    }
+    Mark& first = marks_.front();
+    if (cl_event event = first.has_alarm ? nullptr : last_event_up_to(first.position)) {
+        first.has_alarm = alarm.set(event);
+        // An alarm set after the event ended says nothing about when that was.
+        first.telling_from = pending_status(event).value_or(CL_COMPLETE) > 0 ? 0 : HUGE_VAL;
     }
     return first.has_alarm;
 }
 
-void LaneQueue::note_silence(double time) {
-    if (!markers_.empty() && markers_.front().alarm_is_telling) {
-        markers_.front().note_incomplete(time);
+std::size_t LaneQueue::count_ended_by_events() {
+    std::size_t ended = 0;
+    cl_event last_good = nullptr;
+    for (bool is_pending = false; ended < complete_steps() && !is_pending;) {
+        IssuedStep& issued = issued_[ended];
+        for (auto event = issued.held.events.begin();
+             event != issued.held.events.end() && !is_pending; ++event) {
+            const std::optional<cl_int> status = pending_status((*event)());
+            if (!status) {
+                broken_ = CL_INVALID_EVENT;
+                return 0;
+            }
+            is_pending = *status > 0;
+            last_good = *status == CL_COMPLETE ? (*event)() : last_good;
+            issued.status = issued.status < 0 ? issued.status : std::min(*status, CL_SUCCESS);
+        }
+        ended += is_pending ? 0 : 1;
     }
+    // Seeing CL_COMPLETE does not synchronise memory; the wait does.
+    if (ended > 0 && last_good != nullptr) {
+        broken_ = clWaitForEvents(1, &last_good);
+    }
+    return broken_ == CL_SUCCESS ? ended : 0;
+}
+
+std::size_t LaneQueue::count_ended_by_beacon(double time) {
+    if (marks_.empty()) {
+        return 0;
+    }
+    const auto unreached = std::ranges::upper_bound(marks_, beacon_->arrived(), {}, &Mark::signal);
+    if (unreached != marks_.begin()) {
+        return steps_up_to(std::prev(unreached)->position);
+    }
+    broken_ = beacon_->check_health(queue_(), time);
+    return 0;
 }
 
 void LaneQueue::take(std::size_t count, Progress& progress) {
-    const auto end = issued_.begin() + static_cast<std::ptrdiff_t>(count);
-    std::for_each(issued_.begin(), end,
-                  [this](const IssuedStep& each) { commands_ -= commands_in(*each.step); });
-    progress.steps.reserve(progress.steps.size() + count);
-    std::move(issued_.begin(), end, std::back_inserter(progress.steps));
-    issued_.erase(issued_.begin(), end);
+    progress.steps.reserve(count);
+    for (; count > 0; --count) {
+        IssuedStep& issued = progress.steps.emplace_back(std::move(issued_.front()));
+        issued_.pop_front();
+        commands_ -= commands_of(issued);
+        has_failed_ |= issued.status != CL_SUCCESS;
+        if (!marks_.empty() && marks_.front().position == issued.step->position) {
+            marks_.pop_front();
+        }
+    }
 }
 
-LaneQueue::Progress LaneQueue::poll(double time, bool known_complete) {
-    Progress progress;
-    progress.sighting.now = time;
-    std::size_t suspects = issued_.size();
-    while (!markers_.empty() && !is_broken()) {
-        Marker& marker = markers_.front();
-        const cl_int status = known_complete ? CL_COMPLETE : status_of(marker.event);
-        if (status > 0) {
-            marker.note_incomplete(time);
-            return progress;
-        }
-        if (status < 0) {
-            if (!progress.steps.empty()) {
-                // The steps before it ended well; the next poll finds the failure again.
-                return progress;
-            }
-            broken_ = status;
-            suspects = marker.steps;
-            break;
-        }
-        progress.sighting.last_look = marker.last_look;
-        take(marker.steps, progress);
-        marked_ -= marker.steps;
-        markers_.pop_front();
+LaneQueue::Progress LaneQueue::poll(double time, double silent_until) {
+    const bool is_telling = !marks_.empty() && time >= marks_.front().telling_from;
+    if (is_telling && marks_.front().has_alarm) {
+        busy_at_ = std::max(busy_at_, silent_until);
     }
-    if (is_broken()) {
-        // Later commands may still run, and they use memory that is about to be freed.
+    Progress progress{{}, {time, busy_at_}};
+    if (broken_ == CL_SUCCESS) {
+        take(beacon_ ? count_ended_by_beacon(time) : count_ended_by_events(), progress);
+    }
+    if (broken_ != CL_SUCCESS && !is_enqueuing_) {
+        // Its commands may still run, and they use memory that is about to be freed.
         clFinish(queue_());
-        progress.status = broken_;
-        progress.suspects = suspects;
+        progress.suspects = marks_.empty() ? issued_.size() : steps_up_to(marks_.front().position);
+        for (IssuedStep& issued : issued_) {
+            issued.status = broken_;
+        }
         take(issued_.size(), progress);
+    }
+    busy_at_ = !empty() && (!beacon_ || is_telling) ? time : 0;
+    if (has_failed_ && empty()) {
         *this = {};
     }
     return progress;

@@ -1,43 +1,47 @@
-// One lane's in-order queue: the steps in it, and the markers that tell when they have ended.
+// One lane's in-order queue: the steps in it, and how the host learns that they have ended.
 #pragma once
 
 #include "execute/enqueuer.hpp"
 #include "execute/queues/alarm.hpp"
-#include "schedule/placement/cost_model.hpp"
+#include "execute/queues/beacon.hpp"
+#include "schedule/placement/sampler.hpp"
 
 #include <deque>
 #include <map>
 
 namespace clmulti::detail {
 
-/// Positive while the event is pending, negative when it or the query has failed.
-cl_int status_of(const cl::Event& event);
-
 struct IssuedStep {
     Step* step = nullptr;
     Held held{};
     /// Set only when profiling.
     double enqueued_at = 0;
+    /// Once it has ended: the status of its first command that failed.
+    cl_int status = CL_SUCCESS;
 };
 
-/// Commands get no events. A marker is added only when somebody needs to know how far the queue
-/// has come, since each one limits overlap on some drivers.
+/// As a rule each command gets an event, since only that tells whether it succeeded. With a Beacon
+/// none does. Either way, the end of a step is sure to be noticed promptly only if it or a later
+/// one is *marked*: with a beacon a mark sends a signal, and with events it gets the alarm.
 ///
-/// No call but open() and wait_for() throws: a queue whose driver fails is broken from then on,
-/// which the next poll() reports.
+/// No call but open() and wait_for() throws an Error: a queue whose driver refuses a call is broken
+/// from then on, which the next poll() reports.
 class LaneQueue {
 public:
     /// Steps that have ended, in order.
     struct Progress {
         std::vector<IssuedStep> steps;
         Sighting sighting;
-        /// When not CL_SUCCESS, the first `suspects` steps hold the cause and all are lost.
-        cl_int status = CL_SUCCESS;
+        /// If the queue broke, all its steps are lost, and the cause lies among this many.
         std::size_t suspects = 0;
     };
 
-    void open(const OpenDevice& device, bool profiling);
+    bool is_open() const { return queue_() != nullptr; }
+    void open(cl::CommandQueue queue, std::optional<Beacon> beacon);
     cl_command_queue queue() const { return queue_(); }
+    bool has_events() const { return !beacon_; }
+
+    /// Makes all later commands follow these events.
     void wait_for(std::span<const cl_event> events);
     /// Steps of other lanes that all later commands follow, and need no event for.
     void note_waited_for(const Step& step) {
@@ -48,59 +52,62 @@ public:
         const auto found = waited_for_.find(step.lane);
         return found != waited_for_.end() && found->second >= step.position;
     }
-    /// The step's commands follow this call.
-    IssuedStep& add(Step& step);
+
+    /// Begins a step. Its commands are enqueued next, by any thread, and then end_step() is called.
+    /// Until then the queue takes no other step.
+    IssuedStep& begin_step(Step& step);
+    void end_step();
     void flush();
 
-    /// An event that completes after the step at `position`, which has been added and has not
-    /// ended. Null when the queue is broken.
-    cl_event marker_for(std::uint64_t position);
-    void mark_end();
-    /// For a queue that holds steps.
-    cl_event last_marker() { return marker_for(issued_.back().step->position); }
-    /// A broken queue is finished and dropped here; open() makes a new one.
-    Progress poll(double time, bool known_complete);
-    /// Sets the alarm on the first marker; unless `eagerly`, only if it is the last too. True if
-    /// poll() will find nothing until the alarm rings.
-    bool set_alarm(Alarm& alarm, bool eagerly);
-    /// The alarm had not rung by this time.
-    void note_silence(double time);
+    /// Marks the step, which is in the queue, or else a later one.
+    void mark(const Step& step);
+    void mark_last();
+    /// A flushed event that completes after the step, which is in the queue. Null for now if the
+    /// step is not complete or the queue is broken.
+    cl::Event event_after(const Step& step);
 
-    std::size_t size() const { return issued_.size(); }
-    /// About how many commands its steps are.
-    std::size_t commands() const { return commands_; }
-    std::size_t unmarked_commands() const { return unmarked_commands_; }
-    bool is_worth_polling() const { return marked_ > 0 || broken_ != CL_SUCCESS; }
-    bool is_broken() const { return broken_ != CL_SUCCESS; }
+    /// `silent_until` is a time by which the alarm had not rung. A queue in which something failed
+    /// is closed once it is empty, since some drivers fail all that follows in it.
+    Progress poll(double time, double silent_until);
+    /// Sets the alarm on the first mark. True if there is no need to poll until it rings.
+    bool set_alarm(Alarm& alarm);
+
+    bool empty() const { return issued_.empty(); }
+    bool takes_steps(std::size_t most_commands) const {
+        return !is_enqueuing_ && !has_failed_ && broken_ == CL_SUCCESS && commands_ < most_commands;
+    }
 
 private:
-    struct Marker {
-        cl::Event event;
+    struct Mark {
+        /// It covers the steps up to this position in the lane.
         std::uint64_t position = 0;
-        /// Steps that it adds to the marker before it.
-        std::size_t steps = 0;
-        /// From this time on, finding it incomplete shows that the steps were.
+        std::uint64_t signal = 0;
+        /// From this time on, finding it not reached shows that its steps are still running.
         double telling_from = 0;
-        double last_look = 0;
         bool has_alarm = false;
-        /// The alarm was set before it completed, so silence shows that it has not.
-        bool alarm_is_telling = false;
-
-        void note_incomplete(double time) { last_look = time >= telling_from ? time : 0; }
     };
 
+    /// Steps whose commands have all been enqueued.
+    std::size_t complete_steps() const { return issued_.size() - (is_enqueuing_ ? 1 : 0); }
+    std::size_t steps_up_to(std::uint64_t position) const;
+    cl_event last_event_up_to(std::uint64_t position) const;
+    std::size_t count_ended_by_events();
+    std::size_t count_ended_by_beacon(double time);
     void take(std::size_t count, Progress& progress);
 
     cl::CommandQueue queue_;
+    std::optional<Beacon> beacon_;
     std::deque<IssuedStep> issued_;
-    std::deque<Marker> markers_;
+    std::deque<Mark> marks_;
     std::map<LaneIndex, std::uint64_t> waited_for_;
-    /// How many of `issued_` the markers cover.
-    std::size_t marked_ = 0;
     std::size_t commands_ = 0;
     std::size_t unmarked_commands_ = 0;
     double flushed_at_ = 0;
+    /// The latest time at which its first step is known to have been unfinished, or 0.
+    double busy_at_ = 0;
     bool unflushed_ = false;
+    bool is_enqueuing_ = false;
+    bool has_failed_ = false;
     cl_int broken_ = CL_SUCCESS;
 };
 

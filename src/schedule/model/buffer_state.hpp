@@ -39,6 +39,8 @@ struct alignas(64) Replica {
     /// `last_use` when it took its place in the eviction order.
     std::uint64_t listed_use = 0;
     AgeHook age;
+    /// Its place among all replicas that have been written.
+    AgeHook written;
 };
 
 /// Bytes that are valid in no replica read as zeros.

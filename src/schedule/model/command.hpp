@@ -12,6 +12,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include <functional>
+#include <limits>
 #include <span>
 #include <variant>
 
@@ -59,6 +60,8 @@ struct Share {
 struct Launch {
     KernelState* kernel = nullptr;
     Range range;
+    /// A rough upper bound on the operations of one work-item; infinite if there is none.
+    float effort = std::numeric_limits<float>::infinity();
     /// The words of pointers are filled in once it is known where the data lies.
     boost::container::small_vector<Word, 8> words;
     /// Set for split launches only.

@@ -14,8 +14,10 @@ std::vector<Step*> Ledger::admit(ClosedWindow window) {
     const bool has_tickets = !window.step_of_ticket.empty() && !window.steps.empty();
     if (has_tickets) {
         live_tickets_ += window.step_of_ticket.size();
+        wear_ += window.step_of_ticket.size();
         windows_[window.first_ticket] = {std::move(window.step_of_ticket), window.steps.size()};
     }
+    wear_ += window.steps.size();
     next_id_ = advanced(next_id_, window.steps.size());
     steps_.resize(steps_.size() + window.steps.size());
     live_steps_ += window.steps.size();
@@ -26,7 +28,7 @@ std::vector<Step*> Ledger::admit(ClosedWindow window) {
         Step& step = *owner;
         step.window = has_tickets ? std::optional(window.first_ticket) : std::nullopt;
         link(step);
-        steps_[number(step.id) - number(horizon_)] = std::move(owner);
+        steps_[number(step.id) - number(oldest_id_)] = std::move(owner);
         (step.route == Route::Nowhere ? joins : with_work).push_back(&step);
     }
     for (Step* join : joins) {
@@ -142,12 +144,13 @@ void Ledger::retire_from(Step& first) {
         if (step.window) {
             leave_window(*step.window);
         }
-        steps_[number(step.id) - number(horizon_)].reset();
+        steps_[number(step.id) - number(oldest_id_)].reset();
         --live_steps_;
+        ++retired_steps_;
     }
     while (!steps_.empty() && !steps_.front()) {
         steps_.pop_front();
-        horizon_ = advanced(horizon_, 1);
+        oldest_id_ = advanced(oldest_id_, 1);
     }
 }
 
@@ -158,6 +161,8 @@ void Ledger::record_outcome(Step& step) {
     if (!step.failure) {
         return;
     }
+    constexpr std::uint64_t wear_of_a_failure = 16;
+    wear_ += wear_of_a_failure;
     failed_steps_.insert({just(step.id), step.failure});
     if (!std::exchange(step.failure->listed, true)) {
         while (!unseen_.empty() && unseen_.back()->seen) {
@@ -202,7 +207,7 @@ Step* Ledger::find(Ticket ticket) const { return find(step_of(ticket)); }
 }
 
 FailurePtr Ledger::failure_of(Ticket ticket) const {
-    if (!has_failures_) {
+    if (!remembers_failures()) {
         return nullptr;
     }
     const StepId step = step_of(ticket);
@@ -218,6 +223,25 @@ FailurePtr Ledger::take_unseen_failure() {
         }
     }
     return nullptr;
+}
+
+std::size_t Ledger::forget_failures_except(ByteSet steps, const ByteSet& tickets) {
+    for (const auto& [first, window] : windows_) {
+        for (const StepId step : window.step_of_ticket) {
+            if (failure_in(failed_steps_, just(step))) {
+                steps.add(just(step));
+            }
+        }
+    }
+    const ByteSet all(Interval(0, SIZE_MAX));
+    boost::icl::erase(failed_steps_, all - steps);
+    boost::icl::erase(failed_tickets_, all - tickets);
+    std::erase_if(unseen_, [](const FailurePtr& failure) { return failure->seen; });
+    has_failures_ = !failed_steps_.empty() || std::ranges::any_of(steps_, [](const auto& step) {
+        return step && (step->failure || step->own_failure);
+    });
+    return live_tickets_ + steps_.size() + failed_steps_.iterative_size() +
+           failed_tickets_.iterative_size() + tickets.iterative_size() + unseen_.size();
 }
 
 bool Ledger::is_history(StepId step) const {

@@ -36,22 +36,31 @@ public:
     void end(Step& step, FailurePtr failure = {});
 
     Step* find(StepId id) const {
-        const std::uint64_t index = number(id) - number(horizon_);
+        const std::uint64_t index = number(id) - number(oldest_id_);
         return index < steps_.size() ? steps_[index].get() : nullptr;
     }
     /// For a ticket of an admitted window: its step, or null once that has retired.
     Step* find(Ticket ticket) const;
-    Step* oldest() const { return find(horizon_); }
     FailurePtr failure_of(StepId id) const;
     FailurePtr failure_of(Ticket ticket) const;
     /// The oldest failure that nobody has seen, now marked as seen.
     FailurePtr take_unseen_failure();
 
     /// Every step below this has retired.
-    StepId horizon() const { return horizon_; }
+    StepId oldest_id() const { return oldest_id_; }
     /// The id after those of all admitted steps.
     StepId next_id() const { return next_id_; }
     bool has_failures() const { return has_failures_; }
+    /// Also true while only an Event, or a wait for all, could still meet a failure.
+    bool remembers_failures() const {
+        return has_failures_ || !failed_tickets_.empty() || !unseen_.empty();
+    }
+    /// Counts admitted calls, and failures several times over: how much there may be to forget.
+    std::uint64_t wear() const { return wear_; }
+    /// Forgets the failures of all retired steps and calls but these, and returns about how many
+    /// things it had to look at.
+    std::size_t forget_failures_except(ByteSet steps, const ByteSet& tickets);
+    std::uint64_t retired_steps() const { return retired_steps_; }
     std::size_t live_steps() const { return live_steps_; }
     /// Every call before this has retired, if it has been admitted.
     std::optional<Ticket> oldest_ticket() const {
@@ -77,13 +86,15 @@ private:
     void leave_window(Ticket first_ticket);
 
     Lanes lanes_;
-    /// By id, from the horizon; null once retired.
+    /// By id, from the oldest; null once retired.
     std::deque<std::unique_ptr<Step>> steps_;
     std::size_t live_steps_ = 0;
     std::map<Ticket, LiveWindow> windows_;
-    StepId horizon_{1};
+    StepId oldest_id_{1};
     StepId next_id_{1};
     std::size_t live_tickets_ = 0;
+    std::uint64_t retired_steps_ = 0;
+    std::uint64_t wear_ = 0;
     bool has_failures_ = false;
     FailureMap failed_steps_;
     FailureMap failed_tickets_;

@@ -26,10 +26,10 @@ Step* Window::find(StepId id) const {
 
 inline void Window::gather(const Uses& uses, const Touch& touch, bool carries_data) {
     const bool on_host = touch.by_host || touch.replica->storage.place.is_host();
-    const StepId horizon = ledger_.horizon();
-    if (uses.writer >= horizon || ledger_.has_failures()) {
+    const StepId oldest = ledger_.oldest_id();
+    if (uses.writer >= oldest || ledger_.has_failures()) {
         need({uses.writer, touch.replica->id, touch.parameter, carries_data, on_host});
-        if (uses.written_by_launch && uses.writer >= horizon) {
+        if (uses.written_by_launch && uses.writer >= oldest) {
             waiting_parameter_ = touch.parameter;
         }
     }
@@ -37,7 +37,7 @@ inline void Window::gather(const Uses& uses, const Touch& touch, bool carries_da
         return;
     }
     for (const StepId reader : uses.readers) {
-        if (reader >= horizon) {
+        if (reader >= oldest) {
             need({reader, touch.replica->id, touch.parameter, false, on_host});
             waiting_parameter_ = touch.parameter;
         }
@@ -82,9 +82,9 @@ void Window::need(Need need) {
     } else if (need.data && ledger_.has_failures() && !spoiled_by_) {
         spoiled_by_ = ledger_.failure_of(need.step);
     }
-    if (need.step >= ledger_.horizon()) {
+    if (need.step >= ledger_.oldest_id()) {
         needs_.push_back(need);
-        if (latest_task_ >= ledger_.horizon()) {
+        if (latest_task_ >= ledger_.oldest_id()) {
             follow_task_of(need.step);
         }
     }
@@ -178,6 +178,9 @@ void Window::record(StepId step, bool is_launch, std::span<const Touch> touches)
             }
         } else {
             replica.hazards.write(touch.range, touch.stripes, step, is_launch, ledger_);
+            if (!replica.written.is_linked()) {
+                written_.push_back(replica);
+            }
             if (replica.is_plain()) {
                 replica.exclusive.write(step, is_launch);
             }

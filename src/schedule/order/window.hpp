@@ -83,6 +83,13 @@ public:
     /// The ticket after all that have been closed.
     Ticket first_ticket() const { return first_ticket_; }
 
+    /// Calls `visit(const Uses&)` for every part of every replica that has been written.
+    template <class Visit> void for_each_use(const Visit& visit) const {
+        for (const Replica& replica : written_) {
+            replica.hazards.for_each(replica.extent, {}, visit);
+        }
+    }
+
     /// Leaves the window empty. The result must be admitted.
     ClosedWindow close();
     /// The same for steps that will not be admitted, whose ids are used again.
@@ -91,11 +98,15 @@ public:
 private:
     void gather(const Uses& uses, const Touch& touch, bool carries_data);
     bool has_failure_or_task() const {
-        return ledger_.has_failures() || latest_task_ >= ledger_.horizon();
+        return ledger_.has_failures() || latest_task_ >= ledger_.oldest_id();
     }
     void follow_task_of(StepId step);
 
     Ledger& ledger_;
+    boost::intrusive::list<Replica,
+                           boost::intrusive::member_hook<Replica, AgeHook, &Replica::written>,
+                           boost::intrusive::constant_time_size<false>>
+        written_;
     /// By id, from the ledger's next one.
     std::vector<std::unique_ptr<Step>> steps_;
     /// By level.

@@ -1,11 +1,13 @@
 // Small programs whose start or end is under test. CHILD_SCENARIO names the one to run.
 #include "support/rig.hpp"
 
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <ctime>
+#include <future>
 #include <iostream>
 #include <map>
 #include <thread>
@@ -51,6 +53,63 @@ void exit_in_flight() {
     std::exit(0);
 }
 
+void return_in_flight() {
+    static const clmulti::Runtime rt;
+    const Words y = rt.buffer<std::uint32_t>(1);
+    rt.host(
+        [](auto data) {
+            std::this_thread::sleep_for(2500ms);
+            data[0] = 7;
+        },
+        y);
+    rt.host([](auto data) { std::cout << "saved " << data[0] << std::endl; }, y);
+}
+
+void exit_while_blocked() {
+    const clmulti::Runtime rt;
+    std::promise<void> never;
+    rt.host([&] { never.get_future().wait(); });
+    std::exit(0);
+}
+
+void load_on_a_thread() {
+    const auto path =
+        std::filesystem::read_symlink("/proc/self/exe").replace_filename("libplug_in.so");
+    void* plug_in = nullptr;
+    std::thread([&] {
+        plug_in = dlopen(path.c_str(), RTLD_NOW);
+        require(plug_in != nullptr, "the plug-in loads");
+        reinterpret_cast<void (*)()>(dlsym(plug_in, "start"))();
+    }).join();
+    std::cout << "got " << reinterpret_cast<int (*)()>(dlsym(plug_in, "finish"))() << '\n';
+}
+
+/// While it is set, no thread but the main one gets memory.
+std::atomic<bool> is_starving = false;
+std::atomic<bool> has_starved = false;
+thread_local bool is_main_thread = false;
+
+void starve_the_dispatcher() {
+    is_main_thread = true;
+    const clmulti::Runtime rt;
+    const Words y = rt.buffer<std::uint32_t>(1);
+    is_starving = true;
+    const clmulti::Event task = rt.host([](auto) {}, y);
+    while (!has_starved) {
+        std::this_thread::yield();
+    }
+    is_starving = false;
+    for (const auto& wait : std::vector<std::function<void()>>{
+             [&] { task.wait(); }, [&] { y.read(); }, [&] { rt.wait(); }}) {
+        try {
+            wait();
+            require(false, "each wait throws");
+        } catch (const std::bad_alloc&) {
+            std::cout << "caught ";
+        }
+    }
+}
+
 void require_refusal(const std::function<void()>& call) {
     try {
         call();
@@ -80,6 +139,19 @@ void use_after_fork() {
     require(status == 0, "the forked process ends well");
     rig->rt.launch(rig->add, n, y, 1);
     require(y.read() == Values(n, 2), "the parent carries on");
+}
+
+void use_after_listing_and_fork() {
+    clmulti::list_devices();
+    const pid_t child = fork();
+    if (child == 0) {
+        require_refusal([] { const Rig rig; });
+        require_refusal([] { clmulti::list_devices(); });
+        std::_Exit(0);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    require(status == 0, "the forked process ends well");
 }
 
 /// Requires that `activity` takes less than this share of one core.
@@ -141,10 +213,31 @@ void list() {
 
 } // namespace
 
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+[[gnu::noinline]] void* operator new(std::size_t bytes) {
+    const bool is_refused = is_starving && !is_main_thread;
+    void* memory = is_refused ? nullptr : std::malloc(std::max<std::size_t>(bytes, 1));
+    if (memory == nullptr) {
+        has_starved = true;
+        throw std::bad_alloc();
+    }
+    return memory;
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept {
+    std::free(memory);
+}
+#endif
+
 int main() try {
     const std::map<std::string, void (*)()> scenarios{{"global", use_globals},
                                                       {"exit", exit_in_flight},
+                                                      {"return", return_in_flight},
+                                                      {"blocked", exit_while_blocked},
+                                                      {"plug-in", load_on_a_thread},
+                                                      {"starve", starve_the_dispatcher},
                                                       {"fork", use_after_fork},
+                                                      {"list-fork", use_after_listing_and_fork},
                                                       {"quiet", wait_quietly},
                                                       {"hop", hop},
                                                       {"list", list}};

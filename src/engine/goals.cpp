@@ -1,0 +1,91 @@
+#include "engine/goals.hpp"
+
+namespace clmulti::detail {
+
+using Stage = Goal::Stage;
+
+void Goals::post(Goal& goal) {
+    const std::scoped_lock lock(mutex_);
+    goals_.push_back(&goal);
+    ++count_;
+    update_cut_off();
+}
+
+void Goals::withdraw(Goal& goal) {
+    const std::scoped_lock lock(mutex_);
+    std::erase(goals_, &goal);
+    --count_;
+    update_cut_off();
+}
+
+void Goals::update_cut_off() {
+    Ticket first = no_cut_off;
+    for (const Goal* goal : goals_) {
+        first = goal->stage < Stage::Watched ? std::min(first, goal->cut_off) : first;
+    }
+    if (first != cut_off()) {
+        cut_off_.store(first, std::memory_order_relaxed);
+    }
+}
+
+void Goals::watch(Ticket planned, bool is_stalled, const Ledger& ledger, Executor& executor) {
+    if (!any()) {
+        return;
+    }
+    const std::scoped_lock lock(mutex_);
+    for (Goal* goal : goals_) {
+        if (goal->stage >= Stage::Watched) {
+            continue;
+        }
+        if (goal->ticket ? *goal->ticket >= planned : goal->cut_off > planned) {
+            goal->stage = is_stalled ? Stage::Stalled : goal->stage.load();
+            continue;
+        }
+        goal->steps_end = ledger.next_id();
+        if (!goal->ticket) {
+            executor.want_all();
+        } else if (Step* step = ledger.find(*goal->ticket)) {
+            executor.want(*step);
+        }
+    }
+}
+
+bool Goals::settle(const Ledger& ledger) {
+    if (!any()) {
+        return false;
+    }
+    const std::scoped_lock lock(mutex_);
+    bool any_reached = false;
+    for (Goal* goal : goals_) {
+        if (goal->steps_end == StepId::None || goal->stage == Stage::Reached) {
+            continue;
+        }
+        if (goal->ticket ? ledger.find(*goal->ticket) != nullptr
+                         : ledger.oldest_id() < goal->steps_end) {
+            goal->stage = Stage::Watched;
+            continue;
+        }
+        if (const FailurePtr failure =
+                goal->ticket && !goal->only_asks ? ledger.failure_of(*goal->ticket) : nullptr) {
+            failure->seen = true;
+            goal->error = failure->error;
+        }
+        goal->stage = Stage::Reached;
+        any_reached = true;
+    }
+    update_cut_off();
+    return any_reached;
+}
+
+void Goals::fail_all(const std::exception_ptr& error) {
+    const std::scoped_lock lock(mutex_);
+    for (Goal* goal : goals_) {
+        if (goal->stage != Stage::Reached) {
+            goal->error = error;
+            goal->stage = Stage::Reached;
+        }
+    }
+    update_cut_off();
+}
+
+} // namespace clmulti::detail

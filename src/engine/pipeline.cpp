@@ -1,0 +1,279 @@
+#include "engine/pipeline.hpp"
+
+#include "platform/process.hpp"
+
+namespace clmulti::detail {
+namespace {
+
+// A window closes at these sizes, or once planning it has taken much longer than issuing it will.
+constexpr std::size_t most_window_tickets = 16384;
+constexpr std::size_t most_window_steps = 256;
+constexpr double youngest_ripe_window = 500e-6;
+constexpr double ripening_per_step = 50e-6;
+/// No step is seen to end while a window is open, so a waiting thread cuts it short.
+constexpr double oldest_window_beside_a_wait = 250e-6;
+
+// Past these, planning waits for steps to retire, and then calls wait for room.
+constexpr std::size_t most_live_tickets = 65536;
+constexpr std::size_t most_live_steps = 16384;
+
+Devices traits_of(const Topology& topology, const EngineSettings& settings) {
+    Devices devices;
+    for (const OpenDevice& open : topology) {
+        const std::size_t units = std::max<std::size_t>(open.info.compute_units, 1);
+        devices.push_back({
+            .name = open.info.name,
+            .context = to_size(device_in(topology, open.context(), {})),
+            .has_svm = open.info.has_svm,
+            .prefers_pinned = open.quirks.prefers_pinned,
+            .svm_is_host_memory = open.info.has_svm && open.quirks.svm_is_host_memory,
+            .has_inline_rows = open.quirks.inline_row_bytes > 0,
+            .kernel_lanes = settings.queues_per_device.value_or(open.quirks.queues),
+            .filling_items = units * open.quirks.items_per_unit,
+            .capacity_bytes = capacity_of(open, settings.memory_limit),
+            .max_allocation_bytes = open.max_allocation_bytes,
+            .nominal_speed = static_cast<double>(units * open.quirks.lanes_per_unit *
+                                                 (open.clock_mhz > 0 ? open.clock_mhz : 2000)),
+        });
+    }
+    return devices;
+}
+
+/// Fetches into the cache the replicas of a command that is about to be planned.
+void prefetch_replicas(const Command& command) {
+    for (const Access& access : command.access_span()) {
+        if (const Replica* replica = access.buffer->home) {
+            prefetch_to_write(replica);
+            prefetch_to_write(&replica->hazards);
+        }
+    }
+}
+
+bool all_have(const Topology& topology, bool Quirks::*quirk) {
+    return std::ranges::all_of(topology, [&](const auto& each) { return each.quirks.*quirk; });
+}
+
+std::mutex& single_threaded_driver_mutex() {
+    static auto* const mutex = new std::mutex;
+    return *mutex;
+}
+
+} // namespace
+
+Pipeline::Pipeline(Engine* engine, Topology devices, const EngineSettings& chosen)
+    : topology(std::move(devices)), settings(chosen),
+      policy(all_have(topology, &Quirks::shares_host_cores)), builder(topology, settings.cache_dir),
+      memory(topology, settings.memory_limit),
+      move_kernels(builder, !any_single_threaded(topology)),
+      scheduler(traits_of(topology, settings), memory, settings.scheduling),
+      timeline(settings.times_commands()
+                   ? std::make_unique<Timeline>(settings.trace_file, scheduler.devices(),
+                                                scheduler.ledger().lanes())
+                   : nullptr),
+      executor({topology, memory, move_kernels, scheduler, timeline.get(), alarm, errands_}),
+      event_owners(engine), alarm([this] {
+          announce_progress();
+          if (!goals.any()) {
+              work_arrived.ring();
+          }
+      }),
+      sets_alarms_(all_have(topology, &Quirks::calls_back_promptly)),
+      mutex_(any_single_threaded(topology) ? single_threaded_driver_mutex() : own_mutex_),
+      errands_([this](const std::function<void()>& job) { run_errand(job); }, policy.may_spin()),
+      disposal_(1, 0, [this] { entered = this; }) {
+    if (timeline) {
+        scheduler.on_retire = [this](const Step& step) { timeline->note_retired(step); };
+        scheduler.on_ticket = [this](Ticket ticket, StepId step) {
+            timeline->note_ticket(ticket, step);
+        };
+    }
+}
+
+Pipeline::~Pipeline() {
+    errands_.join();
+    disposal_.join();
+    move_kernels.settle();
+    builder.stop_background();
+}
+
+void Pipeline::take_turn(Planning planning, bool marks_all) noexcept {
+    try {
+        if (!breakdown_) {
+            if (is_stalled_ && planning != Planning::None) {
+                executor.poll();
+            }
+            plan(planning);
+            advance(marks_all);
+        }
+    } catch (...) {
+        breakdown_ = std::current_exception();
+        executor.finish_queues();
+    }
+    if (breakdown_) {
+        try {
+            drain_after_breakdown();
+        } catch (const std::bad_alloc&) {
+            // The next turn goes on from here.
+        }
+    }
+}
+
+bool Pipeline::is_window_ripe(double opened_at) const {
+    const Window& window = scheduler.window();
+    if (window.tickets() >= most_window_tickets || window.working_steps() >= most_window_steps ||
+        scheduler.has_steps()) {
+        return true;
+    }
+    constexpr std::size_t tickets_between_clock_reads = 128;
+    if (window.tickets() % tickets_between_clock_reads != 0) {
+        return false;
+    }
+    const double worth = ripening_per_step * static_cast<double>(window.working_steps());
+    const bool is_awaited = goals.any() && goals.cut_off() == Goals::no_cut_off;
+    return now() - opened_at >
+           (is_awaited ? oldest_window_beside_a_wait : std::max(youngest_ripe_window, worth));
+}
+
+void Pipeline::plan(Planning planning) {
+    if (planning == Planning::None) {
+        return;
+    }
+    const Ledger& ledger = scheduler.ledger();
+    const auto is_cut_off = [&] { return pending.head() >= goals.cut_off(); };
+    const double opened_at = now();
+    is_stalled_ = false;
+    for (bool is_ripe = false;; is_ripe = is_window_ripe(opened_at)) {
+        releases.release_buffers(pending.head(), scheduler);
+        const Command* command = is_ripe || is_cut_off() ? nullptr : pending.front();
+        if (command == nullptr && planning == Planning::WholeBurst && !is_ripe &&
+            spin_until(linger, [&] { return is_cut_off() || pending.peek(0) != nullptr; })) {
+            command = is_cut_off() ? nullptr : pending.front();
+            releases.release_buffers(pending.head(), scheduler);
+        }
+        if (command == nullptr) {
+            break;
+        }
+        if (const Command* later = pending.peek(2)) {
+            prefetch_replicas(*later);
+        }
+        is_stalled_ = ledger.live_tickets() >= most_live_tickets ||
+                      ledger.live_steps() >= most_live_steps || !scheduler.plan(*command);
+        if (is_stalled_) {
+            break;
+        }
+        pending.pop();
+    }
+    pending.announce();
+}
+
+void Pipeline::advance(bool marks_all) {
+    Ledger& ledger = scheduler.ledger();
+    const std::uint64_t retired = ledger.retired_steps();
+    // Lanes are chosen better when it is known which have become idle.
+    executor.poll();
+    scheduler.close();
+    executor.take_steps();
+    goals.watch(pending.head(), is_stalled_, ledger, executor);
+    executor.issue();
+    if (marks_all || is_stalled_) {
+        executor.want_all();
+    }
+    executor.flush();
+
+    const Ticket ended = ledger.oldest_ticket().value_or(pending.head());
+    releases.release_others(ended);
+    if (scheduler.should_forget_failures()) {
+        scheduler.forget_failures(event_owners.tickets_in_use(pending));
+    }
+    may_have_failed_.store(ledger.remembers_failures(), std::memory_order_release);
+    if (!ledger.remembers_failures()) {
+        good_before_.store(ended, std::memory_order_release);
+    }
+    const bool has_retired = retired != ledger.retired_steps();
+    if (has_retired) {
+        renew_exit_handler();
+    }
+    publish_outlook(goals.settle(ledger) || has_retired);
+}
+
+void Pipeline::publish_outlook(bool has_progress) {
+    Outlook next{scheduler.ledger().live_steps() > 0, executor.needs_polling(), is_stalled_};
+    next.has_alarm = sets_alarms_ && (next.has_held_steps || is_stalled_ || goals.any()) &&
+                     executor.set_alarms();
+    const Outlook last = outlook();
+    if (next != last) {
+        outlook_ = next;
+    }
+    // A thread that sleeps for the alarm must hear that it can no longer rely on it.
+    const bool has_lost_alarm = last.has_alarm && !next.has_alarm;
+    if (has_progress || has_lost_alarm) {
+        announce_progress();
+    }
+    if (is_stalled_ ? has_progress || next != last : next != last && !goals.any()) {
+        work_arrived.ring();
+    }
+}
+
+void Pipeline::announce_progress() {
+    ++progress_;
+    progress_made.ring();
+}
+
+/// The scheduler may have been left half way through a change, so it is not used again.
+void Pipeline::drain_after_breakdown() {
+    for (; pending.front() != nullptr; pending.pop()) {
+    }
+    pending.announce();
+    outlook_ = Outlook{};
+    may_have_failed_ = true;
+    // An errand may still be using memory that a waiting thread is about to free.
+    if (!errands_.any_running()) {
+        goals.fail_all(breakdown_);
+    }
+    announce_progress();
+    releases.take_arrivals();
+}
+
+void Pipeline::run_errand(const std::function<void()>& job) {
+    entered = this;
+    job();
+    if (is_abandoned()) {
+        return;
+    }
+    if (const Lock lock{*this, std::try_to_lock}) {
+        take_turn(Planning::None);
+    } else {
+        alarm.ring();
+    }
+}
+
+Pipeline::Lock::Lock(Pipeline& pipeline) : lock_(pipeline.mutex_, std::defer_lock) {
+    // The lock is mostly held for microseconds, and being woken takes fifty.
+    const double longest_spin = pipeline.policy.may_spin() ? 1e-3 : 20e-6;
+    ++pipeline.contenders_;
+    if (!spin_until(longest_spin, [&] { return lock_.try_lock(); })) {
+        lock_.lock();
+    }
+    --pipeline.contenders_;
+    enter(pipeline);
+}
+
+Pipeline::Lock::Lock(Pipeline& pipeline, std::try_to_lock_t /*tag*/)
+    : lock_(pipeline.mutex_, std::defer_lock) {
+    if (pipeline.contenders_ == 0 && lock_.try_lock()) {
+        enter(pipeline);
+    }
+}
+
+void Pipeline::Lock::enter(Pipeline& pipeline) {
+    entered = &pipeline;
+    // What is disposed of may hold the driver's objects.
+    disposal_thread = &pipeline.mutex_ == &pipeline.own_mutex_ ? &pipeline.disposal_ : nullptr;
+}
+
+Pipeline::Lock::~Lock() {
+    entered = outer_;
+    disposal_thread = outer_disposal_;
+}
+
+} // namespace clmulti::detail

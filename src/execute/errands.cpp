@@ -1,0 +1,73 @@
+#include "execute/errands.hpp"
+
+#include "execute/clock.hpp"
+
+namespace clmulti::detail {
+namespace {
+
+/// Tasks may block, on MPI say, so they may far outnumber the cores.
+std::size_t most_host_threads() { return std::max(16U, 2 * std::thread::hardware_concurrency()); }
+
+/// Native tasks come in runs, and waking a thread takes longer than most of them do.
+constexpr double spin_between_native_tasks = 300e-6;
+
+} // namespace
+
+Errands::Errands(Wrapper wrap, bool may_spin)
+    : wrap_(std::move(wrap)), host_tasks_(most_host_threads()),
+      native_tasks_(1, may_spin ? spin_between_native_tasks : 0), own_jobs_(most_host_threads()) {}
+
+HostThreads& Errands::threads_for(Kind kind) {
+    if (kind == Kind::HostTask) {
+        return host_tasks_;
+    }
+    return kind == Kind::NativeTask ? native_tasks_ : own_jobs_;
+}
+
+void Errands::start(Step& step, Kind kind, std::function<void()> job, bool at_once) {
+    // The result's node is made here, so that reporting it cannot fail for lack of memory.
+    std::function<void()> run = [this, job = std::move(job),
+                                 own = std::list<Result>{{&step, kind}}]() mutable {
+        Result& result = own.front();
+        result.span.begin = now();
+        try {
+            std::exchange(job, nullptr)();
+        } catch (...) {
+            result.error = std::current_exception();
+        }
+        result.span.end = now();
+        const std::scoped_lock lock(mutex_);
+        results_.splice(results_.end(), own);
+        has_results_ = true;
+        --running_;
+    };
+    ++running_;
+    try {
+        if (at_once) {
+            run();
+        } else {
+            threads_for(kind).post([this, run = std::move(run)] { wrap_(run); },
+                                   kind == Kind::HostTask ? number(step.id) : 0);
+        }
+    } catch (...) {
+        --running_;
+        throw;
+    }
+}
+
+std::list<Errands::Result> Errands::take_results() {
+    if (!has_results_) {
+        return {};
+    }
+    const std::scoped_lock lock(mutex_);
+    has_results_ = false;
+    return std::exchange(results_, {});
+}
+
+void Errands::join() {
+    for (HostThreads* threads : {&host_tasks_, &native_tasks_, &own_jobs_}) {
+        threads->join();
+    }
+}
+
+} // namespace clmulti::detail

@@ -1,0 +1,54 @@
+// Runs what is slow or a user's own on other threads, so that it holds nothing else up.
+#pragma once
+
+#include "execute/host_threads.hpp"
+#include "execute/trace/trace_file.hpp"
+
+#include <list>
+
+namespace clmulti::detail {
+
+/// An errand is a job done for one step, outside the engine's lock.
+class Errands {
+public:
+    enum class Kind : std::uint8_t {
+        /// May block until an earlier call is done.
+        HostTask,
+        /// One at a time, since tasks often share kernel objects or a library's state.
+        NativeTask,
+        Copy,
+        Compile,
+    };
+
+    struct Result {
+        Step* step = nullptr;
+        Kind kind = Kind::HostTask;
+        std::exception_ptr error{};
+        Span span{};
+    };
+
+    /// `wrap` runs on an errand's thread. It must call its argument and then see to it that
+    /// take_results() is called.
+    using Wrapper = std::function<void(const std::function<void()>&)>;
+    Errands(Wrapper wrap, bool may_spin);
+
+    /// What the job throws ends up in its result. With `at_once` it runs on this thread after all.
+    void start(Step& step, Kind kind, std::function<void()> job, bool at_once);
+    std::list<Result> take_results();
+    bool any_running() const { return running_ > 0; }
+    void join();
+
+private:
+    HostThreads& threads_for(Kind kind);
+
+    Wrapper wrap_;
+    std::mutex mutex_;
+    std::list<Result> results_;
+    std::atomic<bool> has_results_ = false;
+    std::atomic<std::size_t> running_ = 0;
+    HostThreads host_tasks_;
+    HostThreads native_tasks_;
+    HostThreads own_jobs_;
+};
+
+} // namespace clmulti::detail
