@@ -7,7 +7,7 @@ namespace clmulti::bench {
 namespace {
 
 constexpr std::string_view overview_format =
-    "{:<23} {:>9} {:>6} {:>6} {:<14} {:>6} {:>5} {:>5} {:>5} {:>6} {}\n";
+    "{:<23} {:>9} {:>6} {:>6} {:<20} {:>6} {:>5} {:>5} {:>5} {:>6} {}\n";
 
 std::string speed_up_text(const Outcome* ours, const Outcome* rival) {
     if (ours == nullptr || rival == nullptr) {

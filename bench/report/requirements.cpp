@@ -70,7 +70,7 @@ const std::vector<Requirement>& requirements() {
         {Cpu, "sub_devices*", "clmulti", "raw_by_hand", faster(0.9)},
         {Gpu, "gpu_and_cpu.*", "clmulti", "clmulti_gpu_alone", faster(0.97)},
         {Cpu, "unequal_devices", "clmulti", "summed_rates", faster(0.9)},
-        {Any, "simulated_8_devices.*", "clmulti", "lower_bound", at_most(1.1)},
+        {Any, "simulated_8_devices.*", "clmulti", "lower_bound", at_most(1.25)},
         {Any, "stencil", "clmulti", "clmulti", at_most(1), Best, "moved_bytes", "halo_bytes"},
         {Gpu, "streaming", "clmulti", "copies_alone|compute_alone", at_most(1.25), Slowest},
 

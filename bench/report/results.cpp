@@ -75,12 +75,10 @@ std::string time_text(double seconds) {
                           : fmt::format("{:.4g} ms", seconds * 1e3);
 }
 
-std::vector<std::string> Results::workloads() const {
-    std::vector<std::string> names;
+std::set<std::string> Results::workloads() const {
+    std::set<std::string> names;
     for (const Outcome& outcome : outcomes) {
-        if (std::ranges::count(names, outcome.workload) == 0) {
-            names.push_back(outcome.workload);
-        }
+        names.insert(outcome.workload);
     }
     return names;
 }

@@ -3,6 +3,8 @@
 
 #include "harness/suite.hpp"
 
+#include <set>
+
 namespace clmulti::bench {
 
 /// A pattern has alternatives joined by `|`, of which each may end in `*`.
@@ -18,8 +20,7 @@ struct Results {
     /// One for each contender: the turn whose time is the median of its turns.
     std::vector<Outcome> outcomes{};
 
-    /// In the order in which they first ran.
-    std::vector<std::string> workloads() const;
+    std::set<std::string> workloads() const;
     /// The quickest of the workload's contenders that match the pattern, or null.
     const Outcome* best(std::string_view workload, std::string_view contenders) const;
 };
