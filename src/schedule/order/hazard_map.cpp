@@ -9,22 +9,50 @@ namespace {
 /// Below this, finished segments are worth keeping: tiled programs use the same ones again.
 constexpr std::size_t fewest_segments_to_compact = 16384;
 
-void forget_history(Uses& uses, const Progress& progress) {
-    if (progress.is_history(uses.writer)) {
-        uses.writer = StepId::None;
+/// Whether they are equal but for history, which they then lose. The lists of readers may be long,
+/// so they are looked at last.
+bool are_alike(Uses& a, Uses& b, const Progress& progress) {
+    if (a.writer != b.writer && !(progress.is_history(b.writer) && progress.is_history(a.writer))) {
+        return false;
     }
-    progress.prune(uses.readers);
+    a.forget_history(progress);
+    b.forget_history(progress);
+    return a.readers == b.readers;
 }
 
 } // namespace
 
-[[gnu::noinline]] void HazardMap::read_new(ByteRange range, StepId step, const Progress& progress) {
-    if (range == extent_) {
+std::size_t HazardMap::segment_count() const {
+    if (!pieces_) {
+        return 1;
+    }
+    return pieces_->tiles ? pieces_->tiles->size() : pieces_->segments.size();
+}
+
+[[gnu::noinline]] TileMap& HazardMap::tiles(Stripes stripes) const {
+    if (!pieces_->tiles) {
+        pieces_->tiles = std::make_unique<TileMap>(stripes.pitch);
+        for (const auto& [begin, segment] : pieces_->segments) {
+            pieces_->tiles->add({begin, segment.end}, segment.uses);
+        }
+        pieces_->segments.clear();
+        pieces_->index.assign(1, {});
+    }
+    return *pieces_->tiles;
+}
+
+[[gnu::noinline]] void HazardMap::read_new(ByteRange range, Stripes stripes, StepId step,
+                                           const Progress& progress) {
+    if (range == extent_ && stripes.is_solid()) {
         whole_.read(step, progress);
         pieces_->last_whole_reader = step;
         return;
     }
     make_room(progress);
+    if (pieces_->tiles || !stripes.is_solid()) {
+        tiles(stripes).read(range, stripes, step, progress);
+        return;
+    }
     const auto first = cut_at(range.begin);
     const auto last = cut_at(range.end);
     if (std::next(first) != last) {
@@ -36,12 +64,18 @@ void forget_history(Uses& uses, const Progress& progress) {
     remember(first);
 }
 
-[[gnu::noinline]] Uses& HazardMap::replace(ByteRange range, const Progress& progress) {
-    if (range == extent_) {
+[[gnu::noinline]] void HazardMap::write_new(ByteRange range, Stripes stripes, StepId step,
+                                            bool by_launch, const Progress& progress) {
+    if (range == extent_ && stripes.is_solid()) {
         pieces_.reset();
-        return whole_;
+        whole_.write(step, by_launch);
+        return;
     }
     make_room(progress);
+    if (pieces_->tiles || !stripes.is_solid()) {
+        tiles(stripes).write(range, stripes, step, by_launch, progress);
+        return;
+    }
     const auto first = cut_at(range.begin);
     const auto last = cut_at(range.end);
     for (auto at = std::next(first); at != last;) {
@@ -49,7 +83,7 @@ void forget_history(Uses& uses, const Progress& progress) {
     }
     first->second.end = range.end;
     remember(first);
-    return first->second.uses;
+    first->second.uses.write(step, by_launch);
 }
 
 [[gnu::noinline]] void HazardMap::note_writer(StepId step, bool by_launch,
@@ -122,12 +156,9 @@ HazardMap::Segments::iterator HazardMap::erase(Segments::iterator segment) {
 }
 
 void HazardMap::merge(Segments::iterator first, Segments::iterator last, const Progress& progress) {
-    forget_history(first->second.uses, progress);
     for (auto at = std::next(first); at != last;) {
-        Uses& uses = at->second.uses;
-        forget_history(uses, progress);
         Segment& before = std::prev(at)->second;
-        if (uses.writer == before.uses.writer && uses.readers == before.uses.readers) {
+        if (are_alike(before.uses, at->second.uses, progress)) {
             before.end = at->second.end;
             at = erase(at);
         } else {

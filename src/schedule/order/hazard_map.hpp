@@ -1,11 +1,7 @@
 // Which steps last wrote and have since read each byte of one copy of a buffer.
 #pragma once
 
-#include "common/stripes.hpp"
-#include "schedule/model/byte_range.hpp"
-#include "schedule/model/ids.hpp"
-
-#include <boost/container/small_vector.hpp>
+#include "schedule/order/tile_map.hpp"
 
 #include <array>
 #include <map>
@@ -14,52 +10,20 @@
 
 namespace clmulti::detail {
 
-using Readers = boost::container::small_vector<StepId, 2>;
-
-/// What hazard maps ask in order to stay small.
-class Progress {
-public:
-    virtual ~Progress() = default;
-
-    /// The step has ended well, so nothing needs to remember it.
-    virtual bool is_history(StepId step) const = 0;
-    /// Drops readers that have ended, or that another in the list is sure to follow.
-    virtual void prune(Readers& readers) const = 0;
-};
-
-struct Uses {
-    StepId writer = StepId::None;
-    bool written_by_launch = false;
-    std::uint32_t prune_at = 4;
-    Readers readers{};
-
-    void write(StepId step, bool by_launch) {
-        writer = step;
-        written_by_launch = by_launch;
-        readers.clear();
-    }
-
-    void read(StepId step, const Progress& progress) {
-        if (step == writer || (!readers.empty() && readers.back() == step)) {
-            return;
-        }
-        if (readers.size() >= prune_at) {
-            progress.prune(readers);
-            prune_at = static_cast<std::uint32_t>(2 * readers.size() + 8);
-        }
-        readers.push_back(step);
-    }
-};
-
 /// A range that was used before costs constant time, and a new one a logarithm. A part that spans
 /// many earlier ones merges them where it can; a read of the whole leaves them alone.
+///
+/// The map takes the simplest of three forms that will do: one Uses for the whole, segments for
+/// ranges, or a TileMap once it has met a rectangle. A write of the whole returns it to the first.
+///
+/// Look at an access with for_each() before recording it: a write may forget all that was shown.
 class HazardMap {
 public:
     explicit HazardMap(ByteRange extent) : extent_(extent) {}
 
     /// Calls `visit(const Uses&)` for all that overlaps `range`.
     template <class Visit>
-    void for_each(ByteRange range, Stripes /*stripes*/, const Visit& visit) const {
+    void for_each(ByteRange range, Stripes stripes, const Visit& visit) const {
         if (!pieces_) {
             visit(whole_);
             return;
@@ -67,11 +31,7 @@ public:
         if (const Uses* known = recall(range)) {
             visit(*known);
         } else {
-            const Segments& segments = pieces_->segments;
-            for (auto at = std::prev(segments.upper_bound(range.begin));
-                 at != segments.end() && at->first < range.end; ++at) {
-                visit(at->second.uses);
-            }
+            for_each_piece(range, stripes, visit);
         }
         if (!whole_.readers.empty()) {
             visit(whole_);
@@ -82,25 +42,28 @@ public:
     /// whose bytes have been overwritten, and steps that follow writers in their stead.
     template <class Visit>
     void for_each_to_read(ByteRange range, Stripes stripes, const Visit& visit) const {
-        if (pieces_ && range == extent_) {
+        if (pieces_ && range == extent_ && stripes.is_solid()) {
             std::ranges::for_each(pieces_->writers, visit);
         } else {
             for_each(range, stripes, visit);
         }
     }
 
-    void read(ByteRange range, Stripes /*stripes*/, StepId step, const Progress& progress) {
-        if (Uses* known = exactly(range)) {
+    void read(ByteRange range, Stripes stripes, StepId step, const Progress& progress) {
+        if (Uses* known = exactly(range, stripes)) {
             known->read(step, progress);
         } else {
-            read_new(range, step, progress);
+            read_new(range, stripes, step, progress);
         }
     }
 
-    void write(ByteRange range, Stripes /*stripes*/, StepId step, bool by_launch,
+    void write(ByteRange range, Stripes stripes, StepId step, bool by_launch,
                const Progress& progress) {
-        Uses* known = exactly(range);
-        (known != nullptr ? *known : replace(range, progress)).write(step, by_launch);
+        if (Uses* known = exactly(range, stripes)) {
+            known->write(step, by_launch);
+        } else {
+            write_new(range, stripes, step, by_launch, progress);
+        }
         if (pieces_ && (pieces_->writers.back().writer != step ||
                         pieces_->last_whole_reader != StepId::None)) {
             note_writer(step, by_launch, progress);
@@ -115,7 +78,8 @@ public:
         return pieces_ ? pieces_->find(range.begin) : nullptr;
     }
 
-    std::size_t segment_count() const { return pieces_ ? pieces_->segments.size() : 1; }
+    /// How many segments or rectangles it holds.
+    std::size_t segment_count() const;
 
 private:
     struct Segment {
@@ -135,7 +99,9 @@ private:
     };
 
     struct Pieces {
+        /// Empty once there are `tiles`.
         Segments segments;
+        std::unique_ptr<TileMap> tiles;
         /// A hashed index of most of `segments`, since searching them misses the cache at every
         /// level.
         std::vector<Bucket> index;
@@ -167,15 +133,33 @@ private:
         return segment != nullptr && segment->end == range.end ? &segment->uses : nullptr;
     }
 
-    Uses* exactly(ByteRange range) {
-        if (pieces_) {
-            return range == extent_ ? nullptr : recall(range);
+    template <class Visit>
+    void for_each_piece(ByteRange range, Stripes stripes, const Visit& visit) const {
+        if (pieces_->tiles || !stripes.is_solid()) {
+            for (const auto& cell : tiles(stripes).cells_in(range, stripes)) {
+                visit(cell->uses);
+            }
+            return;
         }
-        return range == extent_ ? &whole_ : nullptr;
+        const Segments& segments = pieces_->segments;
+        for (auto at = std::prev(segments.upper_bound(range.begin));
+             at != segments.end() && at->first < range.end; ++at) {
+            visit(at->second.uses);
+        }
     }
 
-    void read_new(ByteRange range, StepId step, const Progress& progress);
-    Uses& replace(ByteRange range, const Progress& progress);
+    Uses* exactly(ByteRange range, Stripes stripes) {
+        if (pieces_) {
+            return range == extent_ || !stripes.is_solid() ? nullptr : recall(range);
+        }
+        return range == extent_ && stripes.is_solid() ? &whole_ : nullptr;
+    }
+
+    /// Turns the segments into tiles of this pitch, unless that has been done.
+    TileMap& tiles(Stripes stripes) const;
+    void read_new(ByteRange range, Stripes stripes, StepId step, const Progress& progress);
+    void write_new(ByteRange range, Stripes stripes, StepId step, bool by_launch,
+                   const Progress& progress);
     void note_writer(StepId step, bool by_launch, const Progress& progress);
     void make_room(const Progress& progress);
     void remember(Segments::iterator segment);
