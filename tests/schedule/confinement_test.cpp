@@ -57,9 +57,9 @@ TEST(Confinement, KeepsQuickLaunchesOnOneDeviceFromTheirFirstRound) {
     EXPECT_EQ(team.confined_to(), device_at(0));
 }
 
-TEST(Confinement, IsNotEndedByAFirstRoundThatCompiled) {
+TEST(Confinement, IsNotEndedByTwoFirstRoundsThatCompiled) {
     Team team(slow_rate);
-    team.run(1);
+    team.run(2);
     team.set_rate(quick_rate);
     team.run(300);
     EXPECT_EQ(team.stats().bytes_between_devices, 0U);
@@ -67,7 +67,7 @@ TEST(Confinement, IsNotEndedByAFirstRoundThatCompiled) {
 
 TEST(Confinement, EndsForLaunchesOfFewWorkItemsThatTurnOutSlow) {
     Team team(slow_rate, 4, 256);
-    team.run(2);
+    team.run(3);
     for (const std::uint64_t launches : run_rounds(team.machine, team.launches, 1)) {
         EXPECT_NEAR(static_cast<double>(launches), 64, 16);
     }
@@ -80,7 +80,7 @@ TEST(Confinement, EndsForLaunchesOfFewWorkItemsThatTurnOutSlow) {
 TEST(Confinement, IsNotTriedForMovesThatOnlyEvenOutTheLoads) {
     Team team(1e7, 4, 400);
     team.machine.rates = {2e7, 2e7, 2e7, 3e6};
-    team.run(2);
+    team.run(3);
     for (int round = 0; round < 8; ++round) {
         EXPECT_EQ(team.run(1), 4U) << round;
     }
@@ -94,7 +94,7 @@ TEST(Confinement, FollowsWorkThatGrowsAndShrinks) {
     EXPECT_EQ(team.run(4), 2U);
     EXPECT_EQ(team.run(8), 2U);
     team.set_rate(quick_rate);
-    EXPECT_EQ(team.run(100), 1U);
+    EXPECT_EQ(team.run(150), 1U);
 }
 
 TEST(Confinement, SpreadsMuchLargerLaunchesOfTheSameKernelAtOnce) {

@@ -16,6 +16,9 @@ constexpr double most_slowdown = 10;
 /// Work is worth spreading when it takes this many times its overhead. A second device saves half
 /// of the work at best, and spreading adds overhead of its own.
 constexpr double least_work_per_overhead = 3;
+/// Samples in a row that must agree on that. Two can mislead: some drivers compile a kernel at its
+/// first launch, and its batched form at the next.
+constexpr unsigned convincing_samples = 3;
 /// What is learned of launches of one size is taken to hold up to this many times that size.
 constexpr double size_margin = 16;
 /// After spreading went badly, this many times as long passes before the next try. Tries then take
@@ -108,11 +111,14 @@ std::optional<bool> is_worth_spreading(const Sample& sample) {
     return busy < needed || watched >= needed ? std::optional(busy >= needed) : std::nullopt;
 }
 
-/// Acts on a verdict that comes twice in a row. One alone may be due to compiling, or to data that
-/// moved once and for all.
+/// Changes which launches of the kernel are small, once enough samples agree.
 void judge(const Sample::Kernel& work, bool worth_spreading, double busy_seconds) {
     KernelRecord& kernel = *work.record;
-    if (std::exchange(kernel.seemed_worth_spreading, worth_spreading) != worth_spreading) {
+    const bool agrees =
+        std::exchange(kernel.seems_worth_spreading, worth_spreading) == worth_spreading;
+    kernel.agreeing_samples =
+        agrees ? std::min(kernel.agreeing_samples + 1, convincing_samples) : 1;
+    if (kernel.agreeing_samples < convincing_samples) {
         return;
     }
     const double mean_items =

@@ -33,8 +33,9 @@ struct KernelRecord {
     /// Each device's part of the last split launch.
     PerDevice<double> shares{};
 
-    /// What the last sample said of spreading it, if it was clear.
-    std::optional<bool> seemed_worth_spreading{};
+    /// What the latest clear samples have said of spreading it, and how many in a row.
+    bool seems_worth_spreading = false;
+    unsigned agreeing_samples = 0;
     /// How long it must seem worth spreading, after that went badly, to be spread again.
     double probation_seconds = 0;
 
