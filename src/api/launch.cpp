@@ -56,46 +56,46 @@ std::string describe(const Argument& argument) {
     }
 }
 
+/// Checks and packs any argument. Most are simple enough not to need it; see pack_arguments().
 class Packer {
 public:
-    static void pack_all(LaunchSubmission& launch, const LaunchRequest& request) {
-        Packer packer(launch, request);
-        for (std::size_t i = 0; i < request.arguments.size(); ++i) {
-            packer.pack(i, request.arguments[i]);
+    Packer(LaunchSubmission& launch, const KernelHandle& kernel, std::optional<DeviceIndex> device)
+        : launch_(launch), signature_(kernel.signature()), limits_(kernel.limits_on(device)) {}
+
+    [[gnu::noinline]] void pack(std::size_t index, const Argument& argument, Word* words) {
+        const Parameter& parameter = signature_.parameters[index];
+        switch (parameter.kind) {
+        case Wanted::Global:
+        case Wanted::Constant:
+            pack_pointer(index, argument);
+            break;
+        case Wanted::Local:
+            *words = local_bytes(index, argument);
+            break;
+        case Wanted::Image:
+            pack_image(index, argument);
+            break;
+        case Wanted::Sampler:
+            if (argument.kind() != Given::Sampler || argument.object() == nullptr) {
+                refuse(index, "a cl_sampler", argument);
+            }
+            launch_.pass_sampler(index,
+                                 static_cast<cl_sampler>(const_cast<void*>(argument.object())));
+            break;
+        default:
+            if (argument.kind() != Given::Param) {
+                refuse(index, values_accepted_by(parameter), argument);
+            }
+            const auto& cell = Handles::cell(*static_cast<const AnyParam*>(argument.object()));
+            pack_param(*cell, signature_, index, words);
+            launch_.vary(index, cell);
         }
     }
 
 private:
-    Packer(LaunchSubmission& launch, const LaunchRequest& request)
-        : launch_(launch), signature_(request.kernel.signature()),
-          limits_(request.kernel.limits_on(request.device)) {}
-
-    void pack(std::size_t index, const Argument& argument) {
-        const Parameter& parameter = signature_.parameters[index];
-        Word* words = launch_.words(index);
-        *words = 0;
-        if (argument.kind() == Given::Buffer &&
-            is_exact_match(parameter, *buffer_in(argument).first)) {
-            launch_.pass(index, Handles::bytes(*buffer_in(argument).first),
-                         mode_of(nullptr, parameter.writes));
-        } else if (argument.kind() != Given::Value || parameter.kind != Wanted::Value ||
-                   !pack_value(parameter, argument.type(), argument.object(), words)) {
-            pack_other(index, argument, words);
-        }
-    }
-
     [[noreturn]] void refuse(std::size_t index, std::string_view expected,
                              const Argument& argument) const {
         refuse_argument(signature_, index, expected, describe(argument));
-    }
-
-    /// Most buffers pass this, which leaves pack_pointer() nothing to find.
-    bool is_exact_match(const Parameter& parameter, const AnyBuffer& buffer) const {
-        const auto [handle, bytes] = Handles::bytes(buffer);
-        return parameter.kind == Wanted::Global && buffer.element_type() == parameter.component &&
-               handle != nullptr && handle->core.get() == &launch_.core() &&
-               (bytes.begin & (parameter.alignment - 1)) == 0 &&
-               (parameter.size == parameter.component.size || bytes.size() % parameter.size == 0);
     }
 
     void check_own(std::size_t index, const BufferHandle* handle) const {
@@ -157,36 +157,6 @@ private:
         }
     }
 
-    [[gnu::noinline]] void pack_other(std::size_t index, const Argument& argument, Word* words) {
-        const Parameter& parameter = signature_.parameters[index];
-        switch (parameter.kind) {
-        case Wanted::Global:
-        case Wanted::Constant:
-            pack_pointer(index, argument);
-            break;
-        case Wanted::Local:
-            *words = local_bytes(index, argument);
-            break;
-        case Wanted::Image:
-            pack_image(index, argument);
-            break;
-        case Wanted::Sampler:
-            if (argument.kind() != Given::Sampler || argument.object() == nullptr) {
-                refuse(index, "a cl_sampler", argument);
-            }
-            launch_.pass_sampler(index,
-                                 static_cast<cl_sampler>(const_cast<void*>(argument.object())));
-            break;
-        default:
-            if (argument.kind() != Given::Param) {
-                refuse(index, values_accepted_by(parameter), argument);
-            }
-            const auto& cell = Handles::cell(*static_cast<const AnyParam*>(argument.object()));
-            pack_param(*cell, signature_, index, words);
-            launch_.vary(index, cell);
-        }
-    }
-
     std::size_t local_bytes(std::size_t index, const Argument& argument) {
         const Parameter& parameter = signature_.parameters[index];
         // OpenCL has no null `local` pointer, so that gets the least it can.
@@ -221,6 +191,40 @@ private:
     std::size_t local_bytes_ = 0;
 };
 
+/// Whether the buffer is so like what the parameter points to that a Packer would find nothing.
+bool is_exact_match(const Parameter& parameter, const AnyBuffer& buffer, const Core& core) {
+    const auto [handle, bytes] = Handles::bytes(buffer);
+    return parameter.kind == Wanted::Global && buffer.element_type() == parameter.component &&
+           handle != nullptr && handle->core.get() == &core &&
+           (bytes.begin & (parameter.alignment - 1)) == 0 &&
+           (parameter.size == parameter.component.size || bytes.size() % parameter.size == 0);
+}
+
+void pack_arguments(LaunchSubmission& launch, const LaunchRequest& request) {
+    std::optional<Packer> packer;
+    const Parameter* parameter = request.kernel.signature().parameters.data();
+    const Core& core = launch.core();
+    Word* words = launch.words(0);
+    std::size_t index = 0;
+    for (const Argument& argument : request.arguments) {
+        *words = 0;
+        const auto* buffer = static_cast<const AnyBuffer*>(argument.object());
+        if (argument.kind() == Given::Buffer && is_exact_match(*parameter, *buffer, core)) {
+            launch.pass(index, Handles::bytes(*buffer), mode_of(nullptr, parameter->writes));
+            ++words;
+        } else if (argument.kind() == Given::Value && parameter->kind == Wanted::Value &&
+                   pack_value(*parameter, argument.type(), argument.object(), words)) {
+            words += (parameter->size + sizeof(Word) - 1) / sizeof(Word);
+        } else {
+            (packer ? *packer : packer.emplace(launch, request.kernel, request.device))
+                .pack(index, argument, words);
+            words = launch.words(index + 1);
+        }
+        ++parameter;
+        ++index;
+    }
+}
+
 [[noreturn, gnu::noinline]] void refuse_argument_count(const Signature& kernel, std::size_t given) {
     std::vector<std::string> names;
     for (const Parameter& parameter : kernel.parameters) {
@@ -243,9 +247,9 @@ const KernelHandle& own_kernel(const Core& core, const Kernel& kernel, std::size
     return handle;
 }
 
-[[gnu::flatten]] Receipt submit_launch(const LaunchRequest& request) {
+Receipt submit_launch(const LaunchRequest& request) {
     LaunchSubmission launch(request.kernel, request.range, request.device, request.share);
-    Packer::pack_all(launch, request);
+    pack_arguments(launch, request);
     for (const HeldBytes& bytes : request.also_writes) {
         launch.touch(bytes, Mode::ReadWrite);
     }
@@ -255,7 +259,7 @@ const KernelHandle& own_kernel(const Core& core, const Kernel& kernel, std::size
 std::vector<Access> accesses_of(const LaunchRequest& request) {
     const Recording unused(request.kernel.core.engine());
     LaunchSubmission launch(request.kernel, request.range, request.device, request.share);
-    Packer::pack_all(launch, request);
+    pack_arguments(launch, request);
     if (launch.is_empty()) {
         return {};
     }
@@ -285,13 +289,17 @@ std::string name_of(ElementType type) {
 
 } // namespace detail
 
-Event Launcher::launch_with(const Kernel& kernel, const Range& range,
-                            std::span<const Argument> arguments) const {
+// Inlining all of the usual path matters: tiny launches are bound by it.
+[[gnu::flatten]] Event Launcher::launch_with(const Kernel& kernel, const Range& range,
+                                             std::span<const Argument> arguments) const {
     using namespace detail;
     const Core& core = Handles::core(*this);
     const LaunchRequest request{own_kernel(core, kernel, arguments.size()), range, arguments,
                                 Handles::device(*this)};
-    return Handles::event(core.checking ? launch_checked(request) : submit_launch(request));
+    if (core.checking) {
+        return Handles::event(launch_checked({request.kernel, range, arguments, request.device}));
+    }
+    return Handles::event(submit_launch(request));
 }
 
 } // namespace clmulti

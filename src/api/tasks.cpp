@@ -1,5 +1,6 @@
 // Host tasks and native tasks.
 #include "api/submission.hpp"
+#include "execute/disposal.hpp"
 
 #include <fmt/format.h>
 
@@ -36,7 +37,7 @@ void touch_task_buffers(const Submission& submission, std::span<const Argument> 
 } // namespace
 
 Event Runtime::host_with(HostTask task, std::span<const Argument> buffers) const {
-    auto call = std::make_shared<HostCall>(HostCall{std::move(task), {}});
+    auto call = make_foreign(HostCall{std::move(task), {}});
     for (const Argument& argument : buffers) {
         call->argument_bytes.push_back(buffer_in(argument).first->size_bytes());
     }
@@ -48,7 +49,7 @@ Event Runtime::host_with(HostTask task, std::span<const Argument> buffers) const
 }
 
 Event Launcher::native_with(NativeTask task, std::span<const Argument> buffers) const {
-    auto call = std::make_shared<NativeCall>(NativeCall{std::move(task), {}, {}});
+    auto call = make_foreign(NativeCall{std::move(task), {}, {}});
     for (const Argument& argument : buffers) {
         const AnyBuffer& buffer = *buffer_in(argument).first;
         const std::size_t element_bytes = buffer.element_type().size;

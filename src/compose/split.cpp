@@ -345,9 +345,11 @@ private:
                 arguments[i] = partials[i];
             }
         }
-        if (submit_launch({kernel_, range_for(piece), arguments, piece.device, std::move(share)})
-                .engine) {
-            const auto accesses = Recording::of(engine_)->content.commands.back().access_span();
+        const std::vector<Command>& commands = Recording::of(engine_)->content.commands;
+        const std::size_t launch = commands.size();
+        submit_launch({kernel_, range_for(piece), arguments, piece.device, std::move(share)});
+        if (launch < commands.size()) {
+            const auto accesses = commands[launch].access_span();
             touched.assign(accesses.begin(), accesses.end());
         }
         // Streamed results start for the host at once, so that evicting them later takes no time.

@@ -24,26 +24,23 @@ std::shared_ptr<Core> Core::start(const Options& given, std::optional<cl_context
         context
             ? open_devices(*context)
             : open_devices({selection, sub_devices, options.context_per_device.value_or(false)});
-    const EngineSettings settings{
+    EngineSettings settings{
         .scheduling = {.batching = options.batching.value_or(true),
-                       .repeatable = options.repeatable.value_or(false),
-                       .links_share_steps = !options.profiling.value_or(false) &&
-                                            options.trace_file.value_or("").empty()},
+                       .repeatable = options.repeatable.value_or(false)},
         .queues_per_device = options.queues_per_device,
         .memory_limit = options.memory_limit,
         .cache_dir = options.cache_dir.value_or(""),
         .trace_file = options.trace_file.value_or(""),
         .profiling = options.profiling.value_or(false),
     };
+    settings.scheduling.links_share_steps = !settings.times_commands();
     return std::make_shared<Core>(Engine::start(std::move(topology), settings),
                                   options.check.value_or(false));
 }
 
-Core::Core(const std::shared_ptr<Engine>& started, bool checks)
-    : checking(checks), bytes_that_always_fit(least_room(started->devices())) {
-    for (Share& share : shares_) {
-        share.engine = {std::make_shared<Share>(Share{started}), started.get()};
-    }
+Core::Core(std::shared_ptr<Engine> started, bool checks)
+    : checking(checks), bytes_that_always_fit(least_room(started->devices())),
+      engine_(std::move(started)) {
     // Their ids count down, so that a trace numbers the user's buffers from 1.
     std::uint64_t id = UINT64_MAX;
     for (auto& stand_in : stand_ins_) {
@@ -55,12 +52,6 @@ Core::~Core() {
     for (auto& stand_in : stand_ins_) {
         engine().release(std::move(stand_in));
     }
-}
-
-const std::shared_ptr<Engine>& Core::engine_for_this_thread() const {
-    static std::atomic<std::size_t> threads_seen = 0;
-    thread_local const std::size_t thread_number = threads_seen++;
-    return shares_[thread_number % shares_.size()].engine;
 }
 
 void Core::remember(std::shared_ptr<RunnableKernel> kernel) {

@@ -17,14 +17,13 @@ public:
     /// Opens the devices that `options` and the environment choose, or those of a `context`.
     static std::shared_ptr<Core> start(const Options& options,
                                        std::optional<cl_context> context = {});
-    Core(const std::shared_ptr<Engine>& started, bool checks);
+    Core(std::shared_ptr<Engine> started, bool checks);
     Core(const Core&) = delete;
     Core& operator=(const Core&) = delete;
     ~Core();
 
-    Engine& engine() const { return *shares_.front().engine; }
-    /// Threads get different reference counts, so that their events do not contend for one.
-    const std::shared_ptr<Engine>& engine_for_this_thread() const;
+    Engine& engine() const { return *engine_; }
+    const std::shared_ptr<Engine>& shared_engine() const { return engine_; }
 
     BufferId next_buffer_id() { return BufferId{++buffers_made_}; }
     /// Kept for explain(), for a while even after their last handle has gone.
@@ -33,7 +32,7 @@ public:
 
     // A stand-in is a tiny buffer of the library's that a command names in place of something else.
 
-    /// Kernels that print all write this one, which keeps them in order.
+    /// Kernels that print all use this one, which keeps them in order.
     BufferState& stand_in_for_output() const { return *stand_ins_[0]; }
     /// The others replace buffers that a call is given but does not touch. Nothing writes them, so
     /// they order nothing. Tasks have their own, since a native task turns it into a `cl_mem`.
@@ -55,11 +54,7 @@ public:
     } wrapped;
 
 private:
-    struct alignas(64) Share {
-        std::shared_ptr<Engine> engine;
-    };
-
-    std::array<Share, 16> shares_;
+    const std::shared_ptr<Engine> engine_;
     std::array<std::unique_ptr<BufferState>, 32> stand_ins_;
     alignas(64) std::atomic<std::underlying_type_t<BufferId>> buffers_made_ = 0;
     std::mutex mutex_;

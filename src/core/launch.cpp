@@ -26,27 +26,10 @@ namespace {
         }
         device = bound;
     }
-    // A launch only overwrites the stand-in for output, lest one failure stop all later printing.
-    // It follows the launches on other devices because it follows this move.
-    if (kernel.signature().prints && kernel.core.engine().devices().size() > 1) {
-        Submission move(kernel.core, device);
-        move.command().action = Prefetch{};
-        move.touch(kernel.core.stand_in_for_output(), Mode::Read);
-        move.commit();
-    }
     return device;
 }
 
 bool writes_stand_in(const Signature& kernel) { return kernel.has_program_state || kernel.prints; }
-
-[[gnu::noinline]] void touch_stand_ins(const Submission& submission, const KernelHandle& kernel) {
-    if (kernel.signature().has_program_state) {
-        submission.touch(*kernel.program.variables->state, Mode::ReadWrite);
-    }
-    if (kernel.signature().prints) {
-        submission.touch(kernel.core.stand_in_for_output(), Mode::Overwrite);
-    }
-}
 
 /// Keeps the memory of the launch that last lay in the command.
 Launch& launch_in(Command& command) {
@@ -100,8 +83,33 @@ void LaunchSubmission::vary(std::size_t parameter, const std::shared_ptr<ParamCe
     const ParamSite site{content.commands.size() - 1, kernel_.state->first_word[parameter], 0,
                          words_for(signature.parameters[parameter])};
     content.params.emplace_back(site, ParamUse{cell, &signature, parameter});
-    for (const std::size_t word : signature.footprint.words_used()) {
+    for (const std::size_t word : kernel_.footprint_words) {
         footprint_varies_ |= word >= site.word && word < site.word + site.word_count;
+    }
+}
+
+[[gnu::noinline]] void LaunchSubmission::touch_stand_ins() const {
+    if (kernel_.signature().has_program_state) {
+        touch(*kernel_.program.variables->state, Mode::ReadWrite);
+    }
+    // A launch that read what a failed one wrote would fail too, so none does both.
+    if (kernel_.signature().prints) {
+        touch(core().stand_in_for_output(),
+              prints_on_several_devices() ? Mode::Read : Mode::Overwrite);
+    }
+}
+
+/// Overwriting keeps order on one device only, since nothing has to move. So with several, a launch
+/// reads the stand-in and a fill then overwrites it, which the next launch has to wait for.
+[[gnu::noinline]] void LaunchSubmission::overwrite_output_afterwards() const {
+    static constexpr std::byte zero{};
+    Command fill{command().device, Fill{{Place::on_host(&zero)}, 1}};
+    fill.accesses.push_back({&core().stand_in_for_output(), {0, 1}, 0, Mode::Overwrite});
+    if (recording() != nullptr) {
+        recording()->content.commands.push_back(std::move(fill));
+    } else {
+        command() = {
+            {}, Group{std::make_shared<const std::vector<Command>>(std::vector{command(), fill})}};
     }
 }
 
@@ -112,10 +120,13 @@ Receipt LaunchSubmission::commit() {
     narrow();
     const Signature& signature = kernel_.signature();
     if (writes_stand_in(signature)) {
-        touch_stand_ins(*this, kernel_);
+        touch_stand_ins();
     }
     check_room("the launch of", signature.name, launch_.share && launch_.share->loose_pointers);
     keep(kernel_.program);
+    if (signature.prints && prints_on_several_devices()) {
+        overwrite_output_afterwards();
+    }
     return Submission::commit();
 }
 

@@ -39,10 +39,18 @@ public:
     /// Replaces the access to each whole argument by accesses to what the launch touches of it.
     /// Throws if it is certain to write outside one. The range must not be empty.
     void narrow();
-    bool is_empty() const { return launch_.work_items() == 0; }
+    bool is_empty() const {
+        const Range::Sizes& size = launch_.range.global_size();
+        return size[0] * size[1] * size[2] == 0;
+    }
 
 private:
     class Narrowing;
+
+    bool prints_on_several_devices() const { return core().engine().devices().size() > 1; }
+    void touch_stand_ins() const;
+    /// The last thing before committing: it moves the command.
+    void overwrite_output_afterwards() const;
 
     const KernelHandle& kernel_;
     Launch& launch_;

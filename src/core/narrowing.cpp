@@ -50,37 +50,46 @@ std::size_t bytes_in(const Part& part) {
 /// depends on does so too, which is far quicker to check than to work out.
 class WholeLaunch {
 public:
-    /// Calls `each(Word)` for what must agree beside the kernel and the range, while it says true.
-    template <class Each>
-    static bool all_facts(const Launch& launch, std::span<const Access> given, const Each& each) {
-        return std::ranges::all_of(given,
-                                   [&](const Access& access) {
-                                       return each(access.range.size() << 18 |
-                                                   Word{access.parameter} << 2 | Word(access.mode));
-                                   }) &&
-               std::ranges::all_of(launch.kernel->signature.footprint.words_used(),
-                                   [&](std::size_t word) { return each(launch.words[word]); });
-    }
-
     bool matches(const KernelHandle& kernel, const Launch& launch,
                  std::span<const Access> given) const {
+        if (kernel_ != kernel.number || arguments_ != given.size() || !is_range(launch.range)) {
+            return false;
+        }
         const Word* fact = facts_.data();
-        return kernel_ == kernel.number && arguments_ == given.size() && range_ == launch.range &&
-               all_facts(launch, given, [&](Word word) { return *fact++ == word; });
+        return std::ranges::all_of(given,
+                                   [&](const Access& each) { return *fact++ == fact_of(each); }) &&
+               std::ranges::all_of(kernel.footprint_words,
+                                   [&](std::size_t word) { return *fact++ == launch.words[word]; });
     }
 
     void set(const KernelHandle& kernel, const Launch& launch, std::span<const Access> given) {
-        std::size_t count = 0;
-        const bool fits = all_facts(launch, given, [&](Word word) {
-            facts_[count++] = word;
-            return count < facts_.size();
-        });
-        kernel_ = fits ? kernel.number : 0;
-        arguments_ = given.size();
-        range_ = launch.range;
+        if (given.size() + kernel.footprint_words.size() <= facts_.size()) {
+            kernel_ = kernel.number;
+            arguments_ = given.size();
+            range_ = launch.range;
+            std::ranges::transform(kernel.footprint_words,
+                                   std::ranges::transform(given, facts_.data(), fact_of).out,
+                                   [&](std::size_t word) { return launch.words[word]; });
+        }
     }
 
 private:
+    static Word fact_of(const Access& argument) {
+        return (argument.range.size() << 16 | argument.parameter) * 4 + Word(argument.mode);
+    }
+
+    /// Range's own comparison calls memcmp(), which takes twice as long.
+    bool is_range(const Range& other) const {
+        const auto same = [](const Range::Sizes& a, const Range::Sizes& b) {
+            return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
+        };
+        return same(range_.global_size(), other.global_size()) &&
+               same(range_.global_offset(), other.global_offset()) &&
+               range_.dimensions() == other.dimensions() &&
+               range_.has_local() == other.has_local() &&
+               (!other.has_local() || same(range_.local_size(), other.local_size()));
+    }
+
     std::uint64_t kernel_ = 0;
     std::size_t arguments_ = 0;
     Range range_;

@@ -55,12 +55,16 @@ BuiltProgram& ProgramHandle::built() const {
 std::shared_ptr<KernelHandle> ProgramHandle::kernel(std::string_view name) {
     static std::atomic<std::uint64_t> kernels_made = 0;
     BuiltProgram& program = built();
+    if (std::ranges::any_of(core->engine().devices(), &DeviceTraits::has_svm)) {
+        core->engine().move_kernels().load();
+    }
     const std::scoped_lock lock(mutex_);
     auto known = kernels_.find(name);
     if (known == kernels_.end()) {
         KernelHandle fresh{*core, *this, ++kernels_made,
                            std::make_shared<RunnableKernel>(program.kernel(name),
                                                             core->engine().devices().size())};
+        fresh.footprint_words = fresh.signature().footprint.words_used();
         find_limits(fresh);
         if (fresh.state->signature.has_program_state && !variables) {
             variables = std::make_unique<BufferHandle>(core, 1);

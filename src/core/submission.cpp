@@ -76,7 +76,7 @@ Receipt submit_together(Core& core, const std::function<void()>& calls) {
         std::ranges::move(parts.params, std::back_inserter(all.params));
         std::ranges::move(parts.commands, std::back_inserter(all.commands));
         std::ranges::move(parts.handles, std::back_inserter(all.handles));
-        return {core.engine_for_this_thread(), recorded_ticket};
+        return {core.shared_engine(), recorded_ticket};
     }
     return submit(core,
                   Group{std::make_shared<const std::vector<Command>>(std::move(parts.commands))});

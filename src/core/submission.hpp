@@ -72,35 +72,29 @@ public:
             access.base = bytes.range.begin;
             access.mode = mode;
             access.parameter = parameter;
+            most_bytes_ += bytes.range.end + storage_alignment;
         }
     }
     /// Adds an access to a stand-in; see Core.
     void touch(BufferState& stand_in, Mode mode, std::uint16_t parameter = no_parameter,
                std::size_t byte = 0) const {
         command_->accesses.push_back({&stand_in, {byte, byte + 1}, byte, mode, parameter});
+        most_bytes_ += 2 * storage_alignment;
     }
-    /// Adds accesses like `whole` to just that part of it.
+    /// Adds accesses to a part of `whole`, an access that touch() made and that has been taken out.
     void touch_part(Access whole, const Part& part) const;
 
     /// Throws unless the accesses fit the command's device, or some device.
     void check_room(std::string_view call, std::string_view name = {},
                     bool loose_pointers = false) const {
-        std::size_t most = 0;
-        for (const Access& access : command_->accesses) {
-            most += access.range.end + storage_alignment;
-        }
-        if (most > core_.bytes_that_always_fit) {
+        if (most_bytes_ > core_.bytes_that_always_fit) {
             check_room_exactly(call, name, loose_pointers);
         }
     }
 
     Receipt commit() {
-        Receipt receipt{core_.engine_for_this_thread(), ticket_};
         command_ = nullptr;
-        if (recording_ == nullptr) {
-            engine_.publish(ticket_);
-        }
-        return receipt;
+        return {recording_ == nullptr ? engine_.publish(ticket_) : core_.shared_engine(), ticket_};
     }
 
 protected:
@@ -124,6 +118,8 @@ private:
     Recording* recording_;
     Ticket ticket_ = recorded_ticket;
     Command* command_ = nullptr;
+    /// No less than the device memory that the accesses need.
+    mutable std::size_t most_bytes_ = 0;
 };
 
 /// Submits a call that touches no buffer.
