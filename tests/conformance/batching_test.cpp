@@ -34,18 +34,27 @@ TEST_F(Batching, LiveLaunchesMergeAndKeepTheirOwnArguments) {
     constexpr std::size_t launches = 3000;
     const Words ys = zeros(launches * n);
     const Counting counting(rt);
-    Values expected;
-    for (std::size_t i = 0; i < launches; ++i) {
-        rt.launch(add, n, ys.slice(i * n, n), i);
+    // A launch that finds the runtime idle starts alone, which is right when the caller is slow. So
+    // this counts the best of a few bursts: a busy machine can slow the caller, but not every time.
+    constexpr std::size_t most_bursts = 10;
+    std::uint64_t fewest = launches;
+    for (std::size_t burst = 0; burst < most_bursts && fewest > launches / 20; ++burst) {
+        const Counting in_burst(rt);
+        ys.fill(0);
+        for (std::size_t i = 0; i < launches; ++i) {
+            rt.launch(add, n, ys.slice(i * n, n), i);
+        }
+        EXPECT_EQ(in_burst(&Stats::launches), launches);
+        fewest = std::min(fewest, in_burst(&Stats::driver_launches));
     }
+    Values expected;
     for (std::size_t i = 0; i < launches; ++i) {
         expected.insert(expected.end(), n, i);
     }
     EXPECT_TRUE(same(ys.read(), expected));
-    EXPECT_EQ(counting(&Stats::launches), launches);
-    EXPECT_GT(counting(&Stats::batches), 0U);
-    EXPECT_EQ(counting(&Stats::driver_launches),
-              launches - counting(&Stats::batched_launches) + counting(&Stats::batches));
+    EXPECT_LE(fewest, launches / 20);
+    EXPECT_EQ(counting(&Stats::driver_launches) + counting(&Stats::batched_launches),
+              counting(&Stats::launches) + counting(&Stats::batches));
 }
 
 TEST_F(Batching, InterleavedPipelinesMergeLevelByLevel) {

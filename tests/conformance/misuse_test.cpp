@@ -19,6 +19,7 @@ kernel void records(global float* results, Pair pair, float4 lanes) {
 kernel void pointers(global float4* quads, global const void* anything, constant float* table) {
     quads[0] = (float4)(anything ? *(global const uchar*)anything : -1, table ? table[1] : -1, 0, 0);
 }
+kernel void parts(global uchar3* pixels, global Pair* pairs, local float4* quads) {}
 kernel __attribute__((reqd_work_group_size(4, 1, 1))) void fixed(global float* results) {
     results[get_global_id(0)] = get_local_size(0);
 })";
@@ -74,6 +75,16 @@ TEST_F(Arguments, AsViewsTheSameBytes) {
     out.as<std::uint32_t>().slice(1, 1).fill(0x3f800000);
     EXPECT_EQ(out.read(), (Floats{0, 1, 0, 0}));
     EXPECT_EQ(out.as<std::uint16_t>().size(), 8U);
+}
+
+TEST_F(Arguments, BuffersOfBoolTakeAndGiveVectorsOfBool) {
+    const Buffer<bool> flags = rt.buffer(std::vector<bool>{true, false, true});
+    EXPECT_EQ(flags.read(), (std::vector<bool>{true, false, true}));
+    flags.write(std::vector<bool>{false, false, true});
+    flags.slice(1, 1).fill(true);
+    EXPECT_EQ(flags.read_async().get(), (std::vector<bool>{false, true, true}));
+    EXPECT_EQ(rt.buffer<bool>(std::vector<bool>{true}).as<std::uint8_t>().get(0), 1);
+    EXPECT_TRUE(rt.buffer<bool>({false, true}).get(1));
 }
 
 TEST_F(Arguments, RoundUpPadsARangeOnRequest) {
@@ -133,6 +144,18 @@ TEST_F(Misuse, ABufferOfAnotherElementType) {
     EXPECT_ERROR(rt.launch(scalars, 1, y, 1, 1, 1, 1), "scalars", "results", "float*", "int");
 }
 
+TEST_F(Misuse, ABufferOfBytesForATypedPointer) {
+    EXPECT_ERROR(rt.launch(scalars, 1, out.as<std::byte>(), 1, 1, 1, 1), "results", "as<T>()");
+}
+
+TEST_F(Misuse, APartOfAnElement) {
+    const Kernel parts = typed.kernel("parts");
+    const auto bytes = [&](std::size_t count) { return rt.buffer<std::uint8_t>(count); };
+    EXPECT_ERROR(rt.launch(parts, 1, bytes(15), nullptr, nullptr), "pixels", "whole number", "15");
+    EXPECT_ERROR(rt.launch(parts, 1, bytes(16), out.slice(0, 3), nullptr), "pairs", "8", "12");
+    EXPECT_ERROR(rt.launch(parts, 1, bytes(16), out, Local<float>(5)), "quads", "16", "20");
+}
+
 TEST_F(Misuse, ASliceMisalignedForItsParameter) {
     EXPECT_ERROR(rt.launch(pointers, 1, rt.buffer<float>(8).slice(1, 4), nullptr, nullptr),
                  "pointers", "quads", "float4", "16");
@@ -190,7 +213,7 @@ TEST_F(Misuse, SizesThatDiffer) {
 }
 
 TEST_F(Misuse, ASplitThatCannotBeShared) {
-    EXPECT_ERROR(rt.split(add, n, y, 1), "add", "cut");
+    EXPECT_ERROR(rt.split(summarise, n, zeros(n), y, zeros(1), zeros(1)), "summarise", "combine");
     EXPECT_ERROR(rt.split(add, 2 * n, cut(y), 1), "add", "256");
     EXPECT_ERROR(rt.split(add, Range(4, 4, 4), cut(y), 1), "add");
     EXPECT_ERROR(rt.launch(add, n, combine(y, Reduction::Sum), 1), "add", "split");

@@ -2,6 +2,27 @@
 
 namespace random_program {
 
+Step in_sequence(std::vector<Step> steps) {
+    Step all;
+    for (const Step& step : steps) {
+        all.text += (all.text.empty() ? "" : "; ") + step.text;
+    }
+    const auto shared = std::make_shared<std::vector<Step>>(std::move(steps));
+    all.submit = [shared] {
+        clmulti::Event last;
+        for (const Step& step : *shared) {
+            last = step.submit();
+        }
+        return last;
+    };
+    all.simulate = [shared] {
+        for (const Step& step : *shared) {
+            step.simulate();
+        }
+    };
+    return all;
+}
+
 Mirror Chooser::slice(std::size_t count) {
     const Mirror* from = &among(buffers);
     while (from->size() < count) {

@@ -13,6 +13,20 @@ namespace random_program {
 using support::Values;
 using support::Words;
 
+/// Nearly all launches have this local size, since PoCL compiles again for each.
+inline constexpr std::size_t group = 8;
+
+/// The common kernels, and those of unhinted_step().
+struct Rig : support::Rig {
+    explicit Rig(const clmulti::Options& options);
+    bool prepare() const {
+        return support::Rig::prepare() && mix_line.prepare() && mix_box.prepare();
+    }
+
+    clmulti::Kernel mix_line;
+    clmulti::Kernel mix_box;
+};
+
 /// A buffer or a slice of one, with what it must hold.
 struct Mirror {
     std::string name;
@@ -44,10 +58,12 @@ struct Step {
     std::function<void()> simulate;
 };
 
+Step in_sequence(std::vector<Step> steps);
+
 /// The random choices of one program, and what it has to choose from.
 class Chooser {
 public:
-    Chooser(const support::Rig& on, std::uint64_t seed) : rig(on), random_(seed) {}
+    Chooser(const Rig& on, std::uint64_t seed) : rig(on), random_(seed) {}
 
     /// From `low` to `high`, both included.
     std::size_t between(std::size_t low, std::size_t high) {
@@ -72,7 +88,7 @@ public:
 
     static constexpr std::size_t least_size = 256;
 
-    const support::Rig& rig;
+    const Rig& rig;
     std::vector<Mirror> buffers;
     std::array<clmulti::Param<std::uint32_t>, 2> params;
 
@@ -81,5 +97,7 @@ private:
 };
 
 Step random_step(Chooser& choose);
+/// Launches on parts of one buffer, which only their kernels' source tells apart.
+Step unhinted_step(Chooser& choose);
 
 } // namespace random_program

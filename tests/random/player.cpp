@@ -13,7 +13,7 @@ using namespace clmulti;
 
 class Player {
 public:
-    Player(const support::Rig& rig, std::uint64_t seed, const Terms& terms)
+    Player(const Rig& rig, std::uint64_t seed, const Terms& terms)
         : rt_(rig.rt), choose_(rig, seed), terms_(terms),
           large_(choose_.one_in(20) && terms.large) {}
 
@@ -248,7 +248,7 @@ private:
 
 } // namespace
 
-testing::AssertionResult play(const support::Rig& rig, std::uint64_t seed, const Terms& terms,
+testing::AssertionResult play(const Rig& rig, std::uint64_t seed, const Terms& terms,
                               const Words& lent) {
     Player player(rig, seed, terms);
     try {

@@ -21,7 +21,7 @@ struct Terms {
 
 /// `lent` is a slice for this program alone, of a buffer whose other slices other threads use.
 /// A failure lists the calls that were made.
-testing::AssertionResult play(const support::Rig& rig, std::uint64_t seed, const Terms& terms,
+testing::AssertionResult play(const Rig& rig, std::uint64_t seed, const Terms& terms,
                               const Words& lent);
 
 } // namespace random_program

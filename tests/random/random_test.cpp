@@ -51,6 +51,9 @@ protected:
         settings.hide_svm = has("no_svm");
         settings.refuse_pinned = has("no_pinning");
         settings.dependants = has("heedless") ? strict::Dependants::Run : strict::Dependants::Fail;
+        if (has("lone_failures")) {
+            settings.dependants = strict::Dependants::RunInItsQueueToo;
+        }
         if (has("gpu") || has("nvidia")) {
             settings.pose = has("gpu") ? strict::Pose::UnknownGpu : strict::Pose::Nvidia;
         }
@@ -89,7 +92,7 @@ TEST_P(RandomPrograms, MatchTheSequentialModel) {
     }
     const auto driver =
         has("strict") ? std::make_unique<strict::Driver>(driver_settings()) : nullptr;
-    const support::Rig rig(*chosen);
+    const Rig rig(*chosen);
     const bool batches = !has("unbatched") && rig.prepare();
     EXPECT_EQ(batches, !has("unbatched") && rig.rt.device(0).info().has_svm) << rig.rt.explain();
     const Terms terms = terms_for(rig.rt);
@@ -128,7 +131,8 @@ const auto configurations = testing::Values(
     "strict_two_repeatable", "strict_two_no_svm", "strict_two_gpu_threads",
     "strict_two_contexts_nvidia", "strict_two_contexts_evicting",
     "strict_two_contexts_no_svm_no_pinning", "strict_two_vendors", "strict_failing_commands",
-    "strict_two_gpu_heedless_failing_commands", "strict_two_contexts_evicting_failing_calls");
+    "strict_two_gpu_heedless_failing_commands", "strict_no_svm_lone_failures_failing_commands",
+    "strict_nvidia_failing_commands", "strict_two_contexts_evicting_failing_calls");
 
 INSTANTIATE_TEST_SUITE_P(In, RandomPrograms, configurations,
                          [](const auto& test) { return std::string(test.param); });

@@ -11,9 +11,6 @@ namespace {
 
 using namespace clmulti;
 
-/// Nearly all launches have this local size, since PoCL compiles again for each.
-constexpr std::size_t group = 8;
-
 std::size_t launch_size(Chooser& choose) {
     return group * choose.between(1, choose.one_in(3) ? Chooser::least_size / group : 4);
 }
@@ -37,27 +34,6 @@ void fold_on_host(std::span<const std::uint32_t> x, std::span<std::uint32_t> y,
 
 void copy_on_host(const Mirror& from, const Mirror& to) {
     std::memmove(to.model().data(), from.model().data(), from.buffer.size_bytes());
-}
-
-Step in_sequence(std::vector<Step> steps) {
-    Step all;
-    for (const Step& step : steps) {
-        all.text += (all.text.empty() ? "" : "; ") + step.text;
-    }
-    const auto shared = std::make_shared<std::vector<Step>>(std::move(steps));
-    all.submit = [shared] {
-        Event last;
-        for (const Step& step : *shared) {
-            last = step.submit();
-        }
-        return last;
-    };
-    all.simulate = [shared] {
-        for (const Step& step : *shared) {
-            step.simulate();
-        }
-    };
-    return all;
 }
 
 Step add_to(Chooser& choose, const Mirror& y, const Range& range) {
@@ -102,12 +78,13 @@ Step only_step(Chooser& choose) {
     const Mirror plane = choose.slice(10 * pitch);
     const Rectangle part{choose.between(0, 8), choose.between(0, 5), group * choose.between(1, 2),
                          choose.between(1, 5), pitch};
+    const AnyUse use = choose.one_in(2) ? AnyUse{plane.buffer} : AnyUse(plane.buffer.only(part));
     const auto on = choose.launcher();
     const std::uint32_t amount = choose.value();
     const Range range = Range(part.width, part.height).local(group, 1).offset(part.x, part.y);
     return {"add to a rectangle of " + plane.text() + on.second,
             [=, kernel = choose.rig.add_in_plane] {
-                return on.first.launch(kernel, range, plane.buffer.only(part), pitch, amount);
+                return on.first.launch(kernel, range, use, pitch, amount);
             },
             [=] {
                 for (std::size_t row = part.y; row < part.y + part.height; ++row) {
@@ -266,11 +243,13 @@ Step halo_step(Chooser& choose) {
     const Mirror x = choose.slice(launch_size(choose));
     const Mirror y = choose.slice_apart_from(x);
     const std::size_t height = x.size() / group;
-    return {"split stencil from " + x.text() + " to " + y.text(),
+    const bool hinted = true;
+    const AnyUse from = hinted ? AnyUse(cut(x.buffer, group).halo(1, 2)) : AnyUse{x.buffer};
+    const AnyUse to = discard(hinted ? cut(y.buffer, group) : Use<std::uint32_t>(y.buffer));
+    return {"split stencil from " + x.text() + " to " + y.text() + (hinted ? " with cuts" : ""),
             [=, rt = choose.rig.rt, kernel = choose.rig.stencil] {
-                return rt.split(kernel, Range(group, height).local(group, 1),
-                                cut(x.buffer, group).halo(1, 2), discard(cut(y.buffer, group)),
-                                group, height);
+                return rt.split(kernel, Range(group, height).local(group, 1), from, to, group,
+                                height);
             },
             [=] { std::ranges::copy(support::stencil_of(x.model(), group), y.model().begin()); }};
 }
@@ -361,8 +340,8 @@ Step move_step(Chooser& choose) {
 } // namespace
 
 Step random_step(Chooser& choose) {
-    static constexpr std::array common{add_step,   fold_step, intent_step,
-                                       burst_step, copy_step, fill_step};
+    static constexpr std::array common{add_step,  fold_step, intent_step,   burst_step,
+                                       copy_step, fill_step, unhinted_step, unhinted_step};
     static constexpr std::array rare{
         only_step,       local_memory_step, bytes_step,    host_step,
         native_step,     halo_step,         combine_step,  scatter_or_gather_step,
