@@ -7,6 +7,8 @@ namespace {
 constexpr double assumed_task_seconds = 1e-3;
 /// A round of more different jobs than this evens out by itself, and is not remembered.
 constexpr std::size_t most_jobs_in_a_round = 4096;
+/// Enough to take a long chain off a slow device though the fast ones are full.
+constexpr double weight_of_excess = 3;
 
 } // namespace
 
@@ -33,6 +35,18 @@ double Loads::seconds_without(const Job& job, DeviceIndex device) const {
     }
     const double own = found->second.device == device ? found->second.count : 0;
     return added - removed + still_to_come - own * job.seconds_on(device);
+}
+
+double Loads::cost_of(const Job& job, DeviceIndex device) const {
+    const double seconds = expected_count(job) * job.seconds_on(device);
+    if (seconds == 0) {
+        return job.seconds_on(device);
+    }
+    double average = 0;
+    for (const auto& [added, removed, still_to_come] : devices_) {
+        average += (added - removed + still_to_come) / static_cast<double>(devices_.size());
+    }
+    return seconds + weight_of_excess * std::max(seconds - average, 0.0);
 }
 
 double Loads::seconds_until(StepId step) const {

@@ -30,12 +30,13 @@ class Loads {
 public:
     explicit Loads(std::size_t device_count) : devices_(device_count) {}
 
-    /// How many jobs equal to this one are still to come, itself included; 0 if it is unexpected.
-    double expected_count(const Job& job) const;
     /// Where an expected job has been already in this round, or else the host.
     DeviceIndex device_so_far(const Job& job) const;
-    /// All that the device has yet to do, leaving out those jobs.
+    /// All that the device has yet to do, leaving out this job and its expected repeats.
     double seconds_without(const Job& job, DeviceIndex device) const;
+    /// What the device would take for those jobs, or for the one job if it is unexpected. Time
+    /// beyond an average load counts extra: other jobs can make way, but not shorten these.
+    double cost_of(const Job& job, DeviceIndex device) const;
     /// Until the step is expected to end; 0 if it has no job.
     double seconds_until(StepId step) const;
     /// The most that any device has had queued, in this round or the one before.
@@ -64,6 +65,9 @@ private:
         DeviceIndex device{};
         double count = 0;
     };
+
+    /// How many jobs equal to this one are still to come, itself included; 0 if it is unexpected.
+    double expected_count(const Job& job) const;
 
     PerDevice<Device> devices_;
     std::unordered_map<StepId, Booking> bookings_;

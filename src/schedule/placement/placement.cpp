@@ -111,8 +111,6 @@ DeviceIndex Placement::first_to_finish(const Command& command) const {
         return device;
     }
     const double ready = seconds_until_inputs_exist(command);
-    // The rest of a chain will follow its first link.
-    const double count = std::max(loads_.expected_count(job), 1.0);
     // A device that is too slow is chosen only when no other has room.
     std::optional<std::tuple<bool, double, DeviceIndex>> best;
     for (const DeviceIndex device : each_device(devices_)) {
@@ -120,7 +118,7 @@ DeviceIndex Placement::first_to_finish(const Command& command) const {
             continue;
         }
         double finish =
-            std::max(loads_.seconds_without(job, device), ready) + count * job.seconds_on(device);
+            std::max(loads_.seconds_without(job, device), ready) + loads_.cost_of(job, device);
         if (const std::size_t bytes = learns_ ? bytes_to_fetch(command.access_span(), device) : 0) {
             // Data moves only for a gain that noise in the timings would not explain.
             finish += seconds_to_move(bytes) + timing_noise * std::max(finish, loads_.peak());
