@@ -46,15 +46,25 @@ struct AccessSite {
 };
 
 /// The work-item that is (x, y, z) from the first of its launch touches only the `size` bytes at
-/// `base + x * strides[0] + y * strides[1] + z * strides[2]`, which no other work-item of the
-/// launch touches in this way. The stride of a dimension with one work-item is 0.
+/// `base + x * strides[0] + y * strides[1] + z * strides[2]`, and only if it lies from `first` to
+/// `last`. The elements of those work-items do not meet. A stride is 0 where `last` is.
 struct OwnElement {
     std::int64_t base = 0;
     std::array<std::int64_t, 3> strides{};
     std::int64_t size = 0;
+    std::array<std::int64_t, 3> first{};
+    std::array<std::int64_t, 3> last{};
 
     friend bool operator==(const OwnElement&, const OwnElement&) = default;
 };
+
+/// What holds of two sets of accesses together, with bases counted from the same byte. Empty unless
+/// each byte that they touch is touched by one work-item only.
+std::optional<OwnElement> joined(const OwnElement& a, const OwnElement& b);
+
+inline bool is_buffer(const Parameter& parameter) {
+    return parameter.kind == Parameter::Kind::Global || parameter.kind == Parameter::Kind::Constant;
+}
 
 /// The compiled form of a kernel's accesses.
 struct Formulas;
@@ -64,15 +74,21 @@ struct Formulas;
 class Footprint {
 public:
     /// Of a kernel that has no pointers.
-    Footprint() = default;
+    Footprint();
     /// Of a kernel of which only `reads` and `writes` are known: nothing is proved.
     explicit Footprint(std::span<const Parameter> parameters);
+    explicit Footprint(Formulas formulas);
+
+    const Formulas& formulas() const { return *formulas_; }
 
     /// Replaces `regions` by those of a launch, in order of parameter. A parameter has at most
     /// most_regions for reading and as many for writing, which may overlap, and none if this launch
     /// leaves it alone. Bytes that are written may be read too without a region that says so. A
     /// region that is written is not known to be written in full.
-    void evaluate(const Range& range, std::span<const Word> words, Regions& regions) const;
+    ///
+    /// Returns a rough upper estimate of the operations that one work-item does, or infinity if a
+    /// loop cannot be bounded. A kernel whose estimate is finite cannot wait for other work-items.
+    float evaluate(const Range& range, std::span<const Word> words, Regions& regions) const;
     static constexpr std::size_t most_regions = 8;
 
     /// The argument words that any answer depends on, in rising order. All depend on the range.

@@ -31,10 +31,11 @@ struct Signature {
     bool prints = true;
     /// It can reach a barrier, or a work-group or sub-group function, which implies one.
     bool has_barriers = true;
+    /// False unless the source shows it: the work-items of a group all reach each barrier equally
+    /// often, the kernel has no `return` before one, and it calls no other function as a group.
+    bool barriers_are_uniform = false;
     /// It declares `local` variables. `local` parameters do not count.
     bool has_local_variables = true;
-    /// It can reach a `goto` that jumps back, or a loop whose count is not a small constant.
-    bool has_loops = true;
     Footprint footprint{};
 };
 

@@ -30,9 +30,10 @@ const char* const shared_code = R"(
 )";
 
 bool writes_x(const std::string& body, const std::string& flags = "") {
-    const Outline outline = outline_of(shared_code + k_with(body), flags);
-    EXPECT_EQ(outline.unclear(), "");
-    return analysed_k(outline).parameters[0].writes;
+    const Parsed parsed(shared_code + k_with(body), flags);
+    const Tree& tree = parsed.tree;
+    EXPECT_EQ(tree.unclear(), "");
+    return analysed_k(tree).parameters[0].writes;
 }
 
 TEST(ConstPointer, StaysReadOnlyInOrdinaryCode) {
@@ -119,7 +120,7 @@ TEST(Visibility, FollowsHelpersAndMacrosOfThisKernelOnly) {
         {"other();", true, true},
         {"y[__builtin_amdgcn_workitem_id_x()] = 1;", true, true}};
     for (const auto& [body, groups, extent] : cases) {
-        const Signature signature = analysed_k(outline_of(others + k_with(body)));
+        const Signature signature = analysed_k(Parsed(others + k_with(body)).tree);
         EXPECT_EQ(signature.sees_groups, groups) << body;
         EXPECT_EQ(signature.sees_extent, extent) << body;
     }
@@ -134,7 +135,7 @@ TEST(Visibility, ProgramStateIsAWritableVariableThatTheKernelReaches) {
         global int* constant alias = &counter;
         int next(void) { static global int n; return ++n; })";
     const auto has_state = [&](const char* body) {
-        return analysed_k(outline_of(variables + k_with(body))).has_program_state;
+        return analysed_k(Parsed(variables + k_with(body)).tree).has_program_state;
     };
     EXPECT_FALSE(has_state("static constant int t[] = {1}; y[red] = table[0] + more; nearest;"));
     EXPECT_TRUE(has_state("++counter;"));
@@ -143,15 +144,16 @@ TEST(Visibility, ProgramStateIsAWritableVariableThatTheKernelReaches) {
 }
 
 TEST(Visibility, EverythingIsAssumedOfSourceThatCannotBeRead) {
-    const Signature signature = analysed_k(outline_of("#include <unknown.h>" + k_with("")));
+    const Signature signature = analysed_k(Parsed("#include <unknown.h>" + k_with("")).tree);
     EXPECT_TRUE(signature.sees_groups && signature.sees_extent && signature.has_program_state);
     EXPECT_TRUE(signature.parameters[0].writes);
 }
 
 std::string batched_or_reason(const std::string& text, const std::string& flags = "") {
-    const Outline outline = outline_of(text, flags);
+    const Parsed parsed(text, flags);
+    const Tree& tree = parsed.tree;
     try {
-        return batched_source(outline, analysed_k(outline), 0);
+        return batched_source(tree, analysed_k(tree), 0);
     } catch (const Unclear& reason) {
         return reason.what();
     }

@@ -1,5 +1,5 @@
 #include "program/build/cache.hpp"
-#include "program/build/declarations.hpp"
+#include "program/build/description.hpp"
 #include "support.hpp"
 
 #include <thread>
@@ -84,7 +84,7 @@ protected:
         Builder builder(topology, cache);
         const auto kernel = builder.build(read_source(file, flags))->kernel(name);
         const bool batches = kernel->prepare_batched();
-        return {builder.programs_compiled(), to_text({kernel->signature()}), batches};
+        return {builder.programs_compiled(), description_of({kernel->signature()}), batches};
     }
 
     Topology topology = test_devices();

@@ -81,17 +81,18 @@ std::string mutate(std::string text, std::mt19937& random) {
 
 /// The batched form, or nothing if it is refused.
 std::optional<std::string> try_everything(const std::string& text) {
-    const Outline outline = outline_of(text);
+    const Parsed parsed(text);
+    const Tree& tree = parsed.tree;
     Signature signature = declared_k();
     signature.parameters[0].name = "out";
     signature.parameters[1] = signature.parameters[0];
     signature.parameters[1].name = "in";
     signature.parameters.push_back({.name = "n", .type_name = "uint", .component = {}, .size = 4});
-    analyse(outline, signature);
+    analyse(tree, signature);
     try {
-        declarations_source(outline);
-        offset_source(outline, signature);
-        return batched_source(outline, signature, 64);
+        declarations_source(tree);
+        offset_source(tree, signature);
+        return batched_source(tree, signature, 64);
     } catch (const Unclear& reason) {
         EXPECT_STRNE(reason.what(), "");
         return std::nullopt;
@@ -117,7 +118,7 @@ TEST(Fuzz, DamagedSourceIsRewrittenWithBalancedBracketsOrRefused) {
             ++rewritten;
             const std::string own = batched->substr(batched->find("#line 1"));
             ASSERT_TRUE(contains(own, "clmulti_begin("));
-            ASSERT_TRUE(redefines_keyword(own) || !contains(outline_of(own).unclear(), "brackets"))
+            ASSERT_TRUE(redefines_keyword(own) || !contains(Parsed(own).tree.unclear(), "brackets"))
                 << own;
         }
     }

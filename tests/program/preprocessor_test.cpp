@@ -70,7 +70,7 @@ TEST(Preprocessor, FollowsElifdefAndElifndefInLiveAndSkippedGroups) {
     EXPECT_EQ(expanded({text, "-DB"}), "b");
     EXPECT_EQ(expanded({text, ""}), "c");
     EXPECT_EQ(expanded({text, "-DC"}), "d");
-    EXPECT_EQ(expanded("#if 0\na\n#elifdef cl_khr_fp64\nb\n#else\nc\n#endif"), "b c");
+    EXPECT_EQ(expanded("#if 0\na\n#elifdef cl_khr_fp64\nb\n#else\nc\n#endif"), "(| b |, c |)");
 }
 
 TEST(Preprocessor, TakesOnlyALivePragmaOnceForAGuard) {
@@ -86,10 +86,10 @@ TEST(Preprocessor, TakesOnlyALivePragmaOnceForAGuard) {
 TEST(Preprocessor, KeepsEveryBranchAndDefinitionThatTheDeviceMayChoose) {
     EXPECT_EQ(expanded("#ifdef cl_khr_fp64\na\n#define F(x) f(x)\n#elif 0\nb\n#else\nc\n"
                        "#define F g\n#endif\nF(1)"),
-              "a c (| f ( 1 ) |, g ( 1 ) |)");
+              "(| a |, c |) (| f ( 1 ) |, g ( 1 ) |)");
     EXPECT_EQ(
         expanded("#if __OPENCL_VERSION__ > 100\n#define A 1\n#endif\n#if A\nx\n#else\ny\n#endif"),
-        "x y");
+        "(| x |, y |)");
 }
 
 TEST(Preprocessor, FindsHeadersBesideTheFileThenInFolders) {

@@ -6,9 +6,13 @@
 
 namespace clmulti::detail::test {
 
-inline Outline outline_of(const std::string& text, const std::string& flags = "") {
-    return Outline(preprocess({text, flags}, parse_flags(flags), Guessing::ByName));
-}
+struct Parsed {
+    explicit Parsed(const std::string& text, const std::string& flags = "")
+        : source(preprocess({text, flags}, parse_flags(flags), Guessing::ByName)) {}
+
+    Preprocessed source;
+    Tree tree{source};
+};
 
 /// What a driver declares for `kernel void k(const global float* x, global float* y)`.
 inline Signature declared_k() {
@@ -20,9 +24,9 @@ inline Signature declared_k() {
     return signature;
 }
 
-inline Signature analysed_k(const Outline& outline) {
+inline Signature analysed_k(const Tree& tree) {
     Signature signature = declared_k();
-    analyse(outline, signature);
+    analyse(tree, signature);
     return signature;
 }
 

@@ -1,26 +1,31 @@
-// What a kernel can see and write, as far as its tokens show.
+// What a kernel can see and touch, as far as its source shows.
 #pragma once
 
 #include "common/signature.hpp"
-#include "program/parse/outline.hpp"
+#include "program/parse/tree.hpp"
 
 namespace clmulti::detail {
 
-inline bool is_buffer(const Parameter& parameter) {
-    return parameter.kind == Parameter::Kind::Global || parameter.kind == Parameter::Kind::Constant;
-}
-
-/// Marks, by index into Outline::functions(), the functions in `roots` and all that they may call.
-std::vector<bool> reachable_from(const Outline& outline, std::vector<std::size_t> roots);
+/// The functions in `roots` and all that they may call, as indices into Tree::functions().
+std::vector<std::size_t> reachable_from(const Tree& tree, std::vector<std::size_t> roots);
 
 /// The definitions of a function: several where an #if depends on the device.
-std::vector<std::size_t> definitions_of(const Outline& outline, std::string_view name);
+std::vector<std::size_t> definitions_of(const Tree& tree, std::string_view name);
 
 /// Why nothing can be told about this kernel, or empty.
-std::string why_unclear(const Outline& outline, std::string_view kernel);
+std::string why_unclear(const Tree& tree, std::string_view kernel);
 
-/// Takes a signature as the driver declares it. Clears the flags that the source rules out, and
-/// sets `writes` for each pointer to const that could be written all the same.
-void analyse(const Outline& outline, Signature& signature);
+/// What may be assumed of the devices that a kernel is built for.
+enum class Devices : std::uint8_t {
+    /// Every type has the size that the first of them reports.
+    Alike,
+    Unlike,
+    /// One has addresses of fewer than 64 bits, whose arithmetic is not followed.
+    Narrow
+};
+
+/// Takes a signature as the driver declares it. Clears the flags that the source rules out, sets
+/// `reads` and `writes` for each buffer, and makes the footprint.
+void analyse(const Tree& tree, Signature& signature, Devices devices = Devices::Alike);
 
 } // namespace clmulti::detail

@@ -1,6 +1,8 @@
 #include "program/build/builder.hpp"
 
+#include "program/analyse/analysis.hpp"
 #include "program/build/declarations.hpp"
+#include "program/build/description.hpp"
 #include "program/build/named_types.hpp"
 #include "program/build/program_code.hpp"
 #include "program/rewrite/rewrite.hpp"
@@ -38,6 +40,22 @@ void keep_common(std::vector<Signature>& signatures, const std::vector<Signature
     });
 }
 
+Devices likeness_of(const Topology& topology) {
+    const DeviceInfo& first = topology[device_at(0)].info;
+    Devices devices = Devices::Alike;
+    for (std::size_t position = 0; position < topology.size(); ++position) {
+        const OpenDevice& open = topology[device_at(position)];
+        if (query<CL_DEVICE_ADDRESS_BITS>(open.device) != 64) {
+            return Devices::Narrow;
+        }
+        if (open.info.platform != first.platform || open.info.version != first.version ||
+            open.info.extensions != first.extensions) {
+            devices = Devices::Unlike;
+        }
+    }
+    return devices;
+}
+
 std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source& source,
                                                Preprocessed text, Effort effort) {
     std::string flags = flags_for(source, text);
@@ -45,7 +63,8 @@ std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source&
     const std::vector<Target>& targets = compiler.targets();
     // NVIDIA's assembler rejects the argument information of a kernel that has no parameters, so
     // such a program is described by a second build in which each has one.
-    const std::string stand_in = source_with_placeholders(code->outline);
+    const std::string stand_in = may_lack_parameters(code->source) ? source_with_placeholders(code->tree()) : "";
+    const Devices devices = likeness_of(compiler.topology());
     const std::string flags_with_info = code->flags + " -cl-kernel-arg-info";
     const auto build_one = [&](const Target& target) {
         const auto describe = [&](const cl::Program& program) {
@@ -55,26 +74,32 @@ std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source&
                                        .compile(target, {stand_in, flags_with_info,
                                                          source_name(source.path), false})
                                        .program,
-                target.leader->device, code->outline.source().text);
+                target.leader->device, code->source.text);
             for (Signature& signature : declared) {
                 std::erase_if(signature.parameters, [](const Parameter& each) {
                     return each.name == placeholder_parameter;
                 });
             }
             if (&target == &targets.front()) {
-                resolve_named_types(declared, code->outline, code->flags, compiler, target);
+                resolve_named_types(declared, code->tree(), code->flags, compiler, target);
+                for (Signature& signature : declared) {
+                    analyse(code->tree(), signature, devices);
+                }
             }
-            return to_text(declared);
+            return description_of(declared);
         };
-        // Only the first target's description has the named types, so its key differs.
-        const char* role = &target == &targets.front() ? "" : "// without types\n";
+        // Only the first target's description has the named types and the analysis, which depends
+        // on the other devices too. So its key differs.
+        const std::string role = &target == &targets.front()
+                                     ? fmt::format("analysed {}", static_cast<int>(devices))
+                                     : "declared";
         return compiler.compile(target,
-                                {.text = code->outline.source().text + role,
+                                {.text = code->source.text,
                                  .flags = stand_in.empty() ? flags_with_info : code->flags,
                                  .name = source_name(source.path),
-                                 .cacheable = same_outcome_each_time(code->outline.source()),
+                                 .cacheable = same_outcome_each_time(code->source),
                                  .effort = effort,
-                                 .describe = describe});
+                                 .describe = describe, .role = role});
     };
     std::vector<std::future<Compiled>> builds;
     for (const Target& target : targets) {
@@ -89,9 +114,9 @@ std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source&
         const Compiled compiled = build.get();
         was_cached |= compiled.was_cached;
         if (programs.empty()) {
-            declared = signatures_from_text(compiled.description);
+            declared = signatures_in(compiled.description);
         } else {
-            keep_common(declared, signatures_from_text(compiled.description));
+            keep_common(declared, signatures_in(compiled.description));
         }
         programs.push_back(compiled.program);
     }

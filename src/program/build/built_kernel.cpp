@@ -1,6 +1,5 @@
 #include "program/build/built_kernel.hpp"
 
-#include "program/analyse/analysis.hpp"
 #include "program/build/declarations.hpp"
 #include "program/build/program_code.hpp"
 #include "program/rewrite/rewrite.hpp"
@@ -56,7 +55,6 @@ BuiltKernel::BuiltKernel(std::shared_ptr<const ProgramCode> code,
     : code_(std::move(code)), signature_(std::move(declared)), identity_(code_->identity),
       forms_(code_->compiler.topology().size()) {
     boost::hash_combine(identity_, signature_.name);
-    analyse(code_->outline, signature_);
     for (std::size_t t = 0; t < programs.size(); ++t) {
         const Target& target = code_->compiler.targets()[t];
         for (const DeviceIndex device : target.devices) {
@@ -76,12 +74,20 @@ KernelForm BuiltKernel::make_form(const cl::Program& program, DeviceIndex device
             group_info<CL_KERNEL_LOCAL_MEM_SIZE>(kernel, handle)};
 }
 
-cl::Program BuiltKernel::compile_form(const Target& target, std::string text, Effort effort) const {
-    const Compilation job{.text = std::move(text),
+cl::Program BuiltKernel::compile_form(const Target& target, std::string form,
+                                      std::function<std::string()> rewrite, Effort effort) const {
+    // The sizes come from the first device, which need not be one of this target's.
+    for (const Parameter& parameter : signature_.parameters) {
+        form += fmt::format(" {}", parameter.size);
+    }
+    const Compilation job{.text = code_->source.text,
                           .flags = code_->flags + " -w",
                           .name = fmt::format("the rewritten kernel {}", signature_.name),
+                          .cacheable = code_->source.complete,
                           .keeps_rejection = true,
-                          .effort = effort};
+                          .effort = effort,
+                          .role = fmt::format("{} {}", signature_.name, form),
+                          .rewrite = std::move(rewrite)};
     return code_->compiler.compile(target, job).program;
 }
 
@@ -129,10 +135,11 @@ void BuiltKernel::publish_batched(const Target& target, Effort effort) {
         return;
     }
     try {
-        std::string text =
-            batched_source(code_->outline, signature_, target.leader->quirks.inline_row_bytes);
+        const std::size_t row_bytes = target.leader->quirks.inline_row_bytes;
         check_parameter_bytes(signature_, *target.leader);
-        const cl::Program program = compile_form(target, std::move(text), effort);
+        const cl::Program program = compile_form(
+            target, fmt::format("batched {}", row_bytes),
+            [&] { return batched_source(code_->tree(), signature_, row_bytes); }, effort);
         for (const DeviceIndex device : target.devices) {
             Forms& forms = forms_[device];
             forms.batched = make_form(program, device);
@@ -176,10 +183,10 @@ void BuiltKernel::compile_with_offsets(const Target& target, Effort effort) {
     }
     FormState outcome = FormState::Ready;
     try {
+        const bool by_address = target.leader->quirks.prefers_addresses;
         const cl::Program program = compile_form(
-            target,
-            offset_source(code_->outline, signature_, target.leader->quirks.prefers_addresses),
-            effort);
+            target, fmt::format("with offsets {}", by_address),
+            [&] { return offset_source(code_->tree(), signature_, by_address); }, effort);
         for (const DeviceIndex device : target.devices) {
             forms_[device].with_offsets = make_form(program, device);
         }

@@ -6,6 +6,7 @@
 #include "platform/opencl.hpp"
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -15,7 +16,7 @@
 namespace clmulti::detail {
 
 class Compiler;
-struct ProgramCode;
+class ProgramCode;
 struct Target;
 enum class Effort : std::uint8_t;
 
@@ -88,7 +89,8 @@ private:
     };
 
     KernelForm make_form(const cl::Program& program, DeviceIndex device) const;
-    cl::Program compile_form(const Target& target, std::string text, Effort effort) const;
+    /// `form` names what `rewrite` makes, for the cache.
+    cl::Program compile_form(const Target& target, std::string form, std::function<std::string()> rewrite, Effort effort) const;
     void compile_batched(bool in_background, Effort effort);
     void publish_batched(const Target& target, Effort effort);
     void compile_with_offsets(const Target& target, Effort effort);

@@ -11,8 +11,9 @@
 namespace clmulti::detail {
 namespace {
 
-/// Part of every key. It changes when entries or descriptions change their meaning.
-constexpr std::string_view cache_format = "clmulti program 2";
+/// Part of every key. It changes when entries or descriptions change their meaning, and when the
+/// analysis or the rewriter gives other results.
+constexpr std::string_view cache_format = "clmulti program 3";
 
 // An entry is `built`, the description and each device's binary, unless binaries are too
 // costly; or `rejected` and the message.
@@ -90,8 +91,8 @@ Compiled Compiler::compile(const Target& target, const Compilation& job) {
     if (target.leader->quirks.single_threaded) {
         alone.lock();
     }
-    std::string key = fmt::format("{}\n{}\n{}\n{}\n{}", cache_format, target.identity,
-                                  driver_flags_, job.flags, job.text);
+    std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", cache_format, target.identity,
+                                  driver_flags_, job.flags, job.role, job.text);
     if (std::optional<Compiled> cached = job.cacheable ? load(target, job, key) : std::nullopt) {
         return std::move(*cached);
     }
@@ -125,8 +126,10 @@ Compiled Compiler::compile(const Target& target, const Compilation& job) {
 }
 
 cl::Program Compiler::build(const Target& target, const Compilation& job) {
-    const char* text = job.text.c_str();
-    const std::size_t size = job.text.size();
+    const std::string rewritten = job.rewrite ? job.rewrite() : "";
+    const std::string& source = job.rewrite ? rewritten : job.text;
+    const char* text = source.c_str();
+    const std::size_t size = source.size();
     auto program = create<cl::Program>("clCreateProgramWithSource", clCreateProgramWithSource,
                                        target.leader->context(), 1U, &text, &size);
     ++compiled_;
@@ -145,7 +148,7 @@ cl::Program Compiler::build(const Target& target, const Compilation& job) {
                                   : "";
     const std::string log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device.device);
     throw Rejected(fmt::format("cannot build {} for {}{}:\n{}", job.name, device.info.name, cause,
-                               with_user_lines(log.substr(0, log.find('\0')), job.text)),
+                               with_user_lines(log.substr(0, log.find('\0')), source)),
                    status);
 }
 

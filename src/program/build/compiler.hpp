@@ -44,6 +44,11 @@ struct Compilation {
     Effort effort = Effort::CompileIfNeeded;
     /// Called after a real build. Its result is kept with the binaries.
     std::function<std::string(const cl::Program&)> describe{};
+    /// Tells apart entries of the cache that have the same text and flags.
+    std::string role{};
+    /// If set, what it returns is compiled in place of `text`. It must depend only on the text, the
+    /// role and cache_format, and is not called if the cache has the result.
+    std::function<std::string()> rewrite{};
 };
 
 struct Compiled {

@@ -6,7 +6,6 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
 
-#include <iomanip>
 #include <sstream>
 
 namespace clmulti::detail {
@@ -77,12 +76,6 @@ Parameter read_parameter(const cl::Kernel& kernel, cl_uint index) {
     return parameter;
 }
 
-template <class Enum> void read_enum(std::istream& in, Enum& value) {
-    int number = 0;
-    in >> number;
-    value = static_cast<Enum>(number);
-}
-
 } // namespace
 
 std::string value_type_of(const Parameter& parameter) {
@@ -135,44 +128,6 @@ std::vector<Signature> read_declarations(const cl::Program& program, const cl::D
         }
         if (const Range::Sizes sizes = required_group_size(kernel, device); sizes[0] != 0) {
             signature.required_local = sizes;
-        }
-    }
-    return signatures;
-}
-
-std::string to_text(const std::vector<Signature>& signatures) {
-    std::ostringstream out;
-    out.imbue(std::locale::classic());
-    for (const Signature& signature : signatures) {
-        out << fmt::format("{} {} {}\n", signature.name,
-                           fmt::join(signature.required_local.value_or(Range::Sizes{}), " "),
-                           signature.parameters.size());
-        for (const Parameter& p : signature.parameters) {
-            out << std::quoted(p.name) << ' ' << std::quoted(p.type_name)
-                << fmt::format(" {} {} {} {} {} {:d}\n", static_cast<int>(p.kind),
-                               static_cast<int>(p.component.scalar), p.component.size, p.size,
-                               p.alignment, p.writes);
-        }
-    }
-    return out.str();
-}
-
-std::vector<Signature> signatures_from_text(const std::string& text) {
-    std::vector<Signature> signatures;
-    std::istringstream in(text);
-    in.imbue(std::locale::classic());
-    std::string name;
-    Range::Sizes local{};
-    for (std::size_t count = 0; in >> name >> local[0] >> local[1] >> local[2] >> count;) {
-        Signature& signature = signatures.emplace_back();
-        signature.name = name;
-        signature.required_local = local[0] != 0 ? std::optional(local) : std::nullopt;
-        signature.parameters.resize(count);
-        for (Parameter& p : signature.parameters) {
-            in >> std::quoted(p.name) >> std::quoted(p.type_name);
-            read_enum(in, p.kind);
-            read_enum(in, p.component.scalar);
-            in >> p.component.size >> p.size >> p.alignment >> p.writes;
         }
     }
     return signatures;

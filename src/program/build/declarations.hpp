@@ -1,4 +1,4 @@
-// Kernels' parameters as the driver declares them, and their form in the cache.
+// Kernels' parameters as the driver declares them.
 #pragma once
 
 #include "common/signature.hpp"
@@ -23,8 +23,5 @@ cl::Kernel create_kernel(const cl::Program& program, const std::string& name);
 
 /// CL_KERNEL_COMPILE_WORK_GROUP_SIZE: zeros for a kernel that requires none.
 Range::Sizes required_group_size(const cl::Kernel& kernel, const cl::Device& device);
-
-std::string to_text(const std::vector<Signature>& signatures);
-std::vector<Signature> signatures_from_text(const std::string& text);
 
 } // namespace clmulti::detail

@@ -84,12 +84,12 @@ void ask_about(std::span<const UsesOfType> types, const std::string& declaration
 
 } // namespace
 
-void resolve_named_types(std::vector<Signature>& signatures, const Outline& outline,
+void resolve_named_types(std::vector<Signature>& signatures, const Tree& tree,
                          const std::string& flags, Compiler& compiler, const Target& target) {
     std::map<std::string, std::vector<Parameter*>> uses;
     for (Signature& signature : signatures) {
         for (Parameter& parameter : signature.parameters) {
-            if (outline.sampler_types.contains(parameter.type_name)) {
+            if (tree.names_sampler(parameter.type_name)) {
                 parameter.kind = Parameter::Kind::Sampler;
             } else if (has_named_type(parameter)) {
                 uses[value_type_of(parameter)].push_back(&parameter);
@@ -100,7 +100,7 @@ void resolve_named_types(std::vector<Signature>& signatures, const Outline& outl
         return;
     }
     const std::vector<UsesOfType> types(uses.begin(), uses.end());
-    const std::string declarations = declarations_source(outline);
+    const std::string declarations = declarations_source(tree);
     try {
         ask_about(types, declarations, flags, compiler, target);
         return;

@@ -3,14 +3,14 @@
 
 #include "common/signature.hpp"
 #include "program/build/compiler.hpp"
-#include "program/parse/outline.hpp"
+#include "program/parse/tree.hpp"
 
 namespace clmulti::detail {
 
 /// Fills in the component, size and alignment of each parameter of such a type. It compiles only
 /// if there is one, and runs nothing. A type that has no size, such as an incomplete struct, is
 /// left like `void`.
-void resolve_named_types(std::vector<Signature>& signatures, const Outline& outline,
+void resolve_named_types(std::vector<Signature>& signatures, const Tree& tree,
                          const std::string& flags, Compiler& compiler, const Target& target);
 
 } // namespace clmulti::detail

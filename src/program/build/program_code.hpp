@@ -2,9 +2,11 @@
 #pragma once
 
 #include "program/build/compiler.hpp"
-#include "program/parse/outline.hpp"
+#include "program/parse/tree.hpp"
 
 #include <boost/container_hash/hash.hpp>
+
+#include <mutex>
 
 namespace clmulti::detail {
 
@@ -20,15 +22,30 @@ inline std::size_t identity_of(const Preprocessed& source, const std::string& fl
     return hash;
 }
 
-struct ProgramCode {
-    ProgramCode(Compiler& owner, Preprocessed source, std::string build_flags)
-        : compiler(owner), identity(identity_of(source, build_flags)), outline(std::move(source)),
-          flags(std::move(build_flags)) {}
+class ProgramCode {
+public:
+    ProgramCode(Compiler& owner, Preprocessed text, std::string build_flags)
+        : compiler(owner), source(std::move(text)), flags(std::move(build_flags)),
+          identity(identity_of(source, flags)) {}
+
+    /// Parsed at the first call, which a program that the cache holds in full never makes.
+    const Tree& tree() const {
+        const std::scoped_lock lock(mutex_);
+        return tree_ ? *tree_ : tree_.emplace(source);
+    }
+    bool is_parsed() const {
+        const std::scoped_lock lock(mutex_);
+        return tree_.has_value();
+    }
 
     Compiler& compiler;
-    std::size_t identity;
-    Outline outline;
-    std::string flags;
+    const Preprocessed source;
+    const std::string flags;
+    const std::size_t identity;
+
+private:
+    mutable std::mutex mutex_;
+    mutable std::optional<Tree> tree_;
 };
 
 } // namespace clmulti::detail

@@ -1,5 +1,7 @@
 #include "program/parse/vocabulary.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace clmulti::detail {
@@ -20,15 +22,28 @@ std::optional<NumericType> numeric_type(std::string_view name) {
     return std::nullopt;
 }
 
-bool is_type_word(const Token& token) {
-    constexpr std::string_view atomic = "atomic_";
-    return numeric_type(token.text.substr(token.text.starts_with(atomic) ? atomic.size() : 0)) ||
-           is_typeof(token) ||
-           token.among({"void",      "bool",     "signed",    "unsigned",   "size_t",
-                        "ptrdiff_t", "intptr_t", "uintptr_t", "struct",     "union",
-                        "enum",      "const",    "volatile",  "global",     "__global",
-                        "local",     "__local",  "constant",  "__constant", "private",
-                        "__private", "generic",  "__generic", "__const",    "__volatile"});
+bool is_qualifier(const Token& token) {
+    return token.among({"const", "__const", "__const__", "volatile", "__volatile", "__volatile__",
+                        "restrict", "__restrict", "__restrict__", "global", "__global", "local",
+                        "__local", "constant", "__constant", "private", "__private", "generic",
+                        "__generic", "read_only", "__read_only", "write_only", "__write_only",
+                        "read_write", "__read_write"});
+}
+
+bool is_storage_keyword(const Token& token) {
+    return token.among({"typedef", "static", "extern", "register", "auto", "inline", "__inline",
+                        "__inline__", "kernel", "__kernel", "_Noreturn"});
+}
+
+bool is_type_keyword(const Token& token) {
+    return is_qualifier(token) || is_storage_keyword(token) || is_attribute(token) ||
+           is_typeof(token) || token.among({"signed", "unsigned", "struct", "union", "enum"});
+}
+
+bool is_statement_keyword(const Token& token) {
+    return token.among({"if", "else", "for", "while", "do", "switch", "case", "default", "break",
+                        "continue", "goto", "return", "sizeof", "vec_step", "_Alignof",
+                        "__alignof__", "__alignof", "__extension__"});
 }
 
 bool is_attribute(const Token& token) {
@@ -41,20 +56,40 @@ bool is_assignment(const Token& token) {
     return token.among({"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="});
 }
 
-bool leads_expression(const Token& token) {
-    return token.among({"return", "else", "do", "case", "__extension__"});
+std::optional<WorkItemQuery> work_item_query(const Token& token) {
+    using enum WorkItemQuery;
+    static constexpr std::array<std::pair<std::string_view, WorkItemQuery>, 11> queries{
+        {{"get_global_id", GlobalId},
+         {"get_local_id", LocalId},
+         {"get_global_linear_id", GlobalLinearId},
+         {"get_local_linear_id", LocalLinearId},
+         {"get_group_id", GroupId},
+         {"get_global_size", GlobalSize},
+         {"get_local_size", LocalSize},
+         {"get_enqueued_local_size", LocalSize},
+         {"get_num_groups", Groups},
+         {"get_global_offset", GlobalOffset},
+         {"get_work_dim", Dimensions}}};
+    const auto* found =
+        std::ranges::find_if(queries, [&](const auto& query) { return token == query.first; });
+    return found == queries.end() ? std::nullopt : std::optional(found->second);
 }
 
 bool depends_on_launch(const Token& token) {
     return reveals_extent(token) || token.among({"get_global_id", "get_work_dim"});
 }
 
+bool is_barrier(const Token& token) { return token.among({"barrier", "work_group_barrier"}); }
+
+bool is_group_function(const Token& token) {
+    return token == "wait_group_events" || token.text.find("sub_group") != std::string_view::npos ||
+           (token.starts_with_any({"work_group_", "async_work_group_"}) && !is_barrier(token));
+}
+
 bool reveals_groups(const Token& token) {
     return token.among({"get_group_id", "get_num_groups", "get_local_id", "get_local_size",
-                        "get_local_linear_id", "get_enqueued_local_size", "barrier", "local",
-                        "__local", "wait_group_events", "reqd_work_group_size"}) ||
-           token.text.find("sub_group") != std::string_view::npos ||
-           token.starts_with_any({"work_group_", "async_work_group_"});
+                        "get_local_linear_id", "get_enqueued_local_size"}) ||
+           is_barrier(token) || is_group_function(token);
 }
 
 bool reveals_extent(const Token& token) {
@@ -62,14 +97,67 @@ bool reveals_extent(const Token& token) {
                         "get_group_id", "get_num_groups"});
 }
 
+bool is_simple_built_in(const Token& token) {
+    return token.starts_with_any({"as_", "convert_", "vload", "vstore", "get_"}) ||
+           token.among({"min", "max", "clamp", "abs", "fmin", "fmax", "fabs", "fma", "mad", "mul24",
+                        "mad24", "select", "floor", "ceil", "trunc", "rotate", "popcount", "clz"});
+}
+
+/// Only functions that take a pointer or give an integer matter: a float is never followed.
+bool is_built_in_function(const Token& token) {
+    if (token.text.starts_with("get_")) {
+        return work_item_query(token) || token.starts_with_any({"get_image_", "get_sub_group"});
+    }
+    return is_simple_built_in(token) || is_group_function(token) ||
+           pointer_use(token) != PointerUse::Unknown ||
+           token.starts_with_any({"intel_", "amd_", "arm_", "qcom_", "to_", "bitfield_"}) ||
+           token.among({"prefetch", "read_pipe", "write_pipe", "abs_diff", "add_sat", "sub_sat",
+                        "hadd", "rhadd", "ctz", "mad_hi", "mul_hi", "mad_sat", "upsample",
+                        "bitselect", "bit_reverse", "any", "all", "ilogb", "signbit", "isnan",
+                        "isinf", "isfinite", "isnormal", "dot"});
+}
+
+bool has_no_effect(const Token& token) {
+    return token.among({"__builtin_assume", "__builtin_constant_p"});
+}
+
 bool has_unknown_effect(const Token& token) {
     if (token.starts_with_any({"__builtin_", "__nv", "__ockl_", "__spirv_", "__asm", "__pocl"})) {
-        return !token.starts_with_any({"__builtin_expect", "__builtin_clz", "__builtin_ctz",
+        return !has_no_effect(token) &&
+               !token.starts_with_any({"__builtin_expect", "__builtin_clz", "__builtin_ctz",
                                        "__builtin_popcount", "__builtin_offsetof",
-                                       "__builtin_unreachable", "__builtin_inf", "__builtin_nan"});
+                                       "__builtin_unreachable", "__builtin_inf", "__builtin_nan",
+                                       "__builtin_huge_val", "__builtin_unpredictable"});
     }
     return token.among({"asm", "_Generic", "__COUNTER__", "enqueue_kernel", "__real__", "__imag__",
-                        "__real", "__imag"});
+                        "__real", "__imag", "__auto_type", "__label__"});
+}
+
+std::string unknown_effect_of(std::string_view name) {
+    return fmt::format("it uses `{}`, whose effect cannot be analysed; standard OpenCL C in its "
+                       "place would help",
+                       name);
+}
+
+PointerUse pointer_use(const Token& function) {
+    if (function == "printf" || function.text.starts_with("intel_sub_group_block_read")) {
+        return PointerUse::ReadsAny;
+    }
+    if (function.among({"fract", "frexp", "lgamma_r", "modf", "remquo", "sincos"})) {
+        return PointerUse::WritesOne;
+    }
+    std::string_view name = function.text;
+    if (!function.starts_with_any({"atom_", "atomic_"})) {
+        return PointerUse::Unknown;
+    }
+    name.remove_prefix(name.find('_') + 1);
+    name.remove_suffix(name.ends_with("_explicit") ? name.size() - name.rfind('_') : 0);
+    name.remove_prefix(name.starts_with("fetch_") ? name.find('_') + 1 : 0);
+    const bool updates = Token{.text = name}.among(
+        {"add", "sub", "xchg", "inc", "dec", "cmpxchg", "min", "max", "and", "or", "xor", "init",
+         "store", "exchange", "compare_exchange_strong", "compare_exchange_weak"});
+    const PointerUse other = name == "load" ? PointerUse::ReadsOne : PointerUse::Unknown;
+    return updates ? PointerUse::UpdatesOne : other;
 }
 
 bool may_be_predefined(const Token& token) {

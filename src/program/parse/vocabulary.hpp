@@ -7,6 +7,7 @@
 
 #include <array>
 #include <optional>
+#include <string>
 
 namespace clmulti::detail {
 
@@ -36,21 +37,58 @@ struct NumericType {
 /// For `float`, `uint4` and the like.
 std::optional<NumericType> numeric_type(std::string_view name);
 
-/// A built-in type, a qualifier or another keyword that can begin a type.
-bool is_type_word(const Token& token);
+/// `const`, an address space and the like.
+bool is_qualifier(const Token& token);
+/// `static`, `kernel`, `typedef` and the like.
+bool is_storage_keyword(const Token& token);
 bool is_attribute(const Token& token);
 bool is_typeof(const Token& token);
+/// Any keyword that can begin a declaration.
+bool is_type_keyword(const Token& token);
+/// Any other keyword.
+bool is_statement_keyword(const Token& token);
 bool is_assignment(const Token& token);
-/// A keyword that an expression can follow directly.
-bool leads_expression(const Token& token);
+
+/// The first four differ between the work-items of a group.
+enum class WorkItemQuery : std::uint8_t {
+    GlobalId,
+    LocalId,
+    GlobalLinearId,
+    LocalLinearId,
+    GroupId,
+    GlobalSize,
+    LocalSize,
+    Groups,
+    GlobalOffset,
+    Dimensions
+};
+
+std::optional<WorkItemQuery> work_item_query(const Token& token);
 
 /// A work-item function whose answer differs between a batch and a lone launch.
 bool depends_on_launch(const Token& token);
 /// See Signature::sees_groups and Signature::sees_extent.
 bool reveals_groups(const Token& token);
 bool reveals_extent(const Token& token);
+bool is_barrier(const Token& token);
+/// Any other function that the work-items of a group or a sub-group call together.
+bool is_group_function(const Token& token);
+
+/// Whether a function that the program defines under this name may be an overload of a built-in.
+bool is_built_in_function(const Token& token);
+/// It takes a device about as long as an addition.
+bool is_simple_built_in(const Token& token);
+/// A hint to the compiler, whose arguments are not evaluated.
+bool has_no_effect(const Token& token);
 /// Assembly, a compiler's own function or the like, which could do anything.
 bool has_unknown_effect(const Token& token);
+/// Says so to the user.
+std::string unknown_effect_of(std::string_view name);
+
+/// What a built-in function does with a pointer: "one" is the element that it points to.
+enum class PointerUse : std::uint8_t { Unknown, ReadsAny, ReadsOne, WritesOne, UpdatesOne };
+
+PointerUse pointer_use(const Token& function);
 
 /// Whether drivers are known to define macros with such names.
 bool may_be_predefined(const Token& token);

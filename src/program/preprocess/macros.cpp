@@ -23,17 +23,23 @@ void add_definitions(Definitions& to, const Definitions& more) {
     }
 }
 
-/// Only numbers, numeric types and hints: one such definition is analysed like any other.
-bool is_inert(const Macro* macro) {
-    return macro != nullptr && !macro->takes_arguments &&
-           std::ranges::all_of(macro->body, [](const Token& token) {
-               return token.kind == Token::Kind::Number || numeric_type(token.text) ||
-                      token.among({"unsigned", "inline", "__inline", "restrict", "__restrict",
-                                   "__restrict__"});
-           });
+/// Each is one number or numeric type, or each holds only hints: one of them is then analysed like
+/// any other.
+bool are_alike(const Definitions& definitions) {
+    const auto all = [&](auto test) {
+        return std::ranges::all_of(definitions, [&](const Macro* macro) {
+            return macro != nullptr && !macro->takes_arguments && test(macro->body);
+        });
+    };
+    const auto is_hint = [](const Token& token) {
+        return token.among({"inline", "__inline", "restrict", "__restrict", "__restrict__"});
+    };
+    return all([](const Tokens& body) {
+               return body.size() == 1 &&
+                      (body[0].kind == Token::Kind::Number || numeric_type(body[0].text));
+           }) ||
+           all([&](const Tokens& body) { return std::ranges::all_of(body, is_hint); });
 }
-
-Token mark_token(std::string_view text) { return {.text = text, .kind = Token::Kind::Mark}; }
 
 void append(Tokens& to, std::span<const Token> more) {
     to.insert(to.end(), more.begin(), more.end());
@@ -92,6 +98,12 @@ void MacroTable::set(std::string_view name, Definitions definitions) {
         forks_.back().replaced.try_emplace(name, find(name));
     }
     table_[name] = std::move(definitions);
+    changed_at_[name] = ++changes_;
+}
+
+std::size_t MacroTable::changed_at(std::string_view name) const {
+    const auto found = changed_at_.find(name);
+    return found == changed_at_.end() ? 0 : found->second;
 }
 
 void MacroTable::end_branch() {
@@ -118,6 +130,14 @@ void MacroTable::join() {
 Tokens Expander::expand(std::span<const Token> tokens) {
     active_ = {};
     return rescan(tokens, 0);
+}
+
+std::uint16_t Expander::choice_for(std::string_view question, std::size_t moment) {
+    if (choices_.size() > std::numeric_limits<std::uint16_t>::max()) {
+        throw Unclear("too much of it depends on the device");
+    }
+    const auto next = static_cast<std::uint16_t>(choices_.size());
+    return choices_.try_emplace({std::string(question), moment}, next).first->second;
 }
 
 void Expander::spend(std::size_t tokens) {
@@ -186,7 +206,7 @@ Tokens Expander::take_call(Tokens& stack) {
 
 Tokens Expander::replace(const Token& name, const Tokens& call, std::size_t depth) {
     const Definitions& definitions = table_.find(name.text);
-    const bool alike = definitions.size() == 1 || std::ranges::all_of(definitions, is_inert);
+    const bool alike = definitions.size() == 1 || are_alike(definitions);
     Tokens result;
     for (const Macro* macro : std::span(definitions).first(alike ? 1 : definitions.size())) {
         if (!alike) {
@@ -203,13 +223,13 @@ Tokens Expander::replace(const Token& name, const Tokens& call, std::size_t dept
     }
     if (!alike) {
         result.push_back(mark_token(either_close));
+        result.front().choice = choice_for(name.text, table_.changed_at(name.text));
     }
     for (Token& token : result) {
         token.from_macro = true;
         token.uncertain = token.uncertain || (alike && definitions.size() > 1);
     }
     if (!result.empty()) {
-        result.front().after_branch = name.after_branch;
         result.front().after_space = name.after_space;
     }
     spend(result.size() + definitions.size());

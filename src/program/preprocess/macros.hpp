@@ -4,6 +4,7 @@
 #include "program/preprocess/tokens.hpp"
 
 #include <deque>
+#include <map>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -29,6 +30,10 @@ public:
     void undefine(std::string_view name) { set(name, {nullptr}); }
     const Definitions& find(std::string_view name) const;
 
+    /// How many changes had been made after the latest, and after the latest to that name.
+    std::size_t changes() const { return changes_; }
+    std::size_t changed_at(std::string_view name) const;
+
     /// Around an #if whose outcome is unknown: each branch starts from the definitions at fork(),
     /// and join() leaves those of any branch.
     void fork() { forks_.emplace_back(); }
@@ -52,6 +57,8 @@ private:
     std::deque<Macro> macros_;
     std::unordered_map<std::string_view, Definitions> table_;
     std::vector<Fork> forks_;
+    std::unordered_map<std::string_view, std::size_t> changed_at_;
+    std::size_t changes_ = 0;
 };
 
 class Expander {
@@ -62,6 +69,9 @@ public:
 
     /// Throws Unclear on a malformed call, and once all calls together have made too many tokens.
     Tokens expand(std::span<const Token> tokens);
+
+    /// The Token::choice for a macro or a condition, as it stands after that many changes.
+    std::uint16_t choice_for(std::string_view question, std::size_t moment);
 
 private:
     Tokens rescan(std::span<const Token> tokens, std::size_t depth);
@@ -76,6 +86,7 @@ private:
     const MacroTable& table_;
     std::deque<std::string>& storage_;
     std::unordered_set<std::string_view> active_;
+    std::map<std::pair<std::string, std::size_t>, std::uint16_t> choices_;
     std::size_t spent_ = 0;
 };
 

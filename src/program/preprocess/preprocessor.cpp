@@ -82,6 +82,12 @@ private:
         bool has_else = false;
         /// Conditionals open inside a dead branch.
         std::size_t skipped = 0;
+        /// The words of its conditions, and MacroTable::changes() at the first.
+        std::string question{};
+        std::size_t moment = 0;
+        /// Once forked: where its alternatives start in the tokens, and how many marks it has.
+        std::size_t first_token = 0;
+        std::size_t marks = 0;
     };
 
     struct File {
@@ -127,7 +133,6 @@ private:
         for (Token token = lexer.next(); token.kind != Token::Kind::End;) {
             if (token != "#" || !token.starts_line) {
                 if (file.live()) {
-                    token.after_branch = std::exchange(after_branch_, false);
                     pending_.push_back(placed(token));
                 }
                 token = lexer.next();
@@ -239,12 +244,12 @@ private:
         }
         advance(file, begin, file.live());
         if (opens) {
-            file.open.emplace_back();
+            file.open.push_back({.moment = macros_.changes()});
             ++conditions_;
         }
         Conditional& current = file.open.back();
         if (current.forked && current.live) {
-            cross_branch();
+            expand_pending();
             macros_.end_branch();
         }
         if (closes) {
@@ -270,28 +275,52 @@ private:
             truth = evaluate_condition(line, macros_, expander_, guessing_);
         }
         if (!truth.has_value() && !std::exchange(current.forked, true)) {
-            cross_branch();
+            expand_pending();
             macros_.fork();
+            current.first_token = result_.tokens.size();
+        }
+        for (const Token& word : line) {
+            current.question.append(word.text).append(" ");
         }
         current.live = truth.value_or(true);
+        if (current.forked && current.live) {
+            mark(current, current.marks == 0 ? either_open : either_or);
+        }
         current.settled |= truth.value_or(false);
     }
 
-    void close(const Conditional& current) {
+    void close(Conditional& current) {
         if (current.settled && !current.has_else) {
             result_.text += fmt::format("#else\n#error {}\n", misjudged_marker);
         }
         if (current.forked) {
             if (!current.settled) {
                 macros_.end_branch();
+                mark(current, either_or);
             }
             macros_.join();
+            end_alternatives(current);
         }
     }
 
-    void cross_branch() {
-        expand_pending();
-        after_branch_ = true;
+    void mark(Conditional& current, std::string_view text) {
+        result_.tokens.push_back(mark_token(text));
+        ++current.marks;
+    }
+
+    /// Branches that hold only directives leave no marks.
+    void end_alternatives(Conditional& current) {
+        Tokens& tokens = result_.tokens;
+        if (tokens.size() == current.first_token + current.marks) {
+            tokens.resize(current.first_token);
+            return;
+        }
+        // The same question has the same answer, unless it is about where it is asked.
+        const bool is_local = current.question.find("__LINE__") != std::string::npos ||
+                              current.question.find("__COUNTER__") != std::string::npos;
+        tokens[current.first_token].choice = expander_.choice_for(
+            is_local ? std::to_string(current.first_token) : current.question, current.moment);
+        mark(current, either_close);
     }
 
     void expand_pending() {
@@ -367,7 +396,6 @@ private:
     std::map<std::filesystem::path, std::string_view> headers_;
     std::size_t bytes_read_ = 0;
     std::size_t conditions_ = 0;
-    bool after_branch_ = false;
 };
 
 } // namespace

@@ -29,10 +29,10 @@ struct Token {
     bool from_macro : 1 = false;
     /// It stands for one of several numbers or types, depending on the device.
     bool uncertain : 1 = false;
-    /// It follows an #if, #else or #endif whose outcome depends on the device.
-    bool after_branch : 1 = false;
     /// A macro's name met inside that macro, which is never expanded.
     bool spent : 1 = false;
+    /// On either_open. The device takes the same alternative wherever this number is the same.
+    std::uint16_t choice = 0;
 
     bool is_name() const { return kind == Kind::Name; }
     std::size_t end() const { return offset + text.size(); }
@@ -43,10 +43,12 @@ struct Token {
 
 using Tokens = std::vector<Token>;
 
-/// A macro whose definition depends on the device expands to `(| first |, second |)`.
+/// A macro or an #if that depends on the device gives `(| first |, second |)`.
 inline constexpr std::string_view either_open = "(|";
 inline constexpr std::string_view either_or = "|,";
 inline constexpr std::string_view either_close = "|)";
+
+inline Token mark_token(std::string_view text) { return {.text = text, .kind = Token::Kind::Mark}; }
 
 /// Accepts any text whose lines end in `\n`. Tokens point into it.
 class Lexer {

@@ -6,14 +6,33 @@
 
 namespace clmulti::detail {
 
-Editor::Editor(const Outline& outline, std::vector<std::size_t> roots) : at_(outline) {
-    const std::vector<Function>& functions = outline.functions();
+Editor::Editor(const Tree& tree, std::vector<std::size_t> roots)
+    : at_(tree), kept_(tree.functions().size()) {
+    const std::deque<Function>& functions = tree.functions();
+    // The readings of one function under a device's #if share its text, and so its fate.
+    std::unordered_map<Position, std::vector<std::size_t>> by_end;
     for (std::size_t f = 0; f < functions.size(); ++f) {
-        if (!is_plain(functions[f].whole) || !stands_alone(functions[f])) {
-            roots.push_back(f);
+        by_end[functions[f].whole.last].push_back(f);
+    }
+    for (const auto& [end, readings] : by_end) {
+        const Function& first = functions[readings.front()];
+        const bool are_alike = std::ranges::all_of(readings, [&](std::size_t f) {
+            return functions[f].whole.first == first.whole.first && functions[f].name == first.name;
+        });
+        if (!are_alike || !can_be_left_out(first)) {
+            roots.insert(roots.end(), readings.begin(), readings.end());
         }
     }
-    kept_ = reachable_from(outline, std::move(roots));
+    std::unordered_set<std::string_view> mentioned;
+    for (const Mention& mention : tree.outer_mentions()) {
+        if (mentioned.insert(at_[mention.name].text).second) {
+            std::ranges::copy(tree.functions_named(at_[mention.name].text),
+                              std::back_inserter(roots));
+        }
+    }
+    for (const std::size_t f : reachable_from(tree, std::move(roots))) {
+        kept_[f] = true;
+    }
     for (std::size_t f = 0; f < functions.size(); ++f) {
         if (!kept_[f]) {
             change(at_[functions[f].whole.first].offset, at_[functions[f].whole.last - 1].end(),
@@ -22,10 +41,23 @@ Editor::Editor(const Outline& outline, std::vector<std::size_t> roots) : at_(out
     }
 }
 
+bool Editor::can_be_left_out(const Function& function) const {
+    for (Position i = function.whole.first; i < function.whole.last; ++i) {
+        if (at_[i] == "__COUNTER__" ||
+            (at_[i] == "_Pragma" && !at_[i + 2].starts_with_any({"\"unroll", "\"nounroll"}))) {
+            return false;
+        }
+    }
+    return !function.shares_declaration && is_plain(function.whole) && stands_alone(function);
+}
+
 /// False if a macro that expands to nothing here, but perhaps not on the device, comes before it.
 bool Editor::stands_alone(const Function& function) const {
-    const std::size_t first = function.whole.first;
-    return !at_[first - 1].from_macro && spelt_between(first - 1, first).empty();
+    Position before = function.whole.first - 1;
+    while (!at_[before].from_macro && at_[before].among({either_open, either_or, either_close})) {
+        --before;
+    }
+    return !at_[before].from_macro && spelt_between(before, function.whole.first).empty();
 }
 
 std::string_view Editor::slice(std::size_t begin, std::size_t end) const {
@@ -35,7 +67,7 @@ std::string_view Editor::slice(std::size_t begin, std::size_t end) const {
 bool Editor::is_plain(TokenRange range) const {
     const Token& first = at_[range.first];
     const Token& last = at_[range.last - 1];
-    if (first.from_macro || last.from_macro) {
+    if (first.from_macro || last.from_macro || last.offset == Token::nowhere) {
         return false;
     }
     const Tokens spelt = tokenize(slice(first.offset, last.end()));
@@ -49,7 +81,7 @@ bool Editor::is_plain(TokenRange range) const {
 }
 
 /// Leaves out directives. A branch that is not taken holds nothing else.
-Tokens Editor::spelt_between(std::size_t before, std::size_t after) const {
+Tokens Editor::spelt_between(Position before, Position after) const {
     Tokens tokens = tokenize(
         slice(at_[before].kind == Token::Kind::End ? 0 : at_[before].end(), at_[after].offset));
     bool in_directive = false;
@@ -60,7 +92,7 @@ Tokens Editor::spelt_between(std::size_t before, std::size_t after) const {
     return tokens;
 }
 
-std::string Editor::text_between(std::size_t before, std::size_t after) const {
+std::string Editor::text_between(Position before, Position after) const {
     std::string text;
     for (const Token& token : spelt_between(before, after)) {
         text.append(token.text).append(" ");
@@ -79,7 +111,7 @@ void Editor::change(std::size_t begin, std::size_t end, const std::string& text)
     }
 }
 
-void Editor::replace_between(std::size_t before, std::size_t after, const std::string& text) {
+void Editor::replace_between(Position before, Position after, const std::string& text) {
     // Conditionals that start and end in between go with the rest. Other directives must stay.
     int depth = 0;
     const Tokens spelt =
@@ -97,11 +129,11 @@ void Editor::replace_between(std::size_t before, std::size_t after, const std::s
     change(at_[before].end(), at_[after].offset, text);
 }
 
-void Editor::insert_after(std::size_t position, const std::string& text) {
+void Editor::insert_after(Position position, const std::string& text) {
     change(at_[position].end(), at_[position].end(), text);
 }
 
-void Editor::insert_in_body(std::size_t brace, const std::string& text) {
+void Editor::insert_in_body(Position brace, const std::string& text) {
     const std::size_t start = at_[brace].end();
     Lexer lexer(slice(start, at_.source().text.size()));
     std::size_t place = start;

@@ -48,25 +48,28 @@ std::string as_variable(const std::string& declaration, const Parameter& paramet
 }
 
 /// The text of each parameter, which leaves macros in it for the device to expand.
-std::vector<std::string> declarations_in(const Outline& at, const Editor& editor,
+std::vector<std::string> declarations_in(const Tree& at, const Editor& editor,
                                          const Function& kernel, const Signature& signature) {
-    const std::size_t open = kernel.name + 1;
-    if (at[open].from_macro || at[at.partner(open)].from_macro || at[kernel.body].from_macro) {
+    if (at[kernel.list.open].from_macro || at[kernel.list.close].from_macro ||
+        at[kernel.brace].from_macro) {
         refuse_macro_head();
     }
-    const std::vector<TokenRange> items = at.items(open);
+    for (Position i = kernel.list.open; i < kernel.brace; ++i) {
+        if (!at[i].from_macro && at[i].among({either_open, either_or, either_close})) {
+            throw Unclear("its parameter list depends on an #if that only the device can decide; a "
+                          "typedef or macro for what varies would help");
+        }
+    }
     std::vector<std::string> declarations;
-    for (const TokenRange& item : items) {
-        if (at[item.last].from_macro) {
+    Position before = kernel.list.open;
+    for (const TokenRange& parameter : kernel.parameters) {
+        if (at[parameter.last].from_macro) {
             refuse_macro_head();
         }
-        declarations.push_back(editor.text_between(item.first - 1, item.last));
+        declarations.push_back(editor.text_between(before, parameter.last));
+        before = parameter.last;
     }
-    if (at.branches(open) || at[kernel.body].after_branch) {
-        throw Unclear("its parameter list depends on an #if that only the device can decide; a "
-                      "typedef or macro for what varies would help");
-    }
-    if (items.size() != signature.parameters.size()) {
+    if (declarations.size() != signature.parameters.size()) {
         throw Unclear("its definitions, of which the device picks one, differ in their parameters");
     }
     return declarations;
@@ -74,20 +77,20 @@ std::vector<std::string> declarations_in(const Outline& at, const Editor& editor
 
 /// Replaces the head of each definition of the kernel by `make_head(declarations)`.
 template <class MakeHead>
-void rewrite_heads(const Outline& at, Editor& editor, const Signature& signature,
+void rewrite_heads(const Tree& at, Editor& editor, const Signature& signature,
                    MakeHead make_head) {
     for (const std::size_t index : at.functions_named(signature.name)) {
         const Function& kernel = at.functions()[index];
-        if (kernel.body == 0) {
+        if (!kernel.is_defined()) {
             if (editor.keeps(index)) {
                 editor.insert_after(kernel.name, "_clmulti_prototype");
             }
             continue;
         }
         const NewHead head = make_head(declarations_in(at, editor, kernel, signature));
-        editor.replace_between(kernel.name + 1, at.partner(kernel.name + 1),
+        editor.replace_between(kernel.list.open, kernel.list.close,
                                fmt::format("{}", fmt::join(head.parameters, ", ")));
-        editor.insert_in_body(kernel.body, head.prologue);
+        editor.insert_in_body(kernel.brace, head.prologue);
     }
 }
 
@@ -100,21 +103,24 @@ void require_stateless(const Signature& signature) {
     }
 }
 
+using Names = std::unordered_set<std::string_view>;
+
 /// The names of the functions that call a work-item function, directly or not.
-Names functions_needing_item(const Outline& at, const Editor& editor) {
+Names functions_needing_item(const Tree& at, const Editor& editor) {
     std::unordered_map<std::string_view, std::vector<std::string_view>> callers;
     std::vector<std::string_view> work;
     for (std::size_t f = 0; f < at.functions().size(); ++f) {
         const Function& function = at.functions()[f];
-        const bool counts = editor.keeps(f) && function.body != 0;
-        for (std::size_t i = function.body; counts && i < function.whole.last; ++i) {
-            if (depends_on_launch(at[i])) {
-                if (at[i + 1] != "(" || !at.functions_named(at[i].text).empty()) {
-                    throw Unclear(fmt::format("it does more with `{}` than call it", at[i].text));
+        for (const Mention& mention : function.mentions) {
+            const Token& name = at[mention.name];
+            const bool is_called = mention.list.open != Token::nowhere;
+            if (editor.keeps(f) && depends_on_launch(name)) {
+                if (!is_called || !at.functions_named(name.text).empty()) {
+                    throw Unclear(fmt::format("it does more with `{}` than call it", name.text));
                 }
                 work.push_back(at[function.name].text);
-            } else if (at[i + 1] == "(" && !at.functions_named(at[i].text).empty()) {
-                callers[at[i].text].push_back(at[function.name].text);
+            } else if (editor.keeps(f) && is_called) {
+                callers[name.text].push_back(at[function.name].text);
             }
         }
     }
@@ -129,22 +135,31 @@ Names functions_needing_item(const Outline& at, const Editor& editor) {
     return needing;
 }
 
+/// Puts `item` before what the brackets hold, or in place of their `void`.
+void put_first(const Tree& at, Editor& editor, const Brackets& list, const std::string& item) {
+    if (list.is_empty && at[list.open + 1] == "void") {
+        editor.replace_between(list.open, list.close, item);
+    } else {
+        editor.insert_after(list.open, list.is_empty ? item : item + ", ");
+    }
+}
+
 /// Gives those functions the work-item as a first parameter. One that is missed does not compile.
-void pass_item(const Outline& at, Editor& editor, std::string_view kernel) {
+void pass_item(const Tree& at, Editor& editor, std::string_view kernel) {
+    const std::string parameter = "clmulti_Item clmulti_item";
     Names needing = functions_needing_item(at, editor);
     needing.erase(kernel);
     for (std::size_t f = 0; f < at.functions().size(); ++f) {
         const Function& function = at.functions()[f];
-        for (std::size_t i = function.name; editor.keeps(f) && i < function.whole.last; ++i) {
-            if (at[i + 1] != "(" || !needing.contains(at[i].text)) {
-                continue;
-            }
-            const std::string item =
-                i == function.name ? "clmulti_Item clmulti_item" : "clmulti_item";
-            if (at[i + 2] == "void" && at[i + 3] == ")") {
-                editor.replace_between(i + 1, i + 3, item);
-            } else {
-                editor.insert_after(i + 1, at[i + 2] == ")" ? item : item + ", ");
+        if (!editor.keeps(f)) {
+            continue;
+        }
+        if (needing.contains(at[function.name].text)) {
+            put_first(at, editor, function.list, parameter);
+        }
+        for (const Mention& mention : function.mentions) {
+            if (mention.list.open != Token::nowhere && needing.contains(at[mention.name].text)) {
+                put_first(at, editor, mention.list, mention.declares ? parameter : "clmulti_item");
             }
         }
     }
@@ -234,9 +249,9 @@ NewHead offset_head(const std::vector<std::string>& declarations, const Signatur
 
 } // namespace
 
-std::string batched_source(const Outline& outline, const Signature& signature,
+std::string batched_source(const Tree& tree, const Signature& signature,
                            std::size_t inline_row_bytes) {
-    if (const std::string reason = why_unclear(outline, signature.name); !reason.empty()) {
+    if (const std::string reason = why_unclear(tree, signature.name); !reason.empty()) {
         throw Unclear(reason);
     }
     require_stateless(signature);
@@ -248,56 +263,67 @@ std::string batched_source(const Outline& outline, const Signature& signature,
                                       parameter.name));
         }
     }
-    Editor editor(outline, definitions_of(outline, signature.name));
-    rewrite_heads(outline, editor, signature, [&](const auto& declarations) {
+    Editor editor(tree, definitions_of(tree, signature.name));
+    rewrite_heads(tree, editor, signature, [&](const auto& declarations) {
         return batched_head(declarations, signature, inline_row_bytes > 0);
     });
-    pass_item(outline, editor, signature.name);
+    pass_item(tree, editor, signature.name);
     return prelude_for(signature, inline_row_bytes) + editor.result();
 }
 
-std::string offset_source(const Outline& outline, const Signature& signature, bool by_address) {
+std::string offset_source(const Tree& tree, const Signature& signature, bool by_address) {
     require_stateless(signature);
-    Editor editor(outline, definitions_of(outline, signature.name));
-    rewrite_heads(outline, editor, signature, [&](const auto& declarations) {
+    Editor editor(tree, definitions_of(tree, signature.name));
+    rewrite_heads(tree, editor, signature, [&](const auto& declarations) {
         return offset_head(declarations, signature, by_address);
     });
     return editor.result();
 }
 
-std::string source_with_placeholders(const Outline& outline) {
-    std::map<std::size_t, std::string, std::greater<>> contents_by_name;
-    Names padded;
-    for (const Function& function : outline.functions()) {
-        bool is_kernel = false;
-        for (std::size_t at = function.whole.first; at < function.name; ++at) {
-            is_kernel |= outline[at].among({"kernel", "__kernel"});
+bool may_lack_parameters(const Preprocessed& source) {
+    bool is_in_head = false;
+    std::string_view before;
+    for (const Token& token : source.tokens) {
+        is_in_head = token.among({"kernel", "__kernel"}) || (is_in_head && !token.among({"{", ";"}));
+        if (is_in_head && token == ")" && (before == "(" || before == "void")) {
+            return true;
         }
-        if (is_kernel && outline.items(function.name + 1).empty() &&
-            !outline[function.name + 1].from_macro) {
-            contents_by_name[function.name] = fmt::format("int {}", placeholder_parameter);
-            padded.insert(outline[function.name].text);
+        before = token.text;
+    }
+    return false;
+}
+
+std::string source_with_placeholders(const Tree& tree) {
+    std::map<Position, std::pair<Position, std::string>, std::greater<>> lists;
+    const auto fill = [&](const Brackets& list, std::string contents) {
+        if (list.open != Token::nowhere && !tree[list.open].from_macro &&
+            !tree[list.close].from_macro) {
+            lists[list.open] = {list.close, std::move(contents)};
+        }
+    };
+    const std::string parameter = fmt::format("int {}", placeholder_parameter);
+    Names padded;
+    for (const Function& function : tree.functions()) {
+        if (function.is_kernel && function.list.is_empty && !tree[function.list.open].from_macro) {
+            fill(function.list, parameter);
+            padded.insert(tree[function.name].text);
         }
     }
-    for (const Function& function : outline.functions()) {
-        for (std::size_t at = function.body; function.body != 0 && at < function.whole.last; ++at) {
-            if (padded.contains(outline[at].text) && outline[at + 1] == "(" &&
-                !outline[at + 1].from_macro) {
-                contents_by_name[at] = "0";
+    for (const Function& function : tree.functions()) {
+        for (const Mention& mention : function.mentions) {
+            if (mention.list.is_empty && padded.contains(tree[mention.name].text)) {
+                fill(mention.list, mention.declares ? parameter : "0");
             }
         }
     }
-    std::string text = padded.empty() ? "" : outline.source().text;
-    for (const auto& [name, contents] : contents_by_name) {
-        const Token& close = outline[outline.partner(name + 1)];
-        const std::size_t first = outline[name + 1].end();
-        if (!close.from_macro) {
-            text.replace(first, close.offset - first, contents);
-        }
+    std::string text = padded.empty() ? "" : tree.source().text;
+    for (const auto& [open, rest] : lists) {
+        const std::size_t first = tree[open].end();
+        text.replace(first, tree[rest.first].offset - first, rest.second);
     }
     return text;
 }
 
-std::string declarations_source(const Outline& outline) { return Editor(outline, {}).result(); }
+std::string declarations_source(const Tree& tree) { return Editor(tree, {}).result(); }
 
 } // namespace clmulti::detail

@@ -1,0 +1,339 @@
+// Works out a kernel's formulas for one launch.
+#include "common/footprint.hpp"
+
+#include "program/footprint/formulas.hpp"
+#include "program/footprint/regions.hpp"
+
+#include <cstring>
+
+namespace clmulti::detail {
+namespace {
+
+/// Addresses beyond this are not proved, so sums of a few cannot overflow.
+constexpr std::int64_t farthest_byte = std::int64_t{1} << 56;
+/// A vague access that spreads this far says nothing but the range of its index's type.
+constexpr std::int64_t vague_spread = std::int64_t{1} << 30;
+
+std::int64_t floor_divide(std::int64_t value, std::int64_t positive) {
+    return value / positive - (value % positive < 0 ? 1 : 0);
+}
+
+template <class Signed> std::int64_t load(const std::byte* bytes, bool is_signed) {
+    std::make_unsigned_t<Signed> value = 0;
+    std::memcpy(&value, bytes, sizeof(value));
+    if (is_signed) {
+        return static_cast<Signed>(value);
+    }
+    return static_cast<std::int64_t>(value) < 0 ? unknown_value : static_cast<std::int64_t>(value);
+}
+
+std::int64_t argument_at(const std::byte* bytes, std::int64_t size, bool is_signed) {
+    switch (size) {
+    case 1:
+        return load<std::int8_t>(bytes, is_signed);
+    case 2:
+        return load<std::int16_t>(bytes, is_signed);
+    case 4:
+        return load<std::int32_t>(bytes, is_signed);
+    default:
+        return load<std::int64_t>(bytes, is_signed);
+    }
+}
+
+std::int64_t modest(std::size_t size) {
+    return size < farthest_byte ? static_cast<std::int64_t>(size) : unknown_value;
+}
+
+bool fits(std::int64_t low, std::int64_t high, std::int64_t least, std::int64_t greatest) {
+    return low != unknown_value && high != unknown_value && low >= least && high <= greatest;
+}
+
+std::int64_t either_end(std::int64_t a, std::int64_t a_live, std::int64_t b, std::int64_t b_live,
+                        bool is_high) {
+    if (is_negative(a_live) || is_negative(b_live)) {
+        return is_negative(a_live) ? b : a;
+    }
+    return is_high && a != unknown_value && b != unknown_value ? std::max(a, b) : std::min(a, b);
+}
+
+std::int64_t least_known(std::int64_t a, std::int64_t b) {
+    return a == unknown_value || b == unknown_value ? std::max(a, b) : std::min(a, b);
+}
+
+/// The registers of one launch.
+class Evaluation {
+public:
+    Evaluation(const Formulas& formulas, std::size_t count, const Range& range,
+               std::span<const Word> words) {
+        std::int64_t* next = std::ranges::copy(formulas.constants, values_.data()).out;
+        for (const Instruction& instruction : std::span(formulas.instructions).first(count)) {
+            const auto& [a, b, c, d] = instruction.operands;
+            if (instruction.opcode == Opcode::MultiplyAdd) {
+                *next++ = multiply_add(values_[a], values_[b], values_[c]);
+            } else {
+                *next++ = instruction.is_input() ? input(instruction, range, words)
+                                                 : calculate(instruction, values_.data());
+            }
+        }
+    }
+
+    std::int64_t operator[](Register index) const { return values_[index]; }
+    Interval operator[](Limits limits) const { return {values_[limits.low], values_[limits.high]}; }
+
+    bool is_made(const AccessFormula& access) const {
+        return !is_negative(values_[access.pattern.live]);
+    }
+
+    Region region_of(const AccessFormula& access) const {
+        const auto [low, high] = (*this)[access.pattern.address];
+        Region region{.parameter = access.parameter, .site = access.site, .writes = access.writes};
+        region.is_proved = fits(low, high, -farthest_byte, farthest_byte) && low <= high &&
+                           (!access.pattern.is_vague || high - low < vague_spread);
+        if (region.is_proved) {
+            region.begin = low + access.piece.begin;
+            region.end = high + access.piece.end;
+            region.stripes = access.pattern.sweep_count == 0 ? Stripes{} : stripes_for(access);
+        }
+        return region;
+    }
+
+    std::optional<OwnElement> own_element_of(const AccessFormula& access) const {
+        const Interval remainder = (*this)[access.claims.remainder];
+        if (!region_of(access).is_proved ||
+            !fits(remainder.low, remainder.high, -farthest_byte, farthest_byte)) {
+            return std::nullopt;
+        }
+        OwnElement own{.base = remainder.low + access.piece.begin};
+        own.size = remainder.high + access.piece.end - own.base;
+        for (std::size_t d = 0; d < own.strides.size(); ++d) {
+            const Sweep& sweep = access.claims.by_item[d];
+            const Interval items = (*this)[sweep.limits];
+            own.strides[d] = values_[sweep.stride];
+            if (!items.is_known() || own.strides[d] == unknown_value) {
+                return std::nullopt;
+            }
+            own.first[d] = items.low;
+            own.last[d] = items.high;
+        }
+        return own;
+    }
+
+private:
+    std::int64_t input(const Instruction& instruction, const Range& range,
+                       std::span<const Word> words) const {
+        const auto a = static_cast<std::size_t>(values_[instruction.operands[0]]);
+        switch (instruction.opcode) {
+        case Opcode::Argument:
+            return argument_at(std::as_bytes(words).data() + a, values_[instruction.operands[1]],
+                               instruction.operands[2] == one_register);
+        case Opcode::FirstId:
+            return a < range.dimensions() ? modest(range.global_offset()[a]) : 0;
+        case Opcode::LastId:
+            return a < range.dimensions() ? multiply_add(modest(range.global_offset()[a]), 1,
+                                                         modest(range.global_size()[a] - 1))
+                                          : 0;
+        case Opcode::GlobalSize:
+            return modest(range.global_size()[a]);
+        case Opcode::LocalSize:
+            if (range.global_size()[a] == 1) {
+                return 1;
+            }
+            return range.has_local() ? modest(range.local_size()[a]) : unknown_value;
+        case Opcode::Dimensions:
+            return range.dimensions();
+        default:
+            return unknown_value;
+        }
+    }
+
+    Stripes stripes_for(const AccessFormula& access) const {
+        std::array<Repeat, Pattern::most_sweeps> repeats;
+        std::size_t count = 0;
+        for (const Sweep& sweep :
+             std::span(access.pattern.sweeps).first(access.pattern.sweep_count)) {
+            // Where the address is known, so is each sweep that moves it.
+            const auto [low, high] = (*this)[sweep.limits];
+            if (values_[sweep.stride] != 0 && low != high) {
+                repeats[count++] = {std::abs(values_[sweep.stride]), high - low};
+            }
+        }
+        return stripes_of(access.piece.end - access.piece.begin, std::span(repeats).first(count));
+    }
+
+    std::array<std::int64_t, most_registers> values_;
+};
+
+/// Whether the work-items from `first` to `last` have elements that do not meet.
+bool are_apart(const OwnElement& own) {
+    std::array<std::pair<std::int64_t, std::int64_t>, 3> repeats{};
+    for (std::size_t d = 0; d < repeats.size(); ++d) {
+        repeats[d] = {std::abs(own.strides[d]), own.last[d] - own.first[d]};
+    }
+    std::ranges::sort(repeats);
+    std::int64_t width = own.size;
+    for (const auto& [bytes, steps] : repeats) {
+        if (steps > 0 && (bytes < width || width == unknown_value)) {
+            return false;
+        }
+        width = multiply_add(width, bytes, steps);
+    }
+    return true;
+}
+
+} // namespace
+
+std::int64_t calculate(const Instruction& instruction, const std::int64_t* registers) {
+    const std::int64_t a = registers[instruction.operands[0]];
+    const std::int64_t b = registers[instruction.operands[1]];
+    const std::int64_t c = registers[instruction.operands[2]];
+    const std::int64_t d = registers[instruction.operands[3]];
+    switch (instruction.opcode) {
+    case Opcode::MultiplyAdd:
+        return multiply_add(a, b, c);
+    case Opcode::AddLow:
+    case Opcode::AddHigh:
+        if (b == unknown_value) {
+            return c == 0 && d == 0 ? a : b;
+        }
+        return multiply_add(a, b, (b < 0) == (instruction.opcode == Opcode::AddLow) ? d : c);
+    case Opcode::Least:
+        return least_known(a, b);
+    case Opcode::Greatest:
+        return std::max(a, b);
+    case Opcode::AtLeast:
+        return a > 0 && b != unknown_value ? -floor_divide(b, a) : unknown_value;
+    case Opcode::AtMost:
+        return is_negative(a) && b != unknown_value ? floor_divide(b, -a) : unknown_value;
+    case Opcode::Skip:
+        return a == b ? multiply_add(a, 1, c) : a;
+    case Opcode::Check:
+        return fits(a, b, c, d) ? 0 : unknown_value;
+    case Opcode::FitLow:
+        return fits(a, b, c, d) ? a : c;
+    case Opcode::FitHigh:
+        if (fits(a, b, c, d)) {
+            return b;
+        }
+        return d == std::numeric_limits<std::int64_t>::max() ? unknown_value : d;
+    case Opcode::EitherLow:
+    case Opcode::EitherHigh:
+        return either_end(a, b, c, d, instruction.opcode == Opcode::EitherHigh);
+    case Opcode::ApplyLow:
+        return apply(instruction.operation, {a, b}, {c, d}).low;
+    case Opcode::ApplyHigh:
+        return apply(instruction.operation, {a, b}, {c, d}).high;
+    default:
+        return unknown_value;
+    }
+}
+
+std::optional<OwnElement> joined(const OwnElement& a, const OwnElement& b) {
+    OwnElement both{.base = std::min(a.base, b.base), .strides = a.strides};
+    both.size = std::max(a.base + a.size, b.base + b.size) - both.base;
+    for (std::size_t d = 0; d < both.strides.size(); ++d) {
+        both.first[d] = std::min(a.first[d], b.first[d]);
+        both.last[d] = std::max(a.last[d], b.last[d]);
+        // A stride means nothing to an access that only the first work-item makes.
+        both.strides[d] = a.last[d] == 0 ? b.strides[d] : a.strides[d];
+        if (b.last[d] != 0 && b.strides[d] != both.strides[d]) {
+            return std::nullopt;
+        }
+        both.strides[d] = both.last[d] == 0 ? 0 : both.strides[d];
+    }
+    return are_apart(both) ? std::optional(both) : std::nullopt;
+}
+
+Footprint::Footprint(std::span<const Parameter> parameters) {
+    Formulas formulas{.sites = {{}}};
+    for (std::size_t p = 0; p < parameters.size(); ++p) {
+        if (is_buffer(parameters[p]) && (parameters[p].reads || parameters[p].writes)) {
+            AccessFormula& access = formulas.accesses.emplace_back();
+            access.parameter = static_cast<std::uint16_t>(p);
+            access.writes = parameters[p].writes;
+        }
+    }
+    *this = Footprint(std::move(formulas));
+}
+
+Footprint::Footprint() {
+    static const auto none = std::make_shared<const Formulas>();
+    formulas_ = none;
+}
+
+Footprint::Footprint(Formulas formulas)
+    : formulas_(std::make_shared<const Formulas>(std::move(formulas))) {}
+
+float Footprint::evaluate(const Range& range, std::span<const Word> words, Regions& regions) const {
+    const Evaluation values(*formulas_, formulas_->region_instructions, range, words);
+    regions.clear();
+    // Where the regions of the latest parameter and direction begin.
+    std::size_t first = 0;
+    for (const AccessFormula& access : formulas_->accesses) {
+        if (access.is_covered || !values.is_made(access)) {
+            continue;
+        }
+        const bool is_same = !regions.empty() && regions.back().parameter == access.parameter;
+        if (is_same && !regions.back().is_proved) {
+            continue;
+        }
+        const Region region = values.region_of(access);
+        if (!is_same || regions.back().writes != access.writes) {
+            first = regions.size();
+            regions.push_back(region);
+        } else if (region.is_proved) {
+            add_region(regions, first, region);
+        } else {
+            regions.resize(first);
+            regions.push_back(region);
+        }
+    }
+    const std::int64_t effort = values[formulas_->effort];
+    return effort == unknown_value ? std::numeric_limits<float>::infinity()
+                                   : static_cast<float>(effort);
+}
+
+std::span<const std::uint16_t> Footprint::words_used() const { return formulas_->words_used; }
+
+std::optional<std::int64_t> Footprint::certain_write_outside(std::size_t parameter,
+                                                             std::int64_t begin, std::int64_t end,
+                                                             const Range& range,
+                                                             std::span<const Word> words) const {
+    const Evaluation values(*formulas_, formulas_->instructions.size(), range, words);
+    for (const AccessFormula& access : formulas_->accesses) {
+        if (access.parameter != parameter || !access.writes || values[access.claims.certain] != 0 ||
+            !values.is_made(access) || !values.region_of(access).is_proved) {
+            continue;
+        }
+        const auto [low, high] = values[access.pattern.address];
+        for (const std::int64_t byte :
+             {high + access.piece.last_stored, low + access.piece.first_stored}) {
+            if (byte < begin || byte >= end) {
+                return byte;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<OwnElement> Footprint::own_element(std::size_t parameter, bool writes,
+                                                 const Range& range,
+                                                 std::span<const Word> words) const {
+    const Evaluation values(*formulas_, formulas_->instructions.size(), range, words);
+    std::optional<OwnElement> all;
+    for (const AccessFormula& access : formulas_->accesses) {
+        if (access.parameter == parameter && access.writes == writes && values.is_made(access)) {
+            const std::optional<OwnElement> own = values.own_element_of(access);
+            all = own ? joined(all.value_or(*own), *own) : own;
+            if (!all) {
+                break;
+            }
+        }
+    }
+    return all;
+}
+
+const AccessSite& Footprint::site(const Region& region) const {
+    return formulas_->sites[region.site];
+}
+
+} // namespace clmulti::detail
