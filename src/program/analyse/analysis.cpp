@@ -54,7 +54,7 @@ bool agrees(const Function& kernel, const Signature& signature, bool in_sizes) {
 
 /// False if nothing can be told.
 bool find_accesses(const Tree& tree, std::span<const std::size_t> reached, Signature& signature,
-                   Devices devices) {
+                   Likeness devices) {
     std::vector<const Function*> kernels;
     std::vector<const Function*> of_right_sizes;
     for (const std::size_t index : definitions_of(tree, signature.name)) {
@@ -69,7 +69,7 @@ bool find_accesses(const Tree& tree, std::span<const std::size_t> reached, Signa
             of_right_sizes.push_back(&kernel);
         }
     }
-    if (devices == Devices::Alike && !of_right_sizes.empty()) {
+    if (devices == Likeness::Alike && !of_right_sizes.empty()) {
         kernels = of_right_sizes;
     }
     std::size_t budget = least_budget;
@@ -77,7 +77,7 @@ bool find_accesses(const Tree& tree, std::span<const std::size_t> reached, Signa
         const TokenRange whole = tree.functions()[index].whole;
         budget += budget_per_token * (whole.last - whole.first);
     }
-    Walker walker(tree, signature, budget, devices == Devices::Alike);
+    Walker walker(tree, signature, budget, devices == Likeness::Alike);
     try {
         std::ranges::for_each(kernels, [&](const Function* kernel) { walker.walk(*kernel); });
     } catch (const Unclear&) {
@@ -92,7 +92,7 @@ bool find_accesses(const Tree& tree, std::span<const std::size_t> reached, Signa
             parameter.writes = walker.accesses().has(p, true);
         }
     }
-    const bool proves = devices != Devices::Narrow && !of_right_sizes.empty();
+    const bool proves = devices != Likeness::Narrow && !of_right_sizes.empty();
     const Register effort = walker.effort();
     signature.footprint =
         Footprint(walker.accesses().compile(tree, effort, proves, kernels.size() == 1));
@@ -139,7 +139,7 @@ std::string why_unclear(const Tree& tree, std::string_view kernel) {
                                : why_unclear(tree, reachable_from(tree, definitions));
 }
 
-void analyse(const Tree& tree, Signature& signature, Devices devices) {
+void analyse(const Tree& tree, Signature& signature, Likeness devices) {
     const std::vector<std::size_t> reached =
         reachable_from(tree, definitions_of(tree, signature.name));
     const bool is_clear = !reached.empty() && why_unclear(tree, reached).empty();

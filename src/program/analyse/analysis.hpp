@@ -16,7 +16,7 @@ std::vector<std::size_t> definitions_of(const Tree& tree, std::string_view name)
 std::string why_unclear(const Tree& tree, std::string_view kernel);
 
 /// What may be assumed of the devices that a kernel is built for.
-enum class Devices : std::uint8_t {
+enum class Likeness : std::uint8_t {
     /// Every type has the size that the first of them reports.
     Alike,
     Unlike,
@@ -26,6 +26,6 @@ enum class Devices : std::uint8_t {
 
 /// Takes a signature as the driver declares it. Clears the flags that the source rules out, sets
 /// `reads` and `writes` for each buffer, and makes the footprint.
-void analyse(const Tree& tree, Signature& signature, Devices devices = Devices::Alike);
+void analyse(const Tree& tree, Signature& signature, Likeness devices = Likeness::Alike);
 
 } // namespace clmulti::detail

@@ -94,8 +94,8 @@ Integer Integers::work_item(WorkItemQuery query, std::optional<std::int64_t> dim
         return opaque(*Types::size_type());
     }
     const auto d = static_cast<unsigned>(*dimension);
-    const auto input = [&](Opcode opcode) {
-        return registers_.make(opcode, registers_.constant(d));
+    const auto input = [&](Opcode opcode, Register group = zero_register) {
+        return registers_.make(opcode, registers_.constant(d), group);
     };
     const Register size = input(Opcode::GlobalSize);
     const Register local = local_size_
@@ -106,18 +106,15 @@ Integer Integers::work_item(WorkItemQuery query, std::optional<std::int64_t> dim
         const AtomId atom = algebra_.shared({.kind = kind, .limits = limits, .dimension = d});
         return Integer{Algebra::of_atom(atom), zero_register, true};
     };
-    const auto below = [&](Register count) {
-        return Limits{zero_register, registers_.subtract(count, one_register)};
-    };
     switch (query) {
     case WorkItemQuery::GlobalId:
         return id(Atom::Kind::GlobalId, {input(Opcode::FirstId), input(Opcode::LastId)});
     case WorkItemQuery::GroupId:
-        return id(Atom::Kind::GroupId, below(groups));
+        return id(Atom::Kind::GroupId, {input(Opcode::FirstGroup, local), input(Opcode::LastGroup, local)});
     case WorkItemQuery::LocalId:
-        return id(Atom::Kind::LocalId, below(local));
+        return id(Atom::Kind::LocalId, {zero_register, registers_.subtract(local, one_register)});
     case WorkItemQuery::GlobalOffset:
-        return of_register(input(Opcode::FirstId));
+        return of_register(input(Opcode::GlobalOffset));
     case WorkItemQuery::GlobalSize:
         return of_register(size);
     case WorkItemQuery::Groups:

@@ -40,17 +40,17 @@ void keep_common(std::vector<Signature>& signatures, const std::vector<Signature
     });
 }
 
-Devices likeness_of(const Topology& topology) {
+Likeness likeness_of(const Topology& topology) {
     const DeviceInfo& first = topology[device_at(0)].info;
-    Devices devices = Devices::Alike;
+    Likeness devices = Likeness::Alike;
     for (std::size_t position = 0; position < topology.size(); ++position) {
         const OpenDevice& open = topology[device_at(position)];
         if (query<CL_DEVICE_ADDRESS_BITS>(open.device) != 64) {
-            return Devices::Narrow;
+            return Likeness::Narrow;
         }
         if (open.info.platform != first.platform || open.info.version != first.version ||
             open.info.extensions != first.extensions) {
-            devices = Devices::Unlike;
+            devices = Likeness::Unlike;
         }
     }
     return devices;
@@ -64,7 +64,7 @@ std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source&
     // NVIDIA's assembler rejects the argument information of a kernel that has no parameters, so
     // such a program is described by a second build in which each has one.
     const std::string stand_in = may_lack_parameters(code->source) ? source_with_placeholders(code->tree()) : "";
-    const Devices devices = likeness_of(compiler.topology());
+    const Likeness devices = likeness_of(compiler.topology());
     const std::string flags_with_info = code->flags + " -cl-kernel-arg-info";
     const auto build_one = [&](const Target& target) {
         const auto describe = [&](const cl::Program& program) {

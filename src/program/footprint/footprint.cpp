@@ -64,14 +64,14 @@ std::int64_t least_known(std::int64_t a, std::int64_t b) {
 class Evaluation {
 public:
     Evaluation(const Formulas& formulas, std::size_t count, const Range& range,
-               std::span<const Word> words) {
+               std::span<const Word> words, ItemSpan items = {}) : range_(range), words_(words), items_(items) {
         std::int64_t* next = std::ranges::copy(formulas.constants, values_.data()).out;
         for (const Instruction& instruction : std::span(formulas.instructions).first(count)) {
             const auto& [a, b, c, d] = instruction.operands;
             if (instruction.opcode == Opcode::MultiplyAdd) {
                 *next++ = multiply_add(values_[a], values_[b], values_[c]);
             } else {
-                *next++ = instruction.is_input() ? input(instruction, range, words)
+                *next++ = instruction.is_input() ? input(instruction)
                                                  : calculate(instruction, values_.data());
             }
         }
@@ -119,28 +119,44 @@ public:
     }
 
 private:
-    std::int64_t input(const Instruction& instruction, const Range& range,
-                       std::span<const Word> words) const {
+    /// Counted without the offset.
+    std::int64_t first_item(std::size_t dimension) const {
+        return dimension + 1 == range_.dimensions() ? modest(items_.begin) : 0;
+    }
+    std::int64_t last_item(std::size_t dimension) const {
+        const std::size_t size = range_.global_size()[dimension];
+        return modest((dimension + 1 == range_.dimensions() ? std::min(size, items_.end) : size) - 1);
+    }
+    std::int64_t offset(std::size_t dimension) const {
+        return dimension < range_.dimensions() ? modest(range_.global_offset()[dimension]) : 0;
+    }
+
+    std::int64_t input(const Instruction& instruction) const {
         const auto a = static_cast<std::size_t>(values_[instruction.operands[0]]);
+        const std::int64_t b = values_[instruction.operands[1]];
         switch (instruction.opcode) {
         case Opcode::Argument:
-            return argument_at(std::as_bytes(words).data() + a, values_[instruction.operands[1]],
+            return argument_at(std::as_bytes(words_).data() + a, b,
                                instruction.operands[2] == one_register);
         case Opcode::FirstId:
-            return a < range.dimensions() ? modest(range.global_offset()[a]) : 0;
+            return multiply_add(offset(a), 1, first_item(a));
         case Opcode::LastId:
-            return a < range.dimensions() ? multiply_add(modest(range.global_offset()[a]), 1,
-                                                         modest(range.global_size()[a] - 1))
-                                          : 0;
+            return multiply_add(offset(a), 1, last_item(a));
+        case Opcode::FirstGroup:
+            return b > 0 && first_item(a) > 0 ? first_item(a) / b : 0;
+        case Opcode::LastGroup:
+            return b > 0 && last_item(a) >= 0 ? last_item(a) / b : unknown_value;
+        case Opcode::GlobalOffset:
+            return offset(a);
         case Opcode::GlobalSize:
-            return modest(range.global_size()[a]);
+            return modest(range_.global_size()[a]);
         case Opcode::LocalSize:
-            if (range.global_size()[a] == 1) {
+            if (range_.global_size()[a] == 1) {
                 return 1;
             }
-            return range.has_local() ? modest(range.local_size()[a]) : unknown_value;
+            return range_.has_local() ? modest(range_.local_size()[a]) : unknown_value;
         case Opcode::Dimensions:
-            return range.dimensions();
+            return range_.dimensions();
         default:
             return unknown_value;
         }
@@ -160,6 +176,9 @@ private:
         return stripes_of(access.piece.end - access.piece.begin, std::span(repeats).first(count));
     }
 
+    const Range& range_;
+    std::span<const Word> words_;
+    ItemSpan items_;
     std::array<std::int64_t, most_registers> values_;
 };
 
@@ -263,8 +282,8 @@ Footprint::Footprint() {
 Footprint::Footprint(Formulas formulas)
     : formulas_(std::make_shared<const Formulas>(std::move(formulas))) {}
 
-float Footprint::evaluate(const Range& range, std::span<const Word> words, Regions& regions) const {
-    const Evaluation values(*formulas_, formulas_->region_instructions, range, words);
+float Footprint::evaluate(const Range& range, std::span<const Word> words, Regions& regions, ItemSpan items) const {
+    const Evaluation values(*formulas_, formulas_->region_instructions, range, words, items);
     regions.clear();
     // Where the regions of the latest parameter and direction begin.
     std::size_t first = 0;

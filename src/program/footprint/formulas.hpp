@@ -31,9 +31,12 @@ struct Limits {
 enum class Opcode : std::uint8_t {
     /// The `b` bytes at byte `a` of the arguments, signed if `c` is 1.
     Argument,
-    /// Of dimension `a`.
+    /// Of dimension `a`. The groups have `b` work-items.
     FirstId,
     LastId,
+    FirstGroup,
+    LastGroup,
+    GlobalOffset,
     GlobalSize,
     LocalSize,
     Dimensions,
