@@ -96,7 +96,8 @@ public:
     ///
     /// Returns a rough upper estimate of the operations that one work-item does, or infinity if a
     /// loop cannot be bounded. A kernel whose estimate is finite cannot wait for other work-items.
-    float evaluate(const Range& range, std::span<const Word> words, Regions& regions, ItemSpan items = {}) const;
+    float evaluate(const Range& range, std::span<const Word> words, Regions& regions,
+                   ItemSpan items = {}) const;
     static constexpr std::size_t most_regions = 8;
 
     /// The argument words that any answer depends on, in rising order. All depend on the range.

@@ -10,12 +10,12 @@ constexpr std::size_t most_accesses = 256;
 constexpr std::int64_t farthest_piece = std::int64_t{1} << 48;
 
 /// Joins those that meet, and then the nearest until few are left.
-std::vector<Piece> joined_pieces(std::vector<Piece> pieces) {
-    std::ranges::sort(pieces, {}, &Piece::begin);
+std::vector<NearBytes> joined_pieces(std::vector<NearBytes> pieces) {
+    std::ranges::sort(pieces, {}, &NearBytes::begin);
     for (std::int64_t gap = 0;; gap = 2 * gap + 1) {
-        std::vector<Piece> joined{pieces.front()};
-        for (const Piece& piece : pieces) {
-            Piece& last = joined.back();
+        std::vector<NearBytes> joined{pieces.front()};
+        for (const NearBytes& piece : pieces) {
+            NearBytes& last = joined.back();
             if (piece.begin > last.end + gap) {
                 joined.push_back(piece);
             } else {
@@ -31,13 +31,13 @@ std::vector<Piece> joined_pieces(std::vector<Piece> pieces) {
 }
 
 void mark_covered_reads(std::span<AccessFormula> accesses) {
-    std::map<std::pair<std::uint16_t, Pattern>, std::vector<Piece>> written;
+    std::map<std::pair<std::uint16_t, Pattern>, std::vector<NearBytes>> written;
     for (AccessFormula& access : accesses) {
-        std::vector<Piece>& pieces = written[{access.parameter, access.pattern}];
+        std::vector<NearBytes>& pieces = written[{access.parameter, access.pattern}];
         if (access.writes) {
             pieces.push_back(access.piece);
         } else {
-            access.is_covered = std::ranges::any_of(pieces, [&](const Piece& piece) {
+            access.is_covered = std::ranges::any_of(pieces, [&](const NearBytes& piece) {
                 return piece.begin <= access.piece.begin && piece.end >= access.piece.end;
             });
         }
@@ -47,7 +47,7 @@ void mark_covered_reads(std::span<AccessFormula> accesses) {
 } // namespace
 
 /// `p = c ? row : column; p[i]` is two accesses, each with a shape of its own.
-bool Accesses::splits(const Touch& touch, const Integer& address, const Facts& facts,
+bool Accesses::splits(const SourceAccess& touch, const Integer& address, const Facts& facts,
                       unsigned depth) {
     constexpr unsigned deepest_split = 2;
     const auto has_stride = [](const Integer& side) {
@@ -77,7 +77,8 @@ bool Accesses::splits(const Touch& touch, const Integer& address, const Facts& f
     return true;
 }
 
-void Accesses::add(const Touch& touch, const Integer& address, const Facts& facts, unsigned depth) {
+void Accesses::add(const SourceAccess& touch, const Integer& address, const Facts& facts,
+                   unsigned depth) {
     Key key{touch.parameter, !touch.writes};
     Sum sum = address.sum;
     std::int64_t start = 0;
@@ -122,9 +123,8 @@ Pattern Accesses::pattern_of(const Spread& spread, Register doubt, std::int64_t 
         if (is_bounded || algebra_.atom_in(part) == no_atom ||
             algebra_[algebra_.atom_in(part)].kind != Atom::Kind::GlobalId) {
             const Register room = registers_.subtract(sweep.limits.high, sweep.limits.low);
-            pattern.live = pattern.live == room
-                               ? room
-                               : registers_.make(Opcode::Least, pattern.live, room);
+            pattern.live =
+                pattern.live == room ? room : registers_.make(Opcode::Least, pattern.live, room);
         }
         if (may_have_gaps && spread.ways.size() <= Pattern::most_sweeps) {
             pattern.sweeps[pattern.sweep_count++] = sweep;
@@ -179,9 +179,9 @@ Register Accesses::certainty_of(const Spread& spread, Bounds& bounds, const Fact
 Sweep Accesses::by_groups(unsigned dimension, const Sum& terms, const Spread& spread,
                           Register& doubt) {
     const Register d = registers_.constant(dimension);
-    Sweep sweep{zero_register,
-                {zero_register,
-                 registers_.subtract(registers_.make(Opcode::GlobalSize, d), one_register)}};
+    Sweep sweep{
+        zero_register,
+        {zero_register, registers_.subtract(registers_.make(Opcode::GlobalSize, d), one_register)}};
     Register group_stride = zero_register;
     Register local_size = unknown_register;
     for (const Term& term : terms) {
@@ -249,7 +249,8 @@ bool Accesses::has(std::size_t parameter, bool writes) const {
 }
 
 /// A parameter and direction with more than `most` accesses gets one, to the whole buffer.
-std::vector<AccessFormula> Accesses::listed(std::size_t most, std::vector<Touch>& sites) const {
+std::vector<AccessFormula> Accesses::listed(std::size_t most,
+                                            std::vector<SourceAccess>& sites) const {
     std::vector<AccessFormula> accesses;
     sites.clear();
     for (auto group = groups_.begin(); group != groups_.end();) {
@@ -263,7 +264,7 @@ std::vector<AccessFormula> Accesses::listed(std::size_t most, std::vector<Touch>
              ++group) {
             const auto site = static_cast<std::uint16_t>(sites.size());
             sites.push_back(group->second.first);
-            for (const Piece& piece : joined_pieces(group->second.pieces)) {
+            for (const NearBytes& piece : joined_pieces(group->second.pieces)) {
                 accesses.push_back({group->first.pattern, piece, access.parameter, site,
                                     access.writes, false, group->first.claims});
             }
@@ -279,7 +280,7 @@ std::vector<AccessFormula> Accesses::listed(std::size_t most, std::vector<Touch>
 }
 
 Formulas Accesses::compile(const Tree& tree, Register effort, bool proves, bool is_sure) const {
-    std::vector<Touch> sites;
+    std::vector<SourceAccess> sites;
     for (std::size_t most = proves ? most_accesses : 0;; most /= 2) {
         Formulas formulas{.accesses = listed(most, sites), .effort = effort};
         mark_covered_reads(formulas.accesses);
@@ -287,7 +288,7 @@ Formulas Accesses::compile(const Tree& tree, Register effort, bool proves, bool 
             access.claims.certain = is_sure ? access.claims.certain : unknown_register;
         }
         if (registers_.compile(formulas)) {
-            for (const Touch& touch : sites) {
+            for (const SourceAccess& touch : sites) {
                 SourceLine place = tree.line_of(touch.token);
                 formulas.sites.push_back(
                     {std::move(place.file), place.line, touch.index_from_memory});

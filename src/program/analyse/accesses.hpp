@@ -7,7 +7,7 @@
 namespace clmulti::detail {
 
 /// One load or store in the source.
-struct Touch {
+struct SourceAccess {
     std::uint16_t parameter = 0;
     bool writes = false;
     std::int64_t bytes = 0;
@@ -22,7 +22,8 @@ public:
     explicit Accesses(Algebra& algebra) : algebra_(algebra), registers_(algebra.registers) {}
 
     /// `address` is in bytes from the parameter, and `facts` hold where the access is made.
-    void add(const Touch& touch, const Integer& address, const Facts& facts, unsigned depth = 0);
+    void add(const SourceAccess& touch, const Integer& address, const Facts& facts,
+             unsigned depth = 0);
     bool has(std::size_t parameter, bool writes) const;
 
     /// Without `proves` every access is to the whole buffer, and without `is_sure` none is certain.
@@ -38,17 +39,18 @@ private:
         friend auto operator<=>(const Key&, const Key&) = default;
     };
     struct Group {
-        Touch first;
-        std::vector<Piece> pieces{};
+        SourceAccess first;
+        std::vector<NearBytes> pieces{};
     };
 
-    bool splits(const Touch& touch, const Integer& address, const Facts& facts, unsigned depth);
+    bool splits(const SourceAccess& touch, const Integer& address, const Facts& facts,
+                unsigned depth);
     Pattern pattern_of(const Spread& spread, Register doubt, std::int64_t bytes, Bounds& bounds,
                        const Facts& facts);
     Register certainty_of(const Spread& spread, Bounds& bounds, const Facts& facts);
     void follow_items(const Sum& address, const Spread& spread, Bounds& bounds, Claims& claims);
     Sweep by_groups(unsigned dimension, const Sum& terms, const Spread& spread, Register& doubt);
-    std::vector<AccessFormula> listed(std::size_t most, std::vector<Touch>& sites) const;
+    std::vector<AccessFormula> listed(std::size_t most, std::vector<SourceAccess>& sites) const;
 
     Algebra& algebra_;
     Registers& registers_;

@@ -44,8 +44,9 @@ bool agrees(const Function& kernel, const Signature& signature, bool in_sizes) {
         [&](const Parameter& parameter, const Variable* variable) {
             const Type& type = variable->type();
             if (!type.is(Type::Kind::Pointer)) {
-                return !is_buffer(parameter) && (!in_sizes || type.size == 0 ||
-                                                 parameter.size == 0 || type.size == parameter.size);
+                return !is_buffer(parameter) &&
+                       (!in_sizes || type.size == 0 || parameter.size == 0 ||
+                        type.size == parameter.size);
             }
             const std::uint64_t size = type.target.type->size;
             return !in_sizes || size == 0 || parameter.size == 0 || size == parameter.size;
@@ -159,9 +160,9 @@ void analyse(const Tree& tree, Signature& signature, Likeness devices) {
         std::ranges::count(signature.parameters, Parameter::Kind::Local, &Parameter::kind) > 0 ||
         any_function([](const Function& function) { return function.uses_local_memory; });
     signature.sees_extent = may_mention(reveals_extent);
-    signature.has_program_state =
-        reached.empty() ||
-        any_function([](const Function& function) { return function.uses_state; });
+    signature.has_program_state = reached.empty() || any_function([](const Function& function) {
+                                      return function.uses_state;
+                                  });
     signature.prints = may_mention([](const Token& name) { return name == "printf"; });
     signature.has_local_variables = !is_clear || any_function([](const Function& function) {
         return !function.local_declarations.empty();

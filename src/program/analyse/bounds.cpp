@@ -66,12 +66,12 @@ void Bounds::take_rounded(Sum& sum, Spread& spread) {
         const Limits x{registers_.add(raw.low, doubt), registers_.add(raw.high, doubt)};
         const Limits n = of_value(by, *atom.type);
         const Register minus_one = registers_.constant(-1);
-        const Limits rounded =
-            is_mask ? registers_.apply(Operation::And, x,
-                                       {registers_.subtract(minus_one, n.high),
-                                        registers_.subtract(minus_one, n.low)})
-                    : registers_.apply(Operation::Multiply,
-                                       registers_.apply(Operation::Divide, x, n), n);
+        const Limits rounded = is_mask
+                                   ? registers_.apply(Operation::And, x,
+                                                      {registers_.subtract(minus_one, n.high),
+                                                       registers_.subtract(minus_one, n.low)})
+                                   : registers_.apply(Operation::Multiply,
+                                                      registers_.apply(Operation::Divide, x, n), n);
         spread.ways.push_back(
             {{algebra_.register_for(own),
               {registers_.add(rounded.low, doubt), registers_.add(rounded.high, doubt)}}});
@@ -252,9 +252,8 @@ Facts Bounds::not_zero(const Sum& sum, Register doubt) {
         return *value != 0 ? Facts{} : Facts{impossible};
     }
     const Normal normal = normalised(sum);
-    const Register hole =
-        registers_.multiply_add(doubt, registers_.constant(-normal.scale),
-                                algebra_.register_for(normal.fixed));
+    const Register hole = registers_.multiply_add(doubt, registers_.constant(-normal.scale),
+                                                  algebra_.register_for(normal.fixed));
     const bool is_known = std::abs(normal.scale) == 1 && hole != unknown_register;
     return {is_known ? Fact{normal.part, {}, hole, true} : other_reasons};
 }

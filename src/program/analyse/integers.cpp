@@ -110,7 +110,8 @@ Integer Integers::work_item(WorkItemQuery query, std::optional<std::int64_t> dim
     case WorkItemQuery::GlobalId:
         return id(Atom::Kind::GlobalId, {input(Opcode::FirstId), input(Opcode::LastId)});
     case WorkItemQuery::GroupId:
-        return id(Atom::Kind::GroupId, {input(Opcode::FirstGroup, local), input(Opcode::LastGroup, local)});
+        return id(Atom::Kind::GroupId,
+                  {input(Opcode::FirstGroup, local), input(Opcode::LastGroup, local)});
     case WorkItemQuery::LocalId:
         return id(Atom::Kind::LocalId, {zero_register, registers_.subtract(local, one_register)});
     case WorkItemQuery::GlobalOffset:

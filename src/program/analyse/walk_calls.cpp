@@ -256,13 +256,14 @@ bool Walker::copies_for_group(const Node& node, const std::vector<Value>& argume
         return integer_of(convert(arguments[a], *node[a].type, size_type), size_type);
     };
     const Limits count = Bounds(algebra_, state_.facts).of_value(number(pointers), size_type);
-    Integer index = integers_.within({zero_register, registers_.subtract(count.high, one_register)});
+    Integer index =
+        integers_.within({zero_register, registers_.subtract(count.high, one_register)});
     index = is_strided ? integers_.multiply(index, number(3)) : index;
     for (std::size_t a = 0; a < pointers; ++a) {
         if (node[a].type->is_address()) {
             const Type& element = *node[a].type->target.type;
-            touch(moved(arguments[a], scaled_index({index}, size_type, element)),
-                  is_copy && a == 0, size_of(element));
+            touch(moved(arguments[a], scaled_index({index}, size_type, element)), is_copy && a == 0,
+                  size_of(element));
         }
     }
     return true;

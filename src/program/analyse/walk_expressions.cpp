@@ -160,8 +160,8 @@ Value Walker::combine_pointers(Operator op, const Value& a, const Value& b, cons
     const Integer distance = integers_.add(a.pointees[0].offset, b.pointees[0].offset, -1);
     const std::optional<std::int64_t> size = size_of(*type.target.type);
     if (is_comparison(op)) {
-        return {integers_.truth_of(
-            integers_.compare(op, distance, integers_.constant(0, wide), wide))};
+        return {
+            integers_.truth_of(integers_.compare(op, distance, integers_.constant(0, wide), wide))};
     }
     return size ? Value{integers_.apply(Operation::Divide, distance,
                                         integers_.constant(*size, wide), wide)}

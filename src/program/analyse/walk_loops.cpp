@@ -79,9 +79,8 @@ bool Walker::shrinks(const Variable& variable, std::span<const Assignment* const
     const auto& old = state_.variables[variable.slot];
     const auto divides = [&](const Assignment* assignment) {
         const auto [op, operand] = as_update(*assignment);
-        return op == Operator::ShiftRight ||
-               (op == Operator::Divide && operand->constant > 0 &&
-                (operand->type->is_signed || !type.is_signed));
+        return op == Operator::ShiftRight || (op == Operator::Divide && operand->constant > 0 &&
+                                              (operand->type->is_signed || !type.is_signed));
     };
     if (!type.is(Type::Kind::Integer) || old == nullptr ||
         !std::ranges::all_of(assignments, divides)) {
@@ -221,8 +220,9 @@ void Walker::run_loop(const Node& node) {
     if (loop.tests_first) {
         // A test that fails in an early round may succeed in a later one that is never made.
         for (const Fact& fact : leave_unless_test()) {
-            makes_every_round &= algebra_.atom_in(fact.part) != round || fact.part == 0 ||
-                                 (fact.limits.low == unknown_register && fact.hole == unknown_register);
+            makes_every_round &=
+                algebra_.atom_in(fact.part) != round || fact.part == 0 ||
+                (fact.limits.low == unknown_register && fact.hole == unknown_register);
         }
     }
     if (makes_every_round && round != no_atom) {

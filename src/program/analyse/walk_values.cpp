@@ -213,7 +213,7 @@ Walker::Place Walker::part_place(const Node& node) {
     Place place = place_of(node[0]);
     const Value index = node.children.size() > 1 ? evaluate(node[1]) : Value{};
     escape(index);
-    const Member* member =
+    const RecordMember* member =
         node.is(Node::Kind::Member) ? whole.member(tree_[node.token].text) : nullptr;
     if (place.kind != Place::Kind::Memory) {
         Place::Step step{part_count(whole), part_count(whole)};

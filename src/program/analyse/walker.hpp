@@ -1,4 +1,5 @@
-// Follows a kernel's code once, for all work-items and all launches together, and notes each access.
+// Follows a kernel's code once, for all work-items and all launches together, and notes each
+// access.
 #pragma once
 
 #include "common/signature.hpp"

@@ -63,7 +63,8 @@ std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source&
     const std::vector<Target>& targets = compiler.targets();
     // NVIDIA's assembler rejects the argument information of a kernel that has no parameters, so
     // such a program is described by a second build in which each has one.
-    const std::string stand_in = may_lack_parameters(code->source) ? source_with_placeholders(code->tree()) : "";
+    const std::string stand_in =
+        may_lack_parameters(code->source) ? source_with_placeholders(code->tree()) : "";
     const Likeness devices = likeness_of(compiler.topology());
     const std::string flags_with_info = code->flags + " -cl-kernel-arg-info";
     const auto build_one = [&](const Target& target) {
@@ -93,13 +94,13 @@ std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source&
         const std::string role = &target == &targets.front()
                                      ? fmt::format("analysed {}", static_cast<int>(devices))
                                      : "declared";
-        return compiler.compile(target,
-                                {.text = code->source.text,
-                                 .flags = stand_in.empty() ? flags_with_info : code->flags,
-                                 .name = source_name(source.path),
-                                 .cacheable = same_outcome_each_time(code->source),
-                                 .effort = effort,
-                                 .describe = describe, .role = role});
+        return compiler.compile(target, {.text = code->source.text,
+                                         .flags = stand_in.empty() ? flags_with_info : code->flags,
+                                         .name = source_name(source.path),
+                                         .cacheable = same_outcome_each_time(code->source),
+                                         .effort = effort,
+                                         .describe = describe,
+                                         .role = role});
     };
     std::vector<std::future<Compiled>> builds;
     for (const Target& target : targets) {

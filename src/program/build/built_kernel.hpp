@@ -90,7 +90,8 @@ private:
 
     KernelForm make_form(const cl::Program& program, DeviceIndex device) const;
     /// `form` names what `rewrite` makes, for the cache.
-    cl::Program compile_form(const Target& target, std::string form, std::function<std::string()> rewrite, Effort effort) const;
+    cl::Program compile_form(const Target& target, std::string form,
+                             std::function<std::string()> rewrite, Effort effort) const;
     void compile_batched(bool in_background, Effort effort);
     void publish_batched(const Target& target, Effort effort);
     void compile_with_offsets(const Target& target, Effort effort);

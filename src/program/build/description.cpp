@@ -45,10 +45,9 @@ void to_json(nlohmann::json& json, const Footprint& footprint) {
 }
 
 void from_json(const nlohmann::json& json, Footprint& footprint) {
-    footprint = Footprint(Formulas{from_bytes<std::int64_t>(json.at(0)),
-                                   from_bytes<Instruction>(json.at(1)), json.at(2),
-                                   from_bytes<AccessFormula>(json.at(3)), json.at(4), json.at(5),
-                                   json.at(6)});
+    footprint = Footprint(Formulas{
+        from_bytes<std::int64_t>(json.at(0)), from_bytes<Instruction>(json.at(1)), json.at(2),
+        from_bytes<AccessFormula>(json.at(3)), json.at(4), json.at(5), json.at(6)});
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature, name, parameters, sees_groups, sees_extent,

@@ -64,7 +64,8 @@ std::int64_t least_known(std::int64_t a, std::int64_t b) {
 class Evaluation {
 public:
     Evaluation(const Formulas& formulas, std::size_t count, const Range& range,
-               std::span<const Word> words, ItemSpan items = {}) : range_(range), words_(words), items_(items) {
+               std::span<const Word> words, ItemSpan items = {})
+        : range_(range), words_(words), items_(items) {
         std::int64_t* next = std::ranges::copy(formulas.constants, values_.data()).out;
         for (const Instruction& instruction : std::span(formulas.instructions).first(count)) {
             const auto& [a, b, c, d] = instruction.operands;
@@ -78,7 +79,9 @@ public:
     }
 
     std::int64_t operator[](Register index) const { return values_[index]; }
-    Interval operator[](Limits limits) const { return {values_[limits.low], values_[limits.high]}; }
+    NumberRange operator[](Limits limits) const {
+        return {values_[limits.low], values_[limits.high]};
+    }
 
     bool is_made(const AccessFormula& access) const {
         return !is_negative(values_[access.pattern.live]);
@@ -98,7 +101,7 @@ public:
     }
 
     std::optional<OwnElement> own_element_of(const AccessFormula& access) const {
-        const Interval remainder = (*this)[access.claims.remainder];
+        const NumberRange remainder = (*this)[access.claims.remainder];
         if (!region_of(access).is_proved ||
             !fits(remainder.low, remainder.high, -farthest_byte, farthest_byte)) {
             return std::nullopt;
@@ -107,7 +110,7 @@ public:
         own.size = remainder.high + access.piece.end - own.base;
         for (std::size_t d = 0; d < own.strides.size(); ++d) {
             const Sweep& sweep = access.claims.by_item[d];
-            const Interval items = (*this)[sweep.limits];
+            const NumberRange items = (*this)[sweep.limits];
             own.strides[d] = values_[sweep.stride];
             if (!items.is_known() || own.strides[d] == unknown_value) {
                 return std::nullopt;
@@ -125,7 +128,8 @@ private:
     }
     std::int64_t last_item(std::size_t dimension) const {
         const std::size_t size = range_.global_size()[dimension];
-        return modest((dimension + 1 == range_.dimensions() ? std::min(size, items_.end) : size) - 1);
+        return modest((dimension + 1 == range_.dimensions() ? std::min(size, items_.end) : size) -
+                      1);
     }
     std::int64_t offset(std::size_t dimension) const {
         return dimension < range_.dimensions() ? modest(range_.global_offset()[dimension]) : 0;
@@ -282,7 +286,8 @@ Footprint::Footprint() {
 Footprint::Footprint(Formulas formulas)
     : formulas_(std::make_shared<const Formulas>(std::move(formulas))) {}
 
-float Footprint::evaluate(const Range& range, std::span<const Word> words, Regions& regions, ItemSpan items) const {
+float Footprint::evaluate(const Range& range, std::span<const Word> words, Regions& regions,
+                          ItemSpan items) const {
     const Evaluation values(*formulas_, formulas_->region_instructions, range, words, items);
     regions.clear();
     // Where the regions of the latest parameter and direction begin.

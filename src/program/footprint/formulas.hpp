@@ -18,7 +18,7 @@ inline constexpr Register one_register = 1;
 inline constexpr Register unknown_register = 2;
 inline constexpr std::size_t most_registers = 2048;
 
-/// The registers of an Interval.
+/// The registers of an NumberRange.
 struct Limits {
     Register low = unknown_register;
     Register high = unknown_register;
@@ -120,7 +120,7 @@ struct Claims {
 };
 
 /// Bytes counted from an address of a Pattern.
-struct Piece {
+struct NearBytes {
     std::int64_t begin = 0;
     std::int64_t end = 0;
     /// The first and the last that a write is sure to store, if it is made.
@@ -130,7 +130,7 @@ struct Piece {
 
 struct AccessFormula {
     Pattern pattern;
-    Piece piece;
+    NearBytes piece;
     std::uint16_t parameter = 0;
     std::uint16_t site = 0;
     bool writes = false;

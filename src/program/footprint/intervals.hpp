@@ -19,7 +19,7 @@ inline std::int64_t multiply_add(std::int64_t a, std::int64_t b, std::int64_t c)
 }
 
 /// Both ends belong to it.
-struct Interval {
+struct NumberRange {
     std::int64_t low = unknown_value;
     std::int64_t high = unknown_value;
 
@@ -43,6 +43,6 @@ enum class Operation : std::uint8_t {
 
 /// Holds the result for all operands from the two intervals. Of two points it is a point, or
 /// unknown.
-Interval apply(Operation operation, Interval a, Interval b);
+NumberRange apply(Operation operation, NumberRange a, NumberRange b);
 
 } // namespace clmulti::detail

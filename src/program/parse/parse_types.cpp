@@ -219,7 +219,7 @@ const Type* Parser::record(bool is_union) {
         is_packed_ |= attributes.change_layout;
         return type;
     }
-    const std::vector<Member> members = record_members(attributes);
+    const std::vector<RecordMember> members = record_members(attributes);
     read_attributes(attributes);
     Type defined{.kind = Type::Kind::Record};
     Types::define(defined, members, is_union, !attributes.change_layout && !is_packed_);
@@ -231,8 +231,8 @@ const Type* Parser::record(bool is_union) {
     return type;
 }
 
-std::vector<Member> Parser::record_members(Attributes& attributes) {
-    std::vector<Member> members;
+std::vector<RecordMember> Parser::record_members(Attributes& attributes) {
+    std::vector<RecordMember> members;
     while (!in_.accept("}")) {
         if (in_.accept(";") || skips_assertion()) {
             continue;
@@ -240,7 +240,7 @@ std::vector<Member> Parser::record_members(Attributes& attributes) {
         const Specifiers shared = specifiers();
         do {
             const Declarator own = declarator(shared);
-            Member member{tree_[own.name].text, own.type.type};
+            RecordMember member{tree_[own.name].text, own.type.type};
             // What has no name is a member only if it is a record without a tag.
             attributes.change_layout |= own.attributes.change_layout || member.name.empty();
             if (in_.accept(":")) {

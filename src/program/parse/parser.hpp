@@ -125,7 +125,7 @@ private:
     Qualified type_of_operand();
     const Type* record(bool is_union);
     Type* tagged(Position name, bool declares);
-    std::vector<Member> record_members(Attributes& attributes);
+    std::vector<RecordMember> record_members(Attributes& attributes);
     const Type* enumeration();
     Declarator declarator(const Specifiers& specifiers);
     void read_layers(Declarator& declarator);

@@ -18,7 +18,7 @@ Type sized(Type::Kind kind, std::uint64_t size, bool is_signed = false) {
     return {.kind = kind, .size = size, .alignment = size, .is_signed = is_signed};
 }
 
-void add_member(Type& record, const Member& member) {
+void add_member(Type& record, const RecordMember& member) {
     record.member_named.emplace(member.name, record.members.size());
     record.members.push_back(member);
 }
@@ -30,7 +30,7 @@ bool is_arithmetic(const Type& type) {
 
 } // namespace
 
-const Member* Type::member(std::string_view name) const {
+const RecordMember* Type::member(std::string_view name) const {
     const auto found = member_named.find(name);
     return found == member_named.end() ? nullptr : &members[found->second];
 }
@@ -120,7 +120,7 @@ const Type* Types::either(const Type* a, const Type* b, unsigned depth) {
 void Types::merge_into(Type& record, const Type& other, unsigned depth) {
     record.size = record.alignment = 0;
     record.members_overlap = true;
-    for (const Member& member : other.members) {
+    for (const RecordMember& member : other.members) {
         if (const auto own = record.member_named.find(member.name);
             own != record.member_named.end()) {
             const Type*& type = record.members[own->second].type;
@@ -131,11 +131,12 @@ void Types::merge_into(Type& record, const Type& other, unsigned depth) {
     }
 }
 
-void Types::define(Type& record, const std::vector<Member>& members, bool is_union, bool natural) {
+void Types::define(Type& record, const std::vector<RecordMember>& members, bool is_union,
+                   bool natural) {
     std::uint64_t end = 0;
     std::uint64_t alignment = 1;
     record.members_overlap = is_union;
-    for (const Member& member : members) {
+    for (const RecordMember& member : members) {
         const Type& type = *member.type;
         natural = natural && type.size != 0 && type.alignment != 0 && end <= largest_type;
         const std::uint64_t offset = is_union || !natural ? 0 : round_up(end, type.alignment);
@@ -146,7 +147,7 @@ void Types::define(Type& record, const std::vector<Member>& members, bool is_uni
             continue;
         }
         record.members_overlap = true;
-        for (const Member& inner : type.members) {
+        for (const RecordMember& inner : type.members) {
             add_member(record, {inner.name, inner.type, offset + inner.offset});
         }
     }

@@ -21,7 +21,7 @@ struct Qualified {
     bool is_const = false;
 };
 
-struct Member {
+struct RecordMember {
     std::string_view name;
     const Type* type = nullptr;
     /// Meaningless unless the record's size is known.
@@ -56,7 +56,7 @@ struct Type {
     /// The elements of a vector or an array; 0 if unknown.
     std::uint64_t count = 0;
     /// Those of a member without a name are listed as the record's own.
-    std::vector<Member> members{};
+    std::vector<RecordMember> members{};
     std::unordered_map<std::string_view, std::size_t> member_named{};
     /// Storing one member may change another.
     bool members_overlap = false;
@@ -66,7 +66,7 @@ struct Type {
     /// As a value, an array is a pointer to its first element.
     bool is_address() const { return is(Kind::Pointer) || is(Kind::Array); }
     bool is_scalar() const { return is_integer() || is(Kind::Floating) || is_address(); }
-    const Member* member(std::string_view name) const;
+    const RecordMember* member(std::string_view name) const;
 };
 
 /// Owns the types of one program.
@@ -90,7 +90,7 @@ public:
     const Type* either(const Type* a, const Type* b, unsigned depth = 0);
 
     /// Gives a record its members. With `natural` they lie where their alignments put them.
-    static void define(Type& record, const std::vector<Member>& members, bool is_union,
+    static void define(Type& record, const std::vector<RecordMember>& members, bool is_union,
                        bool natural);
     void merge_into(Type& record, const Type& other, unsigned depth = 0);
 

@@ -173,7 +173,7 @@ Node* Parser::make_index(Position token, Node* base, Node* index) {
 Node* Parser::make_member(Position name, Node* base) {
     const Type& whole = *base->type;
     if (whole.is(Type::Kind::Record) || whole.is(Type::Kind::Unknown)) {
-        const Member* member = whole.member(tree_[name].text);
+        const RecordMember* member = whole.member(tree_[name].text);
         return make(Node::Kind::Member, name, member != nullptr ? member->type : Types::unknown(),
                     {base});
     }

@@ -23,11 +23,12 @@ std::optional<NumericType> numeric_type(std::string_view name) {
 }
 
 bool is_qualifier(const Token& token) {
-    return token.among({"const", "__const", "__const__", "volatile", "__volatile", "__volatile__",
-                        "restrict", "__restrict", "__restrict__", "global", "__global", "local",
-                        "__local", "constant", "__constant", "private", "__private", "generic",
-                        "__generic", "read_only", "__read_only", "write_only", "__write_only",
-                        "read_write", "__read_write"});
+    return token.among(
+        {"const",        "__const",    "__const__",    "volatile",     "__volatile",
+         "__volatile__", "restrict",   "__restrict",   "__restrict__", "global",
+         "__global",     "local",      "__local",      "constant",     "__constant",
+         "private",      "__private",  "generic",      "__generic",    "read_only",
+         "__read_only",  "write_only", "__write_only", "read_write",   "__read_write"});
 }
 
 bool is_storage_keyword(const Token& token) {
@@ -111,10 +112,10 @@ bool is_built_in_function(const Token& token) {
     return is_simple_built_in(token) || is_group_function(token) ||
            pointer_use(token) != PointerUse::Unknown ||
            token.starts_with_any({"intel_", "amd_", "arm_", "qcom_", "to_", "bitfield_"}) ||
-           token.among({"prefetch", "read_pipe", "write_pipe", "abs_diff", "add_sat", "sub_sat",
-                        "hadd", "rhadd", "ctz", "mad_hi", "mul_hi", "mad_sat", "upsample",
-                        "bitselect", "bit_reverse", "any", "all", "ilogb", "signbit", "isnan",
-                        "isinf", "isfinite", "isnormal", "dot"});
+           token.among({"prefetch", "read_pipe", "write_pipe",  "abs_diff", "add_sat",  "sub_sat",
+                        "hadd",     "rhadd",     "ctz",         "mad_hi",   "mul_hi",   "mad_sat",
+                        "upsample", "bitselect", "bit_reverse", "any",      "all",      "ilogb",
+                        "signbit",  "isnan",     "isinf",       "isfinite", "isnormal", "dot"});
 }
 
 bool has_no_effect(const Token& token) {

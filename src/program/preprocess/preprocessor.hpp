@@ -13,7 +13,8 @@ inline constexpr std::string_view misjudged_marker = "clmulti_misjudged_this_bra
 struct Preprocessed {
     /// What the driver compiles. Macros are unexpanded, and #line keeps the user's lines and files.
     std::string text;
-    /// With macros expanded, and each branch that the device may take as an alternative. Offsets are into `text`.
+    /// With macros expanded, and each branch that the device may take as an alternative. Offsets
+    /// are into `text`.
     Tokens tokens;
     /// Why `tokens` cannot be trusted, or empty.
     std::string unclear;

@@ -77,8 +77,7 @@ std::vector<std::string> declarations_in(const Tree& at, const Editor& editor,
 
 /// Replaces the head of each definition of the kernel by `make_head(declarations)`.
 template <class MakeHead>
-void rewrite_heads(const Tree& at, Editor& editor, const Signature& signature,
-                   MakeHead make_head) {
+void rewrite_heads(const Tree& at, Editor& editor, const Signature& signature, MakeHead make_head) {
     for (const std::size_t index : at.functions_named(signature.name)) {
         const Function& kernel = at.functions()[index];
         if (!kernel.is_defined()) {
@@ -284,7 +283,8 @@ bool may_lack_parameters(const Preprocessed& source) {
     bool is_in_head = false;
     std::string_view before;
     for (const Token& token : source.tokens) {
-        is_in_head = token.among({"kernel", "__kernel"}) || (is_in_head && !token.among({"{", ";"}));
+        is_in_head =
+            token.among({"kernel", "__kernel"}) || (is_in_head && !token.among({"{", ";"}));
         if (is_in_head && token == ")" && (before == "(" || before == "void")) {
             return true;
         }

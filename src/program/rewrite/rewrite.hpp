@@ -13,8 +13,7 @@ std::string batched_source(const Tree& tree, const Signature& signature,
 
 /// A program whose kernel of the same name is as BuiltKernel::with_offsets() describes.
 /// With `by_address`, a `global` pointer may be null and its offset a whole address.
-std::string offset_source(const Tree& tree, const Signature& signature,
-                          bool by_address = false);
+std::string offset_source(const Tree& tree, const Signature& signature, bool by_address = false);
 
 /// The program with as few functions as can be, for asking the compiler about its types.
 std::string declarations_source(const Tree& tree);
