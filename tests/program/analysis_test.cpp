@@ -93,6 +93,7 @@ TEST(ConstPointer, CountsAsWrittenWhenAnyPathCouldWriteIt) {
              "Loose p = ({ x; }); *p = 1;",
              "0[(Loose)x] = 1;",
              "(put)(x, y);",
+             "(atomic_xchg)((Loose)x, 1.0f);",
              "asm(\"\" : \"=r\"(LOOSEN(x)[0]));",
          }) {
         EXPECT_TRUE(writes_x(body)) << body;

@@ -137,7 +137,8 @@ TEST_F(Building, BuiltInTypesNeedNoSecondCompile) {
     using enum Parameter::Kind;
     const auto program = builder.build(
         {"kernel void k(unsigned int a, float3 b, const global short2* c, global void* d, "
-         "constant char* e, local long* f, global float* const g, const global half* h) {}",
+         "constant char* e, local long* f, global float* const g, const global half* h) {"
+         "*(global int*)d = *g = 1; }",
          ""});
     expect_parameters(program->kernel("k")->signature(),
                       {{Value, {Scalar::Unsigned, 4}, 4, 4, false},
@@ -162,7 +163,7 @@ TEST_F(Building, TheCompilerTellsWhatNamedTypesAre) {
         typedef struct __attribute__((packed)) { char a; int b; } Packed;
         enum Sign { minus = -1 };
         kernel void k(real a, global Pixel* b, Input c, const global struct Big* d, Packed e,
-                      enum Sign f, global Small* g) {})",
+                      enum Sign f, global Small* g) { *b = 0; vstore_half(1.0f, 0, g); })",
                                         "-DREAL=float"});
     expect_parameters(program->kernel("k")->signature(),
                       {{Value, {Scalar::Floating, 4}, 4, 4, false},
@@ -178,7 +179,7 @@ TEST_F(Building, TheCompilerTellsWhatNamedTypesAre) {
 TEST_F(Building, MacrosFlagsAndPragmasDoNotChangeWhatNamedTypesAre) {
     using enum Parameter::Kind;
     const std::string text = "typedef float real; typedef float4 Four; struct S { char c; int i; };"
-                             "kernel void k(real a, global Four* b, struct S c) {}\n";
+                             "kernel void k(real a, global Four* b, struct S c) { *b = a; }\n";
     for (const Source& source : std::initializer_list<Source>{
              {text + "#define real int\n#define S T\n#define float long\n#define half float\n"
                      "#define sizeof(a) 1\n#define __attribute__(a)\n#define cl_khr_fp16\n",
@@ -203,7 +204,7 @@ TEST_F(Building, APointerToATypeWithoutASizeIsLikeOneToVoid) {
         {"struct Hidden; typedef int count; kernel void k(global struct Hidden* a, count b) {}",
          ""});
     expect_parameters(program->kernel("k")->signature(),
-                      {{Global, {}, 0, 1, true}, {Value, {Scalar::Signed, 4}, 4, 4, false}});
+                      {{Global, {}, 0, 1, false}, {Value, {Scalar::Signed, 4}, 4, 4, false}});
 }
 
 TEST_F(Building, ImagesAreWrittenAsTheirQualifierSaysAndRunUnbatched) {

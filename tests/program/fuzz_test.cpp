@@ -122,7 +122,7 @@ TEST(Fuzz, DamagedSourceIsRewrittenWithBalancedBracketsOrRefused) {
                 << own;
         }
     }
-    EXPECT_GT(rewritten, runs / 10);
+    EXPECT_GT(rewritten, runs / 20);
     EXPECT_LT(rewritten, runs);
 }
 

@@ -49,7 +49,8 @@ bool Parser::starts_type(unsigned ahead, bool may_declare) {
         const Token& after = in_.peek(ahead + 2);
         return may_declare || after.among({")", "*"}) || is_qualifier(after);
     }
-    return next.is_name() || (next == ")" && !may_be_predefined(token) &&
+    // `(name)(a, b)` may be a call, and is safe to take for one.
+    return next.is_name() || (next == ")" && in_.peek(ahead + 2) != "(" && !may_be_predefined(token) &&
                               !token.starts_with_any({"memory_order_", "memory_scope_"}));
 }
 
