@@ -20,7 +20,7 @@ target_link_libraries(clmulti-bench PRIVATE
 
 # The simulation drives the scheduler itself, which a shared library hides.
 target_sources(clmulti-bench PRIVATE
-    "$<FILTER:$<TARGET_OBJECTS:clmulti_objects>,INCLUDE,schedule(_cxx|/)[^/]*$>")
+    "$<FILTER:$<TARGET_OBJECTS:clmulti_objects>,INCLUDE,(schedule|analyse|parse|preprocess)(_cxx|/)[^/]*$>")
 target_include_directories(clmulti-bench PRIVATE
     ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
 target_compile_options(clmulti-bench PRIVATE

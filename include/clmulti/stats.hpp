@@ -15,6 +15,12 @@ struct Stats {
     /// Driver launches that held more than one launch, and the launches in them.
     std::uint64_t batches = 0;
     std::uint64_t batched_launches = 0;
+    /// The batches that were fused: they held unlike kernels, or launches that need each other.
+    /// They are counted by how their launches were kept in order.
+    std::uint64_t fused_side_by_side = 0;
+    std::uint64_t fused_by_element = 0;
+    std::uint64_t fused_by_group = 0;
+    std::uint64_t fused_by_tickets = 0;
     /// Queues that have run one of your kernels or a native task.
     std::uint64_t queues_used = 0;
     std::uint64_t bytes_to_devices = 0;

@@ -11,28 +11,15 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-void explain_waits(const Signature& signature, const KernelCounts& counts, Lines& lines) {
-    for (std::size_t i = 0; i < counts.waits.size(); ++i) {
-        if (counts.waits[i] == 0) {
-            continue;
-        }
-        const Parameter& parameter = signature.parameters[i];
-        lines.push_back(
-            parameter.writes
-                ? fmt::format(
-                      "{0} waited for an earlier launch because of argument '{1}', which the "
-                      "kernel may write. If it never does, declare it const or pass in({1}); if "
-                      "launches touch different parts, pass {1}.slice(...) or {1}.only(...)",
-                      counts.waits[i], parameter.name)
-                : fmt::format(
-                      "{} waited to read argument '{}' after an earlier launch that may write it",
-                      counts.waits[i], parameter.name));
+void explain_waits(const KernelCounts& counts, Lines& lines) {
+    if (counts.ordered > 0) {
+        lines.push_back(fmt::format("{} waited for an earlier launch", counts.ordered));
     }
 }
 
-void explain_batching(RunnableKernel& kernel, const KernelCounts& counts, bool batching,
+void explain_batching(KernelState& kernel, const KernelCounts& counts, bool batching,
                       Lines& lines) {
-    if (counts.batched == counts.launches) {
+    if (counts.merged == counts.launches) {
         return;
     }
     if (!batching) {
@@ -57,10 +44,8 @@ void explain_batching(RunnableKernel& kernel, const KernelCounts& counts, bool b
     add(counts.too_large, "each fills a device by itself, has very many work-groups or is a share "
                           "of a split launch, so merging "
                           "would gain nothing");
-    add(counts.other_groups, "their neighbours had another local size, other local memory or "
-                             "another constant buffer");
     if (lines.size() == lines_before) {
-        add(counts.launches - counts.batched,
+        add(counts.launches - counts.merged,
             "no independent launch of this kernel was pending at the same time");
     }
 }
@@ -69,7 +54,7 @@ void explain_batching(RunnableKernel& kernel, const KernelCounts& counts, bool b
 
 std::string Runtime::explain() const {
     Core& core = Handles::core(*this);
-    const std::vector<std::shared_ptr<RunnableKernel>> kernels = core.kernels();
+    const std::vector<std::shared_ptr<KernelState>> kernels = core.kernels();
     std::vector<KernelCounts> counts;
     std::vector<std::optional<DeviceIndex>> confined_to;
     Stats stats;
@@ -89,8 +74,8 @@ std::string Runtime::explain() const {
             continue;
         }
         Lines lines{fmt::format("{}: {} launches, {} of them in batches",
-                                kernels[k]->signature.name, counts[k].launches, counts[k].batched)};
-        explain_waits(kernels[k]->signature, counts[k], lines);
+                                kernels[k]->signature.name, counts[k].launches, counts[k].merged)};
+        explain_waits(counts[k], lines);
         if (kernels[k]->signature.has_program_state) {
             lines.emplace_back("they run in order on one device, because the program has writable "
                                "program-scope variables");

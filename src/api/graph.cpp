@@ -32,10 +32,10 @@ void prepare_kernels(Engine& engine, std::span<const Command> commands) {
     }
     std::erase_if(launches, [](const auto& entry) { return entry.second < 2; });
     for (const auto& [kernel, count] : launches) {
-        static_cast<RunnableKernel*>(kernel)->built->request_batched();
+        kernel->built->request_batched();
     }
     for (const auto& [kernel, count] : launches) {
-        static_cast<RunnableKernel*>(kernel)->built->prepare_batched();
+        kernel->built->prepare_batched();
     }
     if (transfers > 1 && std::ranges::any_of(engine.devices(), &DeviceTraits::has_svm)) {
         engine.move_kernels().ready();

@@ -1,9 +1,9 @@
 // One launch shared among devices, and streamed through those that it does not fit.
 #include "api/launch.hpp"
-#include "common/batch_row.hpp"
 #include "compose/conflicts.hpp"
 #include "compose/reduction.hpp"
 #include "core/transfers.hpp"
+#include "schedule/merge/batch_table.hpp"
 #include "schedule/placement/shares.hpp"
 
 #include <fmt/format.h>
@@ -255,7 +255,8 @@ private:
             return state_.built->why_unbatched() + ".";
         }
         const bool runs =
-            fits_row_header(range_) && batch_local_for(state_, range_, device)[0] != 0;
+            fits_row_header(range_) &&
+            batch_local_for(state_, range_, state_.built->batched(device)->max_group_size)[0] != 0;
         return runs ? "" : "its range or work-group is too large for the rewritten kernel";
     }
 
@@ -375,7 +376,7 @@ private:
     RuntimeHandle& runtime_;
     Engine& engine_;
     const KernelHandle& kernel_;
-    RunnableKernel& state_;
+    KernelState& state_;
     const Signature& signature_;
     Range range_;
     const std::size_t axis_;

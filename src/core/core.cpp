@@ -33,7 +33,7 @@ std::shared_ptr<Core> Core::start(const Options& given, std::optional<cl_context
         .trace_file = options.trace_file.value_or(""),
         .profiling = options.profiling.value_or(false),
     };
-    settings.scheduling.links_share_steps = !settings.times_commands();
+    settings.scheduling.mixes_launches = !settings.times_commands();
     return std::make_shared<Core>(Engine::start(std::move(topology), settings),
                                   options.check.value_or(false));
 }
@@ -54,7 +54,7 @@ Core::~Core() {
     }
 }
 
-void Core::remember(std::shared_ptr<RunnableKernel> kernel) {
+void Core::remember(std::shared_ptr<KernelState> kernel) {
     constexpr std::size_t dropped_kernels_kept = 256;
     const std::scoped_lock lock(mutex_);
     if (kernels_.size() >= forget_at_ + 2 * dropped_kernels_kept) {
@@ -67,7 +67,7 @@ void Core::remember(std::shared_ptr<RunnableKernel> kernel) {
     kernels_.push_back(std::move(kernel));
 }
 
-std::vector<std::shared_ptr<RunnableKernel>> Core::kernels() {
+std::vector<std::shared_ptr<KernelState>> Core::kernels() {
     const std::scoped_lock lock(mutex_);
     return kernels_;
 }

@@ -5,7 +5,6 @@
 #include <clmulti/options.hpp>
 
 #include "engine/engine.hpp"
-#include "execute/launch/launches.hpp"
 
 namespace clmulti::detail {
 
@@ -27,8 +26,8 @@ public:
 
     BufferId next_buffer_id() { return BufferId{++buffers_made_}; }
     /// Kept for explain(), for a while even after their last handle has gone.
-    void remember(std::shared_ptr<RunnableKernel> kernel);
-    std::vector<std::shared_ptr<RunnableKernel>> kernels();
+    void remember(std::shared_ptr<KernelState> kernel);
+    std::vector<std::shared_ptr<KernelState>> kernels();
 
     // A stand-in is a tiny buffer of the library's that a command names in place of something else.
 
@@ -58,7 +57,7 @@ private:
     std::array<std::unique_ptr<BufferState>, 32> stand_ins_;
     alignas(64) std::atomic<std::underlying_type_t<BufferId>> buffers_made_ = 0;
     std::mutex mutex_;
-    std::vector<std::shared_ptr<RunnableKernel>> kernels_;
+    std::vector<std::shared_ptr<KernelState>> kernels_;
     std::size_t forget_at_ = 0;
 };
 

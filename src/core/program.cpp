@@ -61,9 +61,9 @@ std::shared_ptr<KernelHandle> ProgramHandle::kernel(std::string_view name) {
     const std::scoped_lock lock(mutex_);
     auto known = kernels_.find(name);
     if (known == kernels_.end()) {
+        const std::shared_ptr<BuiltKernel> code = program.kernel(name);
         KernelHandle fresh{*core, *this, ++kernels_made,
-                           std::make_shared<RunnableKernel>(program.kernel(name),
-                                                            core->engine().devices().size())};
+                           std::make_shared<KernelState>(code->signature(), code)};
         fresh.footprint_words = fresh.signature().footprint.words_used();
         find_limits(fresh);
         if (fresh.state->signature.has_program_state && !variables) {

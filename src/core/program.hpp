@@ -31,7 +31,7 @@ struct KernelHandle {
     ProgramHandle& program;
     /// From 1. Unlike its address, no other kernel of the process ever has it.
     std::uint64_t number = 0;
-    std::shared_ptr<RunnableKernel> state;
+    std::shared_ptr<KernelState> state;
     /// Footprint::words_used(), at hand for every launch.
     std::span<const std::uint16_t> footprint_words{};
     PerDevice<Limits> limits_by_device{};

@@ -17,7 +17,7 @@ void EventOwners::begin_generation(Ticket first) {
 
 ByteSet EventOwners::tickets_in_use(const PendingList& pending) {
     const std::scoped_lock lock(mutex_);
-    if (generations_.empty() || engine_ != nullptr) { // Events do not hold their owners yet.
+    if (generations_.empty()) {
         return ByteSet(Interval(0, SIZE_MAX));
     }
     // A call that has claimed its ticket may get either generation, so the two overlap.

@@ -7,9 +7,9 @@ namespace {
 
 // A window closes at these sizes, or once planning it has taken much longer than issuing it will.
 constexpr std::size_t most_window_tickets = 16384;
-constexpr std::size_t most_window_steps = 256;
+constexpr std::size_t most_window_commands = 256;
 constexpr double youngest_ripe_window = 500e-6;
-constexpr double ripening_per_step = 50e-6;
+constexpr double ripening_per_command = 50e-6;
 /// No step is seen to end while a window is open, so a waiting thread cuts it short.
 constexpr double oldest_window_beside_a_wait = 250e-6;
 
@@ -17,10 +17,29 @@ constexpr double oldest_window_beside_a_wait = 250e-6;
 constexpr std::size_t most_live_tickets = 65536;
 constexpr std::size_t most_live_steps = 16384;
 
+/// The defaults are a GPU's.
+Pace pace_of(const OpenDevice& open, double nominal_speed, std::size_t units) {
+    constexpr double hertz = 1e6;
+    if (!open.quirks.shares_host_cores) {
+        // Most kernels are bound by memory, which keeps up with a quarter of the arithmetic.
+        return {.busy_operation = 4 / (nominal_speed * hertz),
+                .items_at_once = units * open.quirks.items_per_unit / 2};
+    }
+    const double busy_operation = 1 / (nominal_speed * hertz);
+    return {.driver_launch = 8e-6,
+            .operation = busy_operation * static_cast<double>(units),
+            .item = 0,
+            .busy_operation = busy_operation,
+            .barrier = 50e-9,
+            .items_at_once = units};
+}
+
 Devices traits_of(const Topology& topology, const EngineSettings& settings) {
     Devices devices;
     for (const OpenDevice& open : topology) {
         const std::size_t units = std::max<std::size_t>(open.info.compute_units, 1);
+        const auto speed = static_cast<double>(units * open.quirks.lanes_per_unit *
+                                               (open.clock_mhz > 0 ? open.clock_mhz : 2000));
         devices.push_back({
             .name = open.info.name,
             .context = to_size(device_in(topology, open.context(), {})),
@@ -32,8 +51,9 @@ Devices traits_of(const Topology& topology, const EngineSettings& settings) {
             .filling_items = units * open.quirks.items_per_unit,
             .capacity_bytes = capacity_of(open, settings.memory_limit),
             .max_allocation_bytes = open.max_allocation_bytes,
-            .nominal_speed = static_cast<double>(units * open.quirks.lanes_per_unit *
-                                                 (open.clock_mhz > 0 ? open.clock_mhz : 2000)),
+            .nominal_speed = speed,
+            .pace = pace_of(open, speed, units),
+            .fusing = open.quirks.fusing,
         });
     }
     return devices;
@@ -64,8 +84,8 @@ Pipeline::Pipeline(Engine* engine, Topology devices, const EngineSettings& chose
     : topology(std::move(devices)), settings(chosen),
       policy(all_have(topology, &Quirks::shares_host_cores)), builder(topology, settings.cache_dir),
       memory(topology, settings.memory_limit),
-      move_kernels(builder, !any_single_threaded(topology)),
-      scheduler(traits_of(topology, settings), memory, settings.scheduling),
+      move_kernels(builder, !any_single_threaded(topology)), forms(topology),
+      scheduler({traits_of(topology, settings), memory, forms, settings.scheduling}),
       timeline(settings.times_commands()
                    ? std::make_unique<Timeline>(settings.trace_file, scheduler.devices(),
                                                 scheduler.ledger().lanes())
@@ -120,7 +140,7 @@ void Pipeline::take_turn(Planning planning, bool marks_all) noexcept {
 
 bool Pipeline::is_window_ripe(double opened_at) const {
     const Window& window = scheduler.window();
-    if (window.tickets() >= most_window_tickets || window.working_steps() >= most_window_steps ||
+    if (window.tickets() >= most_window_tickets || window.commands() >= most_window_commands ||
         scheduler.has_steps()) {
         return true;
     }
@@ -128,7 +148,7 @@ bool Pipeline::is_window_ripe(double opened_at) const {
     if (window.tickets() % tickets_between_clock_reads != 0) {
         return false;
     }
-    const double worth = ripening_per_step * static_cast<double>(window.working_steps());
+    const double worth = ripening_per_command * static_cast<double>(window.commands());
     const bool is_awaited = goals.any() && goals.cut_off() == Goals::no_cut_off;
     return now() - opened_at >
            (is_awaited ? oldest_window_beside_a_wait : std::max(youngest_ripe_window, worth));

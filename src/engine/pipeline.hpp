@@ -6,6 +6,7 @@
 #include "engine/goals.hpp"
 #include "engine/pending_list.hpp"
 #include "engine/release_list.hpp"
+#include "execute/launch/launches.hpp"
 
 namespace clmulti::detail {
 
@@ -85,6 +86,7 @@ public:
     Builder builder;
     Memory memory;
     MoveKernels move_kernels;
+    BuiltForms forms;
     /// These three need the lock.
     Scheduler scheduler;
     std::unique_ptr<Timeline> timeline;

@@ -20,9 +20,10 @@ struct Held {
 class Enqueuer {
 public:
     Enqueuer(const OpenDevice& device, DeviceIndex index, const Memory& memory,
-             cl_command_queue queue, Held& held, bool keeps_events)
+             cl_command_queue queue, Held& held, bool keeps_events,
+             cl::Buffer* queue_scratch = nullptr)
         : device_(device), index_(index), memory_(memory), queue_(queue), held_(held),
-          keeps_events_(keeps_events) {}
+          keeps_events_(keeps_events), queue_scratch_(queue_scratch) {}
 
     const OpenDevice& device() const { return device_; }
     DeviceIndex index() const { return index_; }
@@ -34,6 +35,21 @@ public:
     cl_event* event() const {
         ++held_.commands;
         return keeps_events_ ? &held_.events.emplace_back()() : nullptr;
+    }
+
+    /// That of the last command, or null.
+    cl_event last_event() const { return held_.events.empty() ? nullptr : held_.events.back()(); }
+
+    /// `queue_scratch_bytes` that only this queue's kernels use. They must find and leave zeros.
+    static constexpr std::size_t queue_scratch_bytes = 512;
+    cl_mem queue_scratch() const {
+        if ((*queue_scratch_)() == nullptr) {
+            std::array<std::byte, queue_scratch_bytes> zeros{};
+            *queue_scratch_ =
+                create<cl::Buffer>("clCreateBuffer", clCreateBuffer, device_.context(),
+                                   cl_mem_flags{CL_MEM_COPY_HOST_PTR}, zeros.size(), zeros.data());
+        }
+        return (*queue_scratch_)();
     }
 
     /// Pinned host memory and device memory that last until the commands have ended.
@@ -55,6 +71,7 @@ private:
     cl_command_queue queue_;
     Held& held_;
     bool keeps_events_;
+    cl::Buffer* queue_scratch_;
 };
 
 inline cl_mem handle_of(const Place& place) { return static_cast<cl_mem>(place.allocation); }

@@ -3,6 +3,7 @@
 #include "execute/copy/copies.hpp"
 #include "execute/disposal.hpp"
 #include "execute/executor.hpp"
+#include "execute/launch/launches.hpp"
 
 #include <fmt/format.h>
 
@@ -85,7 +86,9 @@ void Executor::end_steps(LaneState& lane, LaneQueue::Progress progress) {
             failure = failure ? failure : failure_of(describe(*step.work), step.device, error);
             lane.first_failure = lane.first_failure ? lane.first_failure : failure;
             lane.failed.push_back(step.id);
-            step.work->prepared.reset();
+            if (auto* launches = std::get_if<Launches>(step.work.get())) {
+                drop_tables(*launches);
+            }
         } else if (!step.failure) {
             std::ranges::for_each(issued.held.deliveries, move_on_host);
             if (parts_.timeline != nullptr && !issued.held.events.empty()) {
@@ -120,7 +123,7 @@ void Executor::poll_errands(double time) {
 
 void Executor::poll_outside(double time) {
     std::erase_if(outside_, [&](Step* step) {
-        cl_event event = std::get<Gate>(step->work->what).event.get();
+        cl_event event = std::get<Gate>(*step->work).event.get();
         cl_int status = pending_status(event).value_or(CL_INVALID_EVENT);
         if (status > 0) {
             return false;

@@ -15,11 +15,12 @@ std::vector<cl_event> handles_of(std::span<const cl::Event> events) {
 
 bool enter_variants(const Step& step, const OpenDevice& device, const void* queue, Held& held) {
     VariantGuard& guard = VariantGuard::of_this_process();
-    if (std::holds_alternative<NativeWork>(step.work->what)) {
+    if (std::holds_alternative<NativeWork>(*step.work)) {
         guard.forget_variants();
     }
-    const std::vector<VariantGuard::Shape> shapes = shapes_of(step, device);
-    return shapes.empty() || held.memory.emplace_back(guard.enter(shapes, queue)) != nullptr;
+    const Launches* launches = step.launches();
+    return launches == nullptr ||
+           held.memory.emplace_back(guard.enter(shapes_of(*launches, device), queue)) != nullptr;
 }
 
 /// The task's own commands have no events of ours, so a marker stands in for them.
@@ -264,8 +265,8 @@ void Executor::enqueue(Step& step, LaneQueue& queue, Held held) {
     issued.held = std::move(held);
     issued.enqueued_at = profiling ? now() : 0;
     const Enqueuer to(parts_.topology[step.device], step.device, parts_.memory, queue.queue(),
-                      issued.held, queue.has_events());
-    const auto* native = std::get_if<NativeWork>(&step.work->what);
+                      issued.held, queue.has_events(), &queue.scratch());
+    const auto* native = std::get_if<NativeWork>(step.work.get());
     if (native != nullptr && !step.failure) {
         // The step is ended in poll_errands().
         start_errand(step, Errands::Kind::NativeTask,
@@ -275,10 +276,10 @@ void Executor::enqueue(Step& step, LaneQueue& queue, Held held) {
     try {
         if (step.failure) {
             // It only keeps its place in the lane.
-        } else if (const auto* moves = std::get_if<Moves>(&step.work->what)) {
+        } else if (const auto* moves = std::get_if<Moves>(step.work.get())) {
             enqueue_moves(to, parts_.kernels, *moves);
         } else {
-            enqueue_launches(to, parts_.kernels, *step.work);
+            enqueue_launches(to, parts_.kernels, std::get<Launches>(*step.work), step.repeats);
         }
     } catch (const Error& error) {
         ledger_.fail(step, failure_of(describe(*step.work), step.device, error));
@@ -293,7 +294,7 @@ void Executor::start_errand(Step& step, Errands::Kind kind, std::function<void()
 }
 
 void Executor::start_on_host(Step& step) {
-    if (const auto* task = std::get_if<HostWork>(&step.work->what)) {
+    if (const auto* task = std::get_if<HostWork>(step.work.get())) {
         start_errand(step, Errands::Kind::HostTask, [task] {
             // The task goes as soon as it has run, unless it is a graph's. Two runs of a graph may
             // be here at once, so each takes a copy.
@@ -303,7 +304,7 @@ void Executor::start_on_host(Step& step) {
         return;
     }
     const auto job = [this, &work = *step.work] { run_moves(work); };
-    if (step.device == the_host && std::get<Moves>(step.work->what).bytes <= 256 * kib) {
+    if (step.device == the_host && std::get<Moves>(*step.work).bytes <= 256 * kib) {
         // Waking a thread would take longer than the copy does.
         parts_.errands.start(step, Errands::Kind::Copy, job, true);
     } else {
@@ -312,7 +313,7 @@ void Executor::start_on_host(Step& step) {
 }
 
 void Executor::run_moves(const Work& work) {
-    for (const Move& move : std::get<Moves>(work.what).moves) {
+    for (const Move& move : std::get<Moves>(work).moves) {
         if (move.from.is_host() && move.to.is_host()) {
             move_on_host(move);
             continue;

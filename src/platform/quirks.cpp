@@ -29,15 +29,21 @@ Quirks quirks_of(const DeviceInfo& device) {
                 .shares_host_cores = true,
                 .calls_back_promptly = is_known,
                 .mixes_up_variants = is_pocl && major < 7,
-                .shares_only_with_twins = is_pocl};
+                .shares_only_with_twins = is_pocl,
+                .binaries_are_costly = is_pocl,
+                .fusing = {Fusing::Style::Loops}};
     }
     if (device.platform == "NVIDIA CUDA") {
+        // Only the real driver has this, and with it inline PTX.
+        const bool has_ptx =
+            std::ranges::count(device.extensions, "cl_nv_device_attribute_query") > 0;
         return {.queues = 64,
                 .inline_row_bytes = 8064,
                 .copies_beside_kernels = true,
                 .prefers_addresses = true,
                 .fails_as_a_whole = true,
-                .events_wait_for_all = true};
+                .events_wait_for_all = true,
+                .fusing = {.has_tickets = true, .has_partial_barriers = has_ptx}};
     }
     return {};
 }

@@ -3,6 +3,8 @@
 
 #include <clmulti/device_info.hpp>
 
+#include "common/fusing.hpp"
+
 namespace clmulti::detail {
 
 /// The defaults assume only what the specification promises.
@@ -45,6 +47,9 @@ struct Quirks {
     /// An event completes only after all work that was enqueued before it anywhere in its context;
     /// see Beacon.
     bool events_wait_for_all = false;
+    /// Asked for a program's binary, the driver compiles every kernel in it, launched or not.
+    bool binaries_are_costly = false;
+    Fusing fusing{};
 };
 
 Quirks quirks_of(const DeviceInfo& device);

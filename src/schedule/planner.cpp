@@ -16,11 +16,25 @@ std::string call_name(const Command& command) {
     return is_task ? "task" : "transfer";
 }
 
+/// Whether the command reads a buffer into the host memory that the buffer lives in.
+bool reads_in_place(const Command& command) {
+    const Access& source = command.accesses.front();
+    return std::ranges::any_of(source.buffer->replicas, [&](const auto& replica) {
+        return replica->device() == the_host &&
+               replica->at(source.range.begin).address() ==
+                   std::get<Read>(command.action).to.place.address();
+    });
+}
+
+template <class Action> bool is(const Command& command) {
+    return std::holds_alternative<Action>(command.action);
+}
+
 } // namespace
 
-Planned Planner::plan(const Command& command, std::optional<DeviceIndex> device) {
+Planned Planner::plan(const Command& command, DeviceIndex device, Fit& fit) {
     try {
-        return plan_or_throw(command, device);
+        return plan_or_throw(command, device, fit);
     } catch (const LostData& lost) {
         return plan_failure(command, lost.failure);
     } catch (const Error& error) {
@@ -30,103 +44,85 @@ Planned Planner::plan(const Command& command, std::optional<DeviceIndex> device)
     }
 }
 
-Planned Planner::plan_or_throw(const Command& command, std::optional<DeviceIndex> device) {
-    const auto& action = command.action;
-    if (std::holds_alternative<Launch>(action)) {
-        return plan_launch(command, device_for(command, device));
-    }
-    if (std::holds_alternative<std::monostate>(action)) {
+Planned Planner::plan_or_throw(const Command& command, DeviceIndex device, Fit& fit) {
+    if (is<std::monostate>(command)) {
         return StepId::None;
     }
-    if (std::holds_alternative<Read>(action)) {
+    if (is<Read>(command) && !reads_in_place(command)) {
         return plan_read(command);
     }
-    if (std::holds_alternative<Prefetch>(action)) {
-        return plan_prefetch(command.access_span(), device.value_or(the_host));
-    }
-    if (std::holds_alternative<std::shared_ptr<HostCall>>(action)) {
-        return plan_host_call(command);
-    }
-    if (std::holds_alternative<std::shared_ptr<NativeCall>>(action)) {
-        return plan_native_call(command, device_for(command, device));
-    }
-    return plan_store(command, device_for(command, device));
-}
 
-StepId Planner::finish(StepIds steps) {
-    const StepIds write_backs = residency_.finish(touches_);
+    // First the data must be where it is needed.
+    const auto* launch = std::get_if<Launch>(&command.action);
+    const Share* share = launch != nullptr ? launch->share.get() : nullptr;
+    const bool is_store = is<Write>(command) || is<Fill>(command) || is<Copy>(command);
+    const bool is_host_call = is<std::shared_ptr<HostCall>>(command);
+    const bool is_native_call = is<std::shared_ptr<NativeCall>>(command);
+    for (const Access& access : command.accesses) {
+        Residency::throw_if_lost(access);
+        if (share != nullptr && share->by_table) {
+            residency.return_to_svm(*access.buffer);
+        } else if (is_native_call) {
+            access.buffer->needs_plain = true;
+            update_home(*access.buffer);
+        }
+    }
+    Binding binding;
+    // The source of a copy stays where it is.
+    if (!residency.bind(is_store ? command.access_span().last(1) : command.access_span(),
+                        is_host_call ? memory_for_host_call(command) : device,
+                        share != nullptr && share->loose_pointers, fit, binding)) {
+        return std::nullopt;
+    }
+
+    StepIds steps;
+    if (launch != nullptr) {
+        steps = {gatherer_.add(command, device, binding.touches()).id};
+    } else if (is_store) {
+        steps = plan_store(command, binding);
+    } else if (is_host_call) {
+        steps = {plan_host_call(command, binding)};
+    } else if (is_native_call) {
+        steps = {plan_native_call(command, device, binding)};
+    } else {
+        // The data had only to be fetched.
+        steps = {window
+                     .add_step(Route::Nowhere, the_host, make_work(Join{}),
+                               window.dependencies_of(binding.touches()))
+                     .id};
+    }
+    const StepIds write_backs = residency.finish(binding);
     steps.insert(steps.end(), write_backs.begin(), write_backs.end());
     return last_of(steps);
 }
 
 StepId Planner::last_of(const StepIds& steps) {
-    return steps.size() == 1 ? steps.front() : window_.join({steps.data(), steps.size()}).id;
-}
-
-Step& Planner::add_step(Route route, DeviceIndex device, decltype(Work::what) what) {
-    window_.gather(touches_);
-    Step& step = window_.open(route, device, make_work(std::move(what)));
-    window_.commit(step, touches_);
-    return step;
-}
-
-Planned Planner::plan_launch(const Command& command, DeviceIndex device) {
-    const auto& launch = std::get<Launch>(command.action);
-    if (launch.share && launch.share->by_table) {
-        for (const Access& access : command.accesses) {
-            residency_.return_to_svm(*access.buffer);
-        }
-    }
-    if (!residency_.bind(command.access_span(), device,
-                         launch.share && launch.share->loose_pointers, touches_)) {
-        return std::nullopt;
-    }
-    return finish({add_launch(command, device).id});
+    return steps.size() == 1 ? steps.front() : window.join({steps.data(), steps.size()}).id;
 }
 
 /// A write, a fill or a copy: its last access is overwritten.
-Planned Planner::plan_store(const Command& command, DeviceIndex device) {
+StepIds Planner::plan_store(const Command& command, const Binding& binding) {
     const Access& source = command.accesses.front();
-    const Access& target = command.accesses.back();
-    Residency::throw_if_lost(source);
-    if (!residency_.bind({&target, 1}, device, false, touches_)) {
-        return std::nullopt;
-    }
-    const Endpoint to(*touches_.front().replica, target.range.begin);
-    if (std::holds_alternative<Copy>(command.action)) {
-        return finish(deliver(transfers_, *source.buffer, source.range, to));
+    const Touch& target = binding.touches().front();
+    const Endpoint to(*target.replica, target.range.begin);
+    if (is<Copy>(command)) {
+        return deliver(transfers, *source.buffer, source.range, to);
     }
     if (const auto* fill = std::get_if<Fill>(&command.action)) {
-        return finish({transfers_.fill(*fill, to, target.range.size())});
+        return {transfers.fill(*fill, to, target.range.size())};
     }
-    const Endpoint from(std::get<Write>(command.action).from);
-    return finish({transfers_.copy(from, to, target.range.size())});
+    return {
+        transfers.copy(Endpoint(std::get<Write>(command.action).from), to, target.range.size())};
 }
 
-Planned Planner::plan_read(const Command& command) {
+StepId Planner::plan_read(const Command& command) {
     const Access& source = command.accesses.front();
-    const HostBytes& to = std::get<Read>(command.action).to;
-    for (const auto& replica : source.buffer->replicas) {
-        if (replica->device() == the_host &&
-            replica->at(source.range.begin).address() == to.place.address()) {
-            return plan_prefetch(command.access_span(), the_host);
-        }
-    }
     Residency::throw_if_lost(source);
-    const StepId last = last_of(deliver(transfers_, *source.buffer, source.range, Endpoint(to)));
+    const Endpoint to(std::get<Read>(command.action).to);
+    const StepId last = last_of(deliver(transfers, *source.buffer, source.range, to));
     // The caller will wait for this, and should not have to wait for what follows on its lane.
-    window_.find(last)->wanted = true;
+    window.find(last)->wanted = true;
     return last;
-}
-
-Planned Planner::plan_prefetch(std::span<const Access> accesses, DeviceIndex device) {
-    if (!residency_.bind(accesses, device, false, touches_)) {
-        return std::nullopt;
-    }
-    window_.gather(touches_);
-    Step& step = window_.open(Route::Nowhere, the_host, make_work(Join{}));
-    window_.commit(step, {});
-    return step.id;
 }
 
 /// On a CPU device, data that is all there already is used in place.
@@ -142,31 +138,29 @@ DeviceIndex Planner::memory_for_host_call(const Command& command) const {
     return in_place && devices_[first->device()].svm_is_host_memory ? first->device() : the_host;
 }
 
-Planned Planner::plan_host_call(const Command& command) {
-    residency_.bind(command.access_span(), memory_for_host_call(command), false, touches_);
+StepId Planner::plan_host_call(const Command& command, const Binding& binding) {
+    const std::span<const Touch> touches = binding.touches();
     HostWork work{std::get<std::shared_ptr<HostCall>>(command.action), {}};
     work.arguments.resize(work.call->argument_bytes.size());
-    for (std::size_t i = 0; i < touches_.size(); ++i) {
+    for (std::size_t i = 0; i < touches.size(); ++i) {
         const Access& access = command.accesses[i];
-        work.arguments[access.parameter] = {touches_[i].replica->at(access.base).address(),
+        work.arguments[access.parameter] = {touches[i].replica->at(access.base).address(),
                                             work.call->argument_bytes[access.parameter]};
     }
-    return finish({add_step(Route::HostThread, the_host, std::move(work)).id});
+    return window
+        .add_step(Route::HostThread, the_host, make_work(std::move(work)),
+                  window.dependencies_of(touches), touches)
+        .id;
 }
 
-Planned Planner::plan_native_call(const Command& command, DeviceIndex device) {
-    for (const Access& access : command.accesses) {
-        access.buffer->needs_plain = true;
-        update_home(*access.buffer);
-    }
-    if (!residency_.bind(command.access_span(), device, false, touches_)) {
-        return std::nullopt;
-    }
+StepId Planner::plan_native_call(const Command& command, DeviceIndex device,
+                                 const Binding& binding) {
+    const std::span<const Touch> touches = binding.touches();
     const auto& call = std::get<std::shared_ptr<NativeCall>>(command.action);
     NativeWork work{call, call->arguments};
-    for (std::size_t i = 0; i < touches_.size(); ++i) {
+    for (std::size_t i = 0; i < touches.size(); ++i) {
         const Access& access = command.accesses[i];
-        const Place place = touches_[i].replica->at(access.base);
+        const Place place = touches[i].replica->at(access.base);
         const std::size_t element_bytes = call->element_bytes[access.parameter];
         if (place.offset % element_bytes != 0) {
             throw Error(fmt::format("buffer {} starts at byte {} of its cl_mem, which is not a "
@@ -176,9 +170,10 @@ Planned Planner::plan_native_call(const Command& command, DeviceIndex device) {
         work.arguments[access.parameter].memory = static_cast<_cl_mem*>(place.allocation);
         work.arguments[access.parameter].offset = place.offset / element_bytes;
     }
-    Step& step = add_step(Route::KernelLane, device, std::move(work));
-    placement_.note_planned(command, step);
-    return finish({step.id});
+    return window
+        .add_step(Route::KernelLane, device, make_work(std::move(work)),
+                  window.dependencies_of(touches), touches)
+        .id;
 }
 
 StepId Planner::plan_failure(const Command& command, const FailurePtr& failure) {
@@ -188,7 +183,7 @@ StepId Planner::plan_failure(const Command& command, const FailurePtr& failure) 
             update_home(*access.buffer);
         }
     }
-    Step& step = window_.join({});
+    Step& step = window.join({});
     step.failure = failure;
     return step.id;
 }

@@ -2,15 +2,12 @@
 
 namespace clmulti::detail {
 
-Scheduler::Scheduler(Devices devices, Allocator& allocator, const SchedulerSettings& settings)
-    : devices_(std::move(devices)), ledger_(devices_), window_(ledger_),
-      transfers_(devices_, allocator, window_, stats_),
-      residency_(devices_, allocator, window_, transfers_, stats_),
-      placement_(devices_, settings.repeatable),
-      planner_(devices_, window_, transfers_, residency_, placement_, settings),
-      graphs_(window_, residency_, placement_, planner_),
+Scheduler::Scheduler(PlanningContext context)
+    : context_(std::move(context)), ledger_(devices()), planner_(context_, ledger_, stats_),
+      placement_(devices(), context_.settings.repeatable), merger_(devices(), context_.forms),
+      graphs_(context_, ledger_, window_, planner_.residency, placement_, merger_),
       lane_ran_kernels_(ledger_.lanes().size()) {
-    stats_.launches_by_device.resize(devices_.size());
+    stats_.launches_by_device.resize(devices().size());
     ledger_.on_unblocked = [this](const Step& step) { placement_.note_unblocked(step); };
     ledger_.on_retire = [this](const Step& step) {
         if (on_retire) {
@@ -20,10 +17,16 @@ Scheduler::Scheduler(Devices devices, Allocator& allocator, const SchedulerSetti
 }
 
 bool Scheduler::plan(const Command& command) {
-    const bool is_ordinary = !ledger_.has_failures() && !on_ticket && graphs_.is_settled();
-    if (const Step* step = is_ordinary ? planner_.plan_resident_launch(command) : nullptr) {
-        window_.end_ticket(step->id);
-        return true;
+    const auto* launch = std::get_if<Launch>(&command.action);
+    if (launch != nullptr && !launch->share && !ledger_.has_failures() && !on_ticket) {
+        const DeviceIndex device =
+            command.device ? *command.device : placement_.usual_device(*launch);
+        if (const Step* step =
+                device != the_host ? planner_.plan_resident_launch(command, device) : nullptr) {
+            placement_.note_planned(command, *step);
+            window_.end_ticket(step->id);
+            return true;
+        }
     }
     return plan_any(command);
 }
@@ -40,7 +43,7 @@ bool Scheduler::plan(const Command& command) {
         on_ticket(advanced(window_.first_ticket(), window_.tickets()), *step);
     }
     window_.end_ticket(*step);
-    // A gate takes effect on admission, and so does all that a repeated run relies on.
+    // A gate takes effect on admission, and a graph has all the company that it needs.
     if (std::holds_alternative<Gate>(command.action) ||
         std::holds_alternative<GraphRun>(command.action)) {
         close();
@@ -57,7 +60,7 @@ void Scheduler::report_again(StepId id) const {
 }
 
 Planned Scheduler::plan_simple(const Command& command) {
-    if (transfers_.is_congested()) {
+    if (planner_.transfers.is_congested()) {
         return std::nullopt;
     }
     // A task may block until earlier work is done, as a receive does for another rank's send. So no
@@ -65,21 +68,44 @@ Planned Scheduler::plan_simple(const Command& command) {
     if (std::holds_alternative<std::shared_ptr<HostCall>>(command.action)) {
         close();
     }
-    return planner_.plan(command, command.device);
+    const bool is_placed = std::holds_alternative<Launch>(command.action) ||
+                           std::holds_alternative<std::shared_ptr<NativeCall>>(command.action);
+    const bool is_store = std::holds_alternative<Write>(command.action) ||
+                          std::holds_alternative<Fill>(command.action) ||
+                          std::holds_alternative<Copy>(command.action);
+    const DeviceIndex device = !command.device && (is_placed || is_store)
+                                   ? placement_.device_for(command)
+                                   : command.device.value_or(the_host);
+    const Planned planned = planner_.plan(command, device, fit_);
+    if (!planned) {
+        return std::nullopt;
+    }
+    fit_ = Fit::Generous;
+    if (const Step* step = window_.find(*planned); is_placed && step->route != Route::Nowhere) {
+        placement_.note_planned(command, *step);
+    }
+    return planned;
 }
 
 Planned Scheduler::plan_by_kind(const Command& command) {
     if (const auto* run = std::get_if<GraphRun>(&command.action)) {
-        return plan_graph_run(*run);
+        set_params(*run->graph, run->param_values);
+        const Planned whole = group_steps_ ? std::nullopt : graphs_.add_run(*run->graph);
+        if (!whole) {
+            return plan_each(run->graph->commands);
+        }
+        placement_.note_planned(*run->graph);
+        return whole;
     }
-    graphs_.settle();
     if (const auto* group = std::get_if<Group>(&command.action)) {
         return plan_each(*group->commands);
     }
     if (const auto* gate = std::get_if<Gate>(&command.action)) {
-        window_.gather({});
-        const StepId step = window_.open(Route::Outside, the_host, make_work(*gate)).id;
-        window_.exchange_gate(step);
+        const StepId step =
+            window_
+                .add_step(Route::Outside, the_host, make_work(*gate), window_.dependencies_of({}))
+                .id;
+        window_.set_gate(step);
         return step;
     }
     return plan_simple(command);
@@ -99,26 +125,25 @@ Planned Scheduler::plan_each(std::span<const Command> commands) {
     return all;
 }
 
-Planned Scheduler::plan_graph_run(const GraphRun& run) {
-    set_params(*run.graph, run.param_values);
-    if (group_steps_ || !graphs_.bind(run.graph, ledger_)) {
-        return plan_each(run.graph->commands);
-    }
-    close();
-    return graphs_.add_run(*run.graph);
-}
-
 void Scheduler::release(BufferState& buffer) {
-    graphs_.settle();
     placement_.forget(buffer);
-    residency_.release(buffer);
+    planner_.residency.release(buffer);
 }
 
 void Scheduler::close() {
     if (window_.empty()) {
         return;
     }
-    for (Step* step : ledger_.admit(window_.close())) {
+    ClosedWindow closed = window_.close();
+    for (const auto& step : closed.steps) {
+        if (auto* launches = std::get_if<Launches>(step->work.get())) {
+            if (launches->plan.empty()) {
+                merger_.merge(*launches, step->device, false);
+            }
+            merger_.note_admitted(*launches);
+        }
+    }
+    for (Step* step : ledger_.admit(std::move(closed))) {
         count(*step);
         admitted_.push_back(step);
     }
@@ -126,7 +151,6 @@ void Scheduler::close() {
 
 void Scheduler::forget_failures(const ByteSet& tickets_in_use) {
     constexpr std::size_t least_wear_between = 256;
-    graphs_.settle();
     std::size_t effort = 0;
     ByteSet spoilers;
     const auto keep_if_failed = [&](StepId step) {
@@ -135,7 +159,7 @@ void Scheduler::forget_failures(const ByteSet& tickets_in_use) {
             spoilers.add(Interval(number(step), number(step) + 1));
         }
     };
-    window_.for_each_use([&](const Uses& uses) { keep_if_failed(uses.writer); });
+    window_.for_each_use([&](const Uses& uses) { keep_if_failed(step_in(uses.writer)); });
     std::ranges::for_each(group_steps_.value_or(std::vector<StepId>()), keep_if_failed);
     effort += ledger_.forget_failures_except(std::move(spoilers), tickets_in_use);
     forget_at_ = ledger_.wear() + std::max(effort, least_wear_between);
@@ -143,8 +167,9 @@ void Scheduler::forget_failures(const ByteSet& tickets_in_use) {
 
 void Scheduler::count(const Step& step) {
     const Launches* launches = step.launches();
-    if (launches != nullptr ? !launches->kernel->is_users
-                            : !std::holds_alternative<NativeWork>(step.work->what)) {
+    const auto is_users = [](const LaunchList::Kernel& kernel) { return kernel.state->is_users; };
+    if (launches != nullptr ? std::ranges::none_of(launches->list.kernels, is_users)
+                            : !std::holds_alternative<NativeWork>(*step.work)) {
         return;
     }
     if (!lane_ran_kernels_[number(step.lane)]) {
@@ -154,20 +179,45 @@ void Scheduler::count(const Step& step) {
     if (launches == nullptr) {
         return;
     }
-    stats_.launches += launches->count;
-    stats_.launches_by_device[to_size(step.device)] += launches->count;
-    launches->kernel->counts.launches += launches->count;
-    stats_.driver_launches += launches->driver_launches();
-    if (launches->by_table() && launches->count > 1) {
-        ++stats_.batches;
-        stats_.batched_launches += launches->count;
-        launches->kernel->counts.batched += launches->count;
+    for (const LaunchList::Kernel& kernel : launches->list.kernels) {
+        kernel.state->counts += kernel.counts;
+        if (is_users(kernel)) {
+            stats_.launches += kernel.counts.launches;
+            stats_.launches_by_device[to_size(step.device)] += kernel.counts.launches;
+            stats_.batched_launches += kernel.counts.merged;
+        }
+    }
+    for (const DriverLaunch& launch : launches->plan) {
+        const auto* lone = std::get_if<Lone>(&launch);
+        if (lone == nullptr ||
+            launches->list.kernel_of(launches->list.members[lone->member]).is_users) {
+            count(launch);
+        }
     }
 }
 
-void Scheduler::note_started(const Step& step, double now) { placement_.note_started(step, now); }
+void Scheduler::count(const DriverLaunch& launch) {
+    const auto* fused = std::get_if<Fused>(&launch);
+    ++stats_.driver_launches;
+    stats_.batches += fused != nullptr || std::holds_alternative<Batch>(launch) ? 1 : 0;
+    if (fused != nullptr) {
+        constexpr std::array by_way{&Stats::fused_side_by_side, &Stats::fused_by_element,
+                                    &Stats::fused_by_group, &Stats::fused_by_tickets};
+        ++(stats_.*by_way.at(static_cast<std::size_t>(fused->way)));
+    }
+}
+
+void Scheduler::note_started(Step& step, double now) {
+    step.started_at = now;
+    step.started_at_once = step.unretired_needs == 0 && step.lane != LaneIndex::None &&
+                           ledger_.lanes()[step.lane].ended + 1 == step.position;
+    placement_.note_started(step, now);
+}
 
 void Scheduler::end(Step& step, const Sighting& sighting, FailurePtr failure) {
+    if (!failure) {
+        merger_.note_ended(step, sighting);
+    }
     placement_.note_ended(step, sighting);
     ledger_.end(step, std::move(failure));
     if (ledger_.live_steps() == 0) {

@@ -8,7 +8,7 @@ namespace clmulti::detail {
 /// It calls no driver and reads no clock. One thread at a time may use it.
 class Scheduler {
 public:
-    Scheduler(Devices devices, Allocator& allocator, const SchedulerSettings& settings);
+    explicit Scheduler(PlanningContext context);
 
     /// Adds the next command in program order to the open window. False means that it must be
     /// offered again after a close() and once steps have retired.
@@ -31,7 +31,7 @@ public:
     void forget_failures(const ByteSet& tickets_in_use);
 
     /// The executor reports here when it hands a step over and when it finds it ended.
-    void note_started(const Step& step, double now);
+    void note_started(Step& step, double now);
     void end(Step& step, const Sighting& sighting, FailurePtr failure = {});
     /// Observers: of each step as it retires, and of the step that each ticket ends with.
     std::function<void(const Step&)> on_retire;
@@ -40,8 +40,8 @@ public:
     const PerDevice<double>& shares(KernelState& kernel) const { return placement_.shares(kernel); }
     const Placement& placement() const { return placement_; }
 
-    const Devices& devices() const { return devices_; }
-    const Window& window() const { return window_; }
+    const Devices& devices() const { return context_.devices; }
+    const Window& window() const { return planner_.window; }
     Ledger& ledger() { return ledger_; }
     const Stats& stats() const { return stats_; }
 
@@ -51,18 +51,19 @@ private:
     Planned plan_simple(const Command& command);
     void report_again(StepId id) const;
     Planned plan_each(std::span<const Command> commands);
-    Planned plan_graph_run(const GraphRun& run);
     void count(const Step& step);
+    void count(const DriverLaunch& launch);
 
-    Devices devices_;
+    const PlanningContext context_;
     Stats stats_;
     Ledger ledger_;
-    Window window_;
-    Transfers transfers_;
-    Residency residency_;
-    Placement placement_;
     Planner planner_;
+    Window& window_ = planner_.window;
+    Placement placement_;
+    Merger merger_;
     GraphPlanner graphs_;
+    /// Of the command that is being planned, from one try to the next.
+    Fit fit_ = Fit::Generous;
     std::uint64_t forget_at_ = 0;
     std::vector<Step*> admitted_;
     std::vector<bool> lane_ran_kernels_;

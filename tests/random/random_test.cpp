@@ -52,7 +52,7 @@ protected:
         settings.refuse_pinned = has("no_pinning");
         settings.dependants = has("heedless") ? strict::Dependants::Run : strict::Dependants::Fail;
         if (has("lone_failures")) {
-            settings.dependants = strict::Dependants::RunInItsQueueToo;
+            settings.dependants = strict::Dependants::RunInItsQueue;
         }
         if (has("gpu") || has("nvidia")) {
             settings.pose = has("gpu") ? strict::Pose::UnknownGpu : strict::Pose::Nvidia;
@@ -131,7 +131,7 @@ const auto configurations = testing::Values(
     "strict_two_repeatable", "strict_two_no_svm", "strict_two_gpu_threads",
     "strict_two_contexts_nvidia", "strict_two_contexts_evicting",
     "strict_two_contexts_no_svm_no_pinning", "strict_two_vendors", "strict_failing_commands",
-    "strict_two_gpu_heedless_failing_commands", "strict_no_svm_lone_failures_failing_commands",
+    "strict_two_gpu_heedless_failing_commands", "strict_gpu_lone_failures_failing_commands",
     "strict_nvidia_failing_commands", "strict_two_contexts_evicting_failing_calls");
 
 INSTANTIATE_TEST_SUITE_P(In, RandomPrograms, configurations,

@@ -61,7 +61,7 @@ TEST_F(Batches, WaitForTheBatchedForm) {
     rig.submit(shaped(rig.kernel, 8));
     rig.submit(shaped(rig.kernel, 8));
     EXPECT_EQ(driver_launches(), 2U);
-    EXPECT_GT(rig.kernel.counts.no_batched_form, 0U);
+    EXPECT_EQ(rig.unfinished().size(), 2U);
 }
 
 TEST_F(Batches, KeepTheLocalSizeThatAKernelCanSee) {
@@ -72,7 +72,8 @@ TEST_F(Batches, KeepTheLocalSizeThatAKernelCanSee) {
     rig.submit(shaped(kernel, Range(96).local(32)));
     rig.submit(shaped(kernel, Range(480).local(48)));
     EXPECT_EQ(driver_launches(), 2U);
-    EXPECT_EQ(rig.step(first).launches()->batch_local, (Range::Sizes{48, 1, 1}));
+    EXPECT_EQ(std::get<Batch>(rig.step(first).launches()->plan.at(0)).local,
+              (Range::Sizes{48, 1, 1}));
 }
 
 TEST_F(Batches, ShareOneConstantPointer) {
@@ -120,57 +121,27 @@ TEST_F(Batches, OfSmallTransfersFormToo) {
     }
 }
 
-class Chains : public Batches {
-protected:
-    Ticket add_links(int count) {
-        Ticket last{};
-        for (int i = 0; i < count; ++i) {
-            last = rig.launch(x, y, 1);
-        }
-        return last;
-    }
-};
-
-TEST_F(Chains, ThatAreLongShareStepsButNoDriverLaunch) {
-    add_links(100);
-    EXPECT_EQ(driver_launches(), 100U);
-    EXPECT_LT(rig.unfinished().size(), 25U);
-    EXPECT_EQ(rig.stats().batches, 0U);
-    EXPECT_EQ(rig.read(y), Bytes(unit, 2 + 2 * 100));
-}
-
-TEST_F(Chains, LetAReaderSeeTheLinkThatItFollows) {
-    BufferState& z = rig.filled(0);
-    add_links(20);
-    rig.submit(copy_of(y, z));
-    add_links(20);
-    EXPECT_EQ(rig.unordered_conflict(), "");
-    EXPECT_EQ(rig.read(z), Bytes(unit, 2 + 2 * 20));
-}
-
-TEST_F(Chains, DoNotSpoilALaunchThatOverwritesTheirResult) {
-    const Ticket first = add_links(1);
-    add_links(20);
-    rig.launch({}, y, 0);
-    rig.fail(first);
-    EXPECT_EQ(rig.read(y), Bytes(unit, 1));
-}
-
 class BatchTables : public Batches {
 protected:
     /// A member's `y` pointer, and one of its work-groups.
     using WorkGroup = std::pair<Word, std::array<std::size_t, 3>>;
 
+    static BatchTable table_of(const Launches& launches) {
+        const auto* batch = std::get_if<Batch>(&launches.plan.at(0));
+        return batch != nullptr ? BatchTable(launches.list, batch->members, batch->local, 0)
+                                : BatchTable(launches.list, std::get<Portion>(launches.plan[0]), 0);
+    }
+
     /// How often the table runs each group that lies inside its member's range.
     static std::map<WorkGroup, int> groups_run(const Launches& launches) {
-        const BatchTable layout(launches, launches.batch_local, 0);
+        const BatchTable layout = table_of(launches);
         std::vector<Word> table(layout.word_count());
         layout.write(table.data());
-        const Range::Sizes& local = launches.batch_local;
-        const std::size_t width = layout.global_size()[0] / local[0];
-        const std::size_t height = layout.global_size()[1] / local[1];
+        const Range::Sizes local = layout.range().local_size();
+        const std::size_t width = layout.range().global_size()[0] / local[0];
+        const std::size_t height = layout.range().global_size()[1] / local[1];
         std::map<WorkGroup, int> runs;
-        for (std::size_t r = 0; r < layout.global_size()[2] / local[2]; ++r) {
+        for (std::size_t r = 0; r < layout.range().global_size()[2] / local[2]; ++r) {
             const Word* row = &table.at(r * (row_header_words + FakeKernel::ArgumentCount));
             RowHeader header{};
             std::memcpy(&header, row, sizeof header);
@@ -188,7 +159,7 @@ protected:
     }
 
     static Range::Sizes global_size_of(const Launches& launches) {
-        return BatchTable(launches, launches.batch_local, 0).global_size();
+        return table_of(launches).range().global_size();
     }
 
     static bool each_once(const std::map<WorkGroup, int>& runs) {
@@ -227,12 +198,12 @@ TEST_F(BatchTables, RunEveryGroupOfUnequalMembersExactlyOnce) {
                        : Range(1 + random() % scale, 1 + random() % scale, 1 + random() % 3);
         });
         const Launches& batch = batch_of(ranges);
-        ASSERT_EQ(batch.count, ranges.size());
+        ASSERT_EQ(batch.list.members.size(), ranges.size());
+        const Range::Sizes local = table_of(batch).range().local_size();
         std::size_t groups = 0;
         for (const Range& range : ranges) {
             const Range::Sizes& size = range.global_size();
-            groups += divide_up(size[0], batch.batch_local[0]) *
-                      divide_up(size[1], batch.batch_local[1]) * size[2];
+            groups += divide_up(size[0], local[0]) * divide_up(size[1], local[1]) * size[2];
         }
         const std::map<WorkGroup, int> runs = groups_run(batch);
         EXPECT_EQ(runs.size(), groups) << "round " << round;
@@ -250,7 +221,7 @@ TEST_F(BatchTables, RunOnlyTheShareOfASplitLaunchHoweverTall) {
         EXPECT_EQ(runs.begin()->first.second[1], 2U);
         EXPECT_EQ(runs.rbegin()->first.second[1], 2 + groups - 1);
         EXPECT_TRUE(runs.size() == groups && each_once(runs));
-        EXPECT_LE(global_size_of(share)[1] / share.batch_local[1], 65'535U);
+        EXPECT_LE(global_size_of(share)[1] / table_of(share).range().local_size()[1], 65'535U);
     }
 }
 

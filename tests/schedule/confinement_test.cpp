@@ -32,7 +32,7 @@ struct Team {
     bool replays() {
         machine.submit(launches.front());
         machine.close();
-        const bool repeats = machine.unfinished().back()->work->repeats;
+        const bool repeats = machine.unfinished().back()->repeats;
         machine.finish();
         return repeats;
     }

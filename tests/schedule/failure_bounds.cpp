@@ -20,7 +20,7 @@ FailureBounds::FailureBounds(Rig& rig) {
 }
 
 void FailureBounds::add(const Step& step) {
-    const std::optional<Ticket> run = step.work->repeats ? step.window : std::nullopt;
+    const std::optional<Ticket> run = step.repeats ? step.window : std::nullopt;
     if (!run || units_.empty() || units_.back().run != run) {
         units_.emplace_back().run = run;
     }
@@ -37,7 +37,7 @@ void FailureBounds::add(const Step& step) {
             own.read.add(target);
         }
     }
-    if (const auto* task = std::get_if<HostWork>(&step.work->what)) {
+    if (const auto* task = std::get_if<HostWork>(step.work.get())) {
         for (const std::span<std::byte> bytes : task->arguments) {
             own.read.add(addresses_from(bytes.data(), bytes.size()));
             own.written.add(addresses_from(bytes.data(), bytes.size()));

@@ -121,7 +121,7 @@ TEST_F(Graphs, NeverGiveTheBatchedFormAPlainBuffer) {
     rig.run(split);
     rig.close();
     for (const Step* step : rig.unfinished()) {
-        EXPECT_TRUE(step->launches() == nullptr || step->launches()->plain.empty());
+        EXPECT_TRUE(step->launches() == nullptr || step->launches()->list.plain.empty());
     }
     EXPECT_EQ(rig.read(x), Bytes(unit, 4));
 }

@@ -53,7 +53,7 @@ TEST_F(Replicas, AreNamedOnlyByTheirOwnDevicesQueues) {
     rig.close();
     std::size_t svm_ends = 0;
     for (const Step* step : rig.unfinished()) {
-        const auto* moves = std::get_if<Moves>(&step->work->what);
+        const auto* moves = std::get_if<Moves>(step->work.get());
         for (const Move& move : moves != nullptr ? moves->moves : std::vector<Move>()) {
             for (const Place& end : {move.from, move.to}) {
                 svm_ends += end.kind == MemoryKind::Svm ? 1 : 0;
@@ -96,7 +96,7 @@ TEST_F(Replicas, MoveIntoAPlainBufferForANativeTask) {
     launch_on(0, {}, x);
     const Step& task = rig.step(rig.submit(on(0, native_task_of(x))));
     const auto* memory = reinterpret_cast<const std::uint8_t*>(
-        std::get<NativeWork>(task.work->what).arguments.front().memory);
+        std::get<NativeWork>(*task.work).arguments.front().memory);
     rig.finish();
     EXPECT_EQ(Bytes(memory, memory + unit), Bytes(unit, 1));
     EXPECT_EQ(rig.allocator.free_bytes(device_at(0)), roomy_device.capacity_bytes - unit);

@@ -1,7 +1,5 @@
 #include "rig.hpp"
 
-#include "common/batch_row.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,11 +9,40 @@
 namespace clmulti::detail::simulation {
 namespace {
 
-Place pointer_of(const Launches& launches, const Word* words, FakeKernel::Argument argument) {
-    const auto plain = std::ranges::find(launches.plain, argument, &PlainArgument::parameter);
-    return plain != launches.plain.end()
-               ? plain->pointer
-               : Place::on_host(std::bit_cast<void*>(static_cast<std::uintptr_t>(words[argument])));
+Operation operation_of(const LaunchList& list, MemberIndex index) {
+    const Member& member = list.members[index];
+    const std::span<const Word> words = list.words_of(member);
+    const auto pointer = [&](FakeKernel::Argument argument) {
+        const std::span<const PlainArgument> all = list.plain_of(index);
+        const auto plain = std::ranges::find(all, argument, &PlainArgument::parameter);
+        return plain != all.end() ? plain->pointer
+                                  : Place::on_host(std::bit_cast<void*>(
+                                        static_cast<std::uintptr_t>(words[argument])));
+    };
+    return {
+        {pointer(FakeKernel::X), pointer(FakeKernel::Y), list.range_of(member).global_size()[0]},
+        words[FakeKernel::Factor]};
+}
+
+/// Its members, in the least likely order that it allows.
+std::vector<MemberIndex> members_of(const DriverLaunch& launch) {
+    if (const auto* batch = std::get_if<Batch>(&launch)) {
+        return {batch->members.rbegin(), batch->members.rend()};
+    }
+    const auto* fused = std::get_if<Fused>(&launch);
+    if (fused == nullptr) {
+        const auto* lone = std::get_if<Lone>(&launch);
+        return {lone != nullptr ? lone->member : std::get<Portion>(launch).member};
+    }
+    std::vector<MemberIndex> members = fused->members;
+    std::uint32_t begin = 0;
+    for (const std::uint32_t end : fused->ends) {
+        std::reverse(members.begin() + std::exchange(begin, end), members.begin() + end);
+    }
+    if (fused->way == Way::OwnElement || fused->way == Way::OneGroup) {
+        std::ranges::reverse(members);
+    }
+    return members;
 }
 
 void carry_out(const Operation& operation) {
@@ -49,7 +76,7 @@ Footprint memory_used_by(const Step& step) {
         footprint.read.push_back(addresses_of(each.from, each.period != 0 ? 1 : each.bytes));
         footprint.written.push_back(addresses_of(each.to, each.bytes));
     }
-    if (const auto* task = std::get_if<HostWork>(&step.work->what)) {
+    if (const auto* task = std::get_if<HostWork>(step.work.get())) {
         for (const std::span<std::byte> bytes : task->arguments) {
             footprint.written.push_back(addresses_of(Place::on_host(bytes.data()), bytes.size()));
         }
@@ -68,24 +95,17 @@ bool writes_into(const Footprint& writer, const Footprint& other) {
 
 std::vector<Operation> operations_of(const Step& step) {
     std::vector<Operation> operations;
-    if (const auto* moves = std::get_if<Moves>(&step.work->what)) {
+    if (const auto* moves = std::get_if<Moves>(step.work.get())) {
         for (const Move& move : moves->moves) {
             operations.push_back({move});
         }
-    } else if (const Launches* launches = step.launches()) {
-        for (std::size_t at = 0; at < launches->rows.size();
-             at += row_header_words + FakeKernel::ArgumentCount) {
-            RowHeader header{};
-            std::memcpy(&header, &launches->rows[at], sizeof header);
-            const Word* words = &launches->rows[at + row_header_words];
-            operations.push_back({{pointer_of(*launches, words, FakeKernel::X),
-                                   pointer_of(*launches, words, FakeKernel::Y), header.size[0]},
-                                  words[FakeKernel::Factor]});
-        }
-    }
-    // Only the links of a chain may rely on their order.
-    if (step.launches() == nullptr || step.launches()->by_table()) {
         std::ranges::reverse(operations);
+    } else if (const Launches* launches = step.launches()) {
+        for (const DriverLaunch& launch : launches->plan) {
+            for (const MemberIndex member : members_of(launch)) {
+                operations.push_back(operation_of(launches->list, member));
+            }
+        }
     }
     return operations;
 }
@@ -214,7 +234,7 @@ FailurePtr Rig::fail(Ticket ticket) {
 void Rig::complete(Step& step) {
     if (!step.failure) {
         std::ranges::for_each(operations_of(step), carry_out);
-        if (const auto* task = std::get_if<HostWork>(&step.work->what)) {
+        if (const auto* task = std::get_if<HostWork>(step.work.get())) {
             task->call->task(task->arguments);
         }
     }

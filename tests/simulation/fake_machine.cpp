@@ -15,7 +15,18 @@ Signature FakeKernel::usual_signature() {
             .required_local = {},
             .sees_groups = false,
             .sees_extent = false,
-            .has_program_state = false};
+            .has_program_state = false,
+            .prints = false,
+            .has_barriers = false,
+            .has_local_variables = false};
+}
+
+std::shared_ptr<FusedForm>
+FakeForms::fuse(std::span<const std::shared_ptr<KernelState>> /*kernels*/, DeviceIndex /*device*/) {
+    const auto& form = fused.emplace_back(std::make_shared<FusedForm>());
+    form->max_group_size = 256;
+    form->state = new_state;
+    return form;
 }
 
 FakeAllocator::FakeAllocator(const Devices& devices) {
@@ -64,11 +75,10 @@ Command launch_of(FakeKernel& kernel, const Slice& x, const Slice& y, Word facto
 }
 
 FakeMachine::FakeMachine(const Devices& devices, const SchedulerSettings& settings)
-    : allocator(devices), scheduler(devices, allocator, settings) {}
+    : allocator(devices), scheduler({devices, allocator, forms, settings}) {}
 
 FakeKernel& FakeMachine::new_kernel(Signature signature) {
-    return *kernels_.emplace_back(
-        std::make_shared<FakeKernel>(std::move(signature), scheduler.devices().size()));
+    return *kernels_.emplace_back(std::make_shared<FakeKernel>(std::move(signature)));
 }
 
 BufferState& FakeMachine::new_buffer(std::size_t bytes) {

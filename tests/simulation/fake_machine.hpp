@@ -16,9 +16,27 @@ public:
     static Signature usual_signature();
 
     using KernelState::KernelState;
-    std::size_t batched_group_limit(DeviceIndex) override { return group_limit; }
 
+    /// Of its batched form, and as KernelForms::fusion_family().
     std::size_t group_limit = 256;
+    std::size_t family = 0;
+};
+
+/// Compiles nothing. Every kernel must be a FakeKernel.
+class FakeForms final : public KernelForms {
+public:
+    std::size_t batched_group_limit(KernelState& kernel, DeviceIndex /*device*/) override {
+        return static_cast<FakeKernel&>(kernel).group_limit;
+    }
+    std::size_t fusion_family(KernelState& kernel, DeviceIndex /*device*/) override {
+        return static_cast<FakeKernel&>(kernel).family;
+    }
+    std::shared_ptr<FusedForm> fuse(std::span<const std::shared_ptr<KernelState>> kernels,
+                                    DeviceIndex device) override;
+
+    /// The state that new forms have, and all that have been asked for.
+    FusedForm::State new_state = FusedForm::State::Ready;
+    std::vector<std::shared_ptr<FusedForm>> fused;
 };
 
 /// Gives host memory for every kind of storage, up to each device's capacity.
@@ -84,6 +102,7 @@ public:
     void end(Step& step, FailurePtr failure = {});
 
     FakeAllocator allocator;
+    FakeForms forms;
     Scheduler scheduler;
     /// Sees each step as it is handed over, in that order.
     std::function<void(const Step&)> on_start = [](const Step&) {};

@@ -16,9 +16,10 @@ double TimedMachine::seconds_for(const Step& step) const {
     constexpr double overhead = 5e-6;
     constexpr double bytes_per_second = 12e9;
     if (const Launches* launches = step.launches()) {
-        return overhead + static_cast<double>(launches->work_items) / rates[step.device];
+        return overhead * static_cast<double>(launches->plan.size()) +
+               static_cast<double>(launches->work_items) / rates[step.device];
     }
-    const auto* moves = std::get_if<Moves>(&step.work->what);
+    const auto* moves = std::get_if<Moves>(step.work.get());
     return overhead + (moves != nullptr ? static_cast<double>(moves->bytes) / bytes_per_second : 0);
 }
 

@@ -115,7 +115,7 @@ INSTANTIATE_TEST_SUITE_P(
                     Setting{"two_contexts_without_svm", {.hide_svm = true}, true, true},
                     Setting{"nvidia", {.pose = strict::Pose::Nvidia}},
                     Setting{"a_driver_that_fails_commands_alone",
-                            {.dependants = strict::Dependants::RunInItsQueueToo}}),
+                            {.dependants = strict::Dependants::RunInItsQueue}}),
     [](const auto& test) { return test.param.name; });
 
 } // namespace

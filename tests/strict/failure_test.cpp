@@ -71,9 +71,9 @@ TEST_P(FailedCommand, LeavesItsInputAndIsCuredByOverwriting) {
 
 INSTANTIATE_TEST_SUITE_P(Dependants, FailedCommand,
                          testing::Values(strict::Dependants::Fail, strict::Dependants::Run,
-                                         strict::Dependants::RunInItsQueueToo),
+                                         strict::Dependants::RunInItsQueue),
                          [](const auto& test) {
-                             return (std::array{"fail", "run", "all_run"}.at(test.index));
+                             return (std::array{"fail", "run", "run_in_queue"}.at(test.index));
                          });
 
 TEST(FailedContext, IsSeenWithoutAnyEvent) {

@@ -9,6 +9,8 @@ using namespace clmulti;
 using namespace support;
 
 inline constexpr std::size_t n = 256;
+/// Enough for the library to take slow_copy for slow, and give it a queue to itself.
+inline constexpr std::uint32_t many_turns = 20'000;
 
 /// One launch is one command here, so that a test can hold or fail it.
 inline Options unbatched() {

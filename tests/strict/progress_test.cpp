@@ -11,7 +11,7 @@ protected:
 
     Event start_held(const Words& x, const Words& y) {
         driver.hold("slow_copy");
-        Event held = rt.launch(slow_copy, n, x, y, 1);
+        Event held = rt.launch(slow_copy, n, x, y, many_turns);
         EXPECT_TRUE(driver.await_held());
         return held;
     }
@@ -77,7 +77,7 @@ TEST_P(HeldWork, AForkAndJoinFinishesBesideIt) {
     const Event held = start_held(resident(ramp(n)), resident(Values(n)));
     rt.launch(add, n, root, 1);
     for (const Words& branch : branches) {
-        rt.launch(slow_copy, n, root, branch, 1);
+        rt.launch(slow_copy, n, root, branch, many_turns);
     }
     for (const Words& branch : branches) {
         rt.launch(fold, n, branch, root, 1);

@@ -22,8 +22,8 @@ enum class Dependants : std::uint8_t {
     Fail,
     /// Those in other queues run.
     Run,
-    /// All run, and markers complete, so only its own event shows the failure.
-    RunInItsQueueToo,
+    /// Only those that name its event fail. The rest of its queue runs, and markers complete.
+    RunInItsQueue,
 };
 
 struct Settings {

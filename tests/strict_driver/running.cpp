@@ -51,9 +51,9 @@ bool Machine::may_run(const Command& command) const {
 
 bool Machine::follows_failure(const Command& command) const {
     return dead_contexts.contains(command.context) ||
-           (settings.dependants != Dependants::RunInItsQueueToo && command.previous &&
+           (settings.dependants != Dependants::RunInItsQueue && command.previous &&
             command.previous->failed()) ||
-           (settings.dependants == Dependants::Fail &&
+           (settings.dependants != Dependants::Run &&
             std::ranges::any_of(command.waits, &Command::failed));
 }
 

@@ -102,6 +102,7 @@ void MoveKernels::move_rows(const Enqueuer& to, cl_mem table, std::size_t rows,
     KernelCall call;
     call.memory(table);
     call.number(rows);
+    call.needs(to.last_event());
     call.reaches(allocations);
     enqueue(to, call, &Compiled::rows, rows);
 }

@@ -1,32 +1,37 @@
-// Enqueues a step's launches: a batch as the kernel's batched form, others as they are.
+// Enqueues the driver launches of a step. Each kind has an encoder of its own.
 #pragma once
 
 #include "execute/copy/move_kernels.hpp"
 #include "execute/launch/variant_guard.hpp"
-#include "schedule/model/kernel_state.hpp"
+#include "schedule/merge/kernel_forms.hpp"
 
 namespace clmulti::detail {
 
-/// Every KernelState that reaches the executor is one of these.
-class RunnableKernel final : public KernelState {
+/// Answers the scheduler's questions from the kernels as they were built.
+class BuiltForms final : public KernelForms {
 public:
-    RunnableKernel(std::shared_ptr<BuiltKernel> kernel, std::size_t device_count)
-        : KernelState(kernel->signature(), device_count), built(std::move(kernel)) {}
+    explicit BuiltForms(const Topology& topology) : topology_(topology) {}
 
-    std::size_t batched_group_limit(DeviceIndex device) override;
+    std::size_t batched_group_limit(KernelState& kernel, DeviceIndex device) override;
+    std::size_t fusion_family(KernelState& kernel, DeviceIndex device) override;
+    std::shared_ptr<FusedForm> fuse(std::span<const std::shared_ptr<KernelState>> kernels,
+                                    DeviceIndex device) override;
 
-    const std::shared_ptr<BuiltKernel> built;
-    KernelObjects objects;
+private:
+    const Topology& topology_;
 };
 
 /// A job that compiles what the step's commands need, or null if there is nothing left to compile.
 std::function<void()> compile_needed(const Step& step, const OpenDevice& device,
                                      MoveKernels& kernels);
 
-/// What VariantGuard must know of the step's driver launches.
-std::vector<VariantGuard::Shape> shapes_of(const Step& step, const OpenDevice& device);
+/// What VariantGuard must know of the driver launches.
+std::vector<VariantGuard::Shape> shapes_of(const Launches& launches, const OpenDevice& device);
 
-/// `work` holds Launches.
-void enqueue_launches(const Enqueuer& to, MoveKernels& kernels, Work& work);
+/// With `keeps_tables`, what is uploaded stays in the plan, for the next run of a graph.
+void enqueue_launches(const Enqueuer& to, MoveKernels& kernels, Launches& launches,
+                      bool keeps_tables);
+/// For after a failure, which may have been that of their upload.
+void drop_tables(Launches& launches);
 
 } // namespace clmulti::detail

@@ -4,7 +4,6 @@
 #include "execute/enqueuer.hpp"
 #include "execute/queues/alarm.hpp"
 #include "execute/queues/beacon.hpp"
-#include "schedule/placement/sampler.hpp"
 
 #include <deque>
 #include <map>
@@ -39,6 +38,8 @@ public:
     bool is_open() const { return queue_() != nullptr; }
     void open(cl::CommandQueue queue, std::optional<Beacon> beacon);
     cl_command_queue queue() const { return queue_(); }
+    /// For Enqueuer::queue_scratch(). It goes with the queue.
+    cl::Buffer& scratch() { return scratch_; }
     bool has_events() const { return !beacon_; }
 
     /// Makes all later commands follow these events.
@@ -96,6 +97,7 @@ private:
     void take(std::size_t count, Progress& progress);
 
     cl::CommandQueue queue_;
+    cl::Buffer scratch_;
     std::optional<Beacon> beacon_;
     std::deque<IssuedStep> issued_;
     std::deque<Mark> marks_;

@@ -63,7 +63,7 @@ void Timeline::note_retired(const Step& step) {
     Span all;
     for (const Need& need : step.needs) {
         const Span part = span_of(need.step);
-        if (part.end > 0 && std::get<Join>(step.work->what).spans_needs) {
+        if (part.end > 0 && std::get<Join>(*step.work).spans_needs) {
             all = all.end > 0 ? Span{std::min(all.begin, part.begin), std::max(all.end, part.end)}
                               : part;
         }

@@ -81,16 +81,16 @@ void TraceFile::add(const Step& step, Span span) {
     const Track track = track_for(step, span);
     nlohmann::json event{{"ph", "X"},
                          {"name", describe(*step.work)},
-                         {"cat", std::holds_alternative<Moves>(step.work->what) ? "copy" : "task"},
+                         {"cat", std::holds_alternative<Moves>(*step.work) ? "copy" : "task"},
                          {"dur", (span.end - span.begin) * microseconds}};
     if (const Launches* launches = step.launches()) {
-        const Signature& signature = launches->kernel->signature;
+        // While commands are timed, a step has launches of one kernel only.
+        const Signature& signature = launches->list.kernels.front().state->signature;
+        const std::size_t count = launches->list.members.size();
         event["cat"] = "kernel";
-        event["name"] = launches->count == 1
-                            ? signature.name
-                            : fmt::format("{} x {}", signature.name, launches->count);
+        event["name"] = count == 1 ? signature.name : fmt::format("{} x {}", signature.name, count);
         event["args"] = {{"kernel", signature.name},
-                         {"batch_size", launches->count},
+                         {"batch_size", count},
                          {"work_items", launches->work_items}};
         for (const Need& need : step.needs) {
             if (need.parameter < signature.parameters.size()) {

@@ -77,15 +77,15 @@ void Residency::throw_if_lost(const Access& access) {
 }
 
 bool Residency::bind_slowly(std::span<const Access> accesses, DeviceIndex device,
-                            bool loose_pointers, std::vector<Touch>& touches) {
+                            bool loose_pointers, Fit& fit, Binding& binding) {
     ++clock_;
     std::ranges::for_each(accesses, throw_if_lost);
     const std::vector<Demand> demands = demands_of(accesses, loose_pointers);
-    if (!provide_all(demands, device)) {
+    if (!provide_all(demands, device, fit)) {
         return false;
     }
-    for (std::size_t i = 0; i < accesses.size(); ++i) {
-        const Access& access = accesses[i];
+    binding = {{}, false};
+    for (const Access& access : accesses) {
         BufferState& buffer = *access.buffer;
         const auto demand = std::ranges::lower_bound(
             demands, buffer.id, {}, [](const Demand& each) { return each.buffer->id; });
@@ -96,9 +96,9 @@ bool Residency::bind_slowly(std::span<const Access> accesses, DeviceIndex device
         if (zero_all || access.mode != Mode::Overwrite) {
             make_valid(transfers_, replica, zero_all ? replica.extent : access.range);
         }
-        touches[i] = {&replica, access.range, access.mode, access.parameter, false, access.stripes};
+        binding.list.push_back(
+            {&replica, access.range, access.mode, access.parameter, false, access.stripes});
     }
-    all_at_home_ = false;
     return true;
 }
 
@@ -146,25 +146,22 @@ std::size_t Residency::mark_in_use(std::span<const Demand> demands, DeviceIndex 
     return whole_bytes;
 }
 
-bool Residency::provide_all(std::span<const Demand> demands, DeviceIndex device) {
+bool Residency::provide_all(std::span<const Demand> demands, DeviceIndex device, Fit& fit) {
     if (device == the_host) {
         for (const Demand& demand : demands) {
             host_replica(*demand.buffer, MemoryKind::Pinned).last_use = clock_;
         }
         return true;
     }
-    const bool tight = tight_ == std::pair(device, clock_ - 1);
     const std::size_t whole_bytes = mark_in_use(demands, device);
     const DeviceTraits& traits = devices_[device];
     const std::size_t& returning = *memory_[device].returning_bytes;
     for (const Demand& demand : demands) {
         const ByteRange extent =
-            tight ? tight_extent(demand)
-                  : generous_extent(demand, device, whole_bytes <= traits.capacity_bytes);
+            fit == Fit::Tight
+                ? tight_extent(demand)
+                : generous_extent(demand, device, whole_bytes <= traits.capacity_bytes);
         while (existing(demand, device) == nullptr) {
-            if (tight) {
-                tight_ = {device, clock_};
-            }
             if (returning > most_returning_bytes) {
                 return false;
             }
@@ -176,11 +173,11 @@ bool Residency::provide_all(std::span<const Demand> demands, DeviceIndex device)
                 return false;
             }
             if (!evicted) {
+                fit = Fit::Tight;
                 return provide_tightly(demands, device);
             }
         }
     }
-    tight_.reset();
     return true;
 }
 
@@ -194,10 +191,8 @@ bool Residency::provide_tightly(std::span<const Demand> demands, DeviceIndex dev
         }
     }
     if (*memory_[device].returning_bytes > 0) {
-        tight_ = {device, clock_};
         return false;
     }
-    tight_.reset();
     for (const Demand& demand : demands) {
         if (existing(demand, device) == nullptr &&
             create(*demand.buffer, tight_extent(demand), device, true) == nullptr) {

@@ -24,26 +24,37 @@ struct LostData {
     FailurePtr failure;
 };
 
+/// The replica that serves each access of one command.
+struct Binding {
+    SmallVector<Touch, 6> list;
+    /// Each is the only valid copy of what it serves, so writing it outdates no other.
+    bool is_at_home = true;
+
+    std::span<const Touch> touches() const { return {list.data(), list.size()}; }
+};
+
+/// How large new replicas are made. Once a command has had to make do with the smallest, it must
+/// go on doing so when it tries again, or it would evict its own data for ever.
+enum class Fit : std::uint8_t { Generous, Tight };
+
 class Residency {
 public:
     Residency(const Devices& devices, Allocator& allocator, Window& window, Transfers& transfers,
               Stats& stats);
 
-    /// Fills `touches` with a replica on `device` for each access, and plans the transfers that
-    /// make them current. False means that memory is on its way back: try again when steps have
-    /// retired. Throws an Error when there will be no room.
-    bool bind(std::span<const Access> accesses, DeviceIndex device, bool loose_pointers,
-              std::vector<Touch>& touches) {
-        return bind_at_home(accesses, device, touches) ||
-               bind_slowly(accesses, device, loose_pointers, touches);
+    /// Finds a replica on `device` for each access, and plans the transfers that make them current.
+    /// False means that memory is on its way back: try again when steps have retired. Throws an
+    /// Error when there will be no room.
+    bool bind(std::span<const Access> accesses, DeviceIndex device, bool loose_pointers, Fit& fit,
+              Binding& binding) {
+        return bind_at_home(accesses, device, binding) ||
+               bind_slowly(accesses, device, loose_pointers, fit, binding);
     }
 
     /// The same if every buffer is at home on the device or ready there, and otherwise false.
-    bool bind_at_home(std::span<const Access> accesses, DeviceIndex device,
-                      std::vector<Touch>& touches) {
-        touches.resize(accesses.size());
-        for (std::size_t i = 0; i < accesses.size(); ++i) {
-            const Access& access = accesses[i];
+    bool bind_at_home(std::span<const Access> accesses, DeviceIndex device, Binding& binding) {
+        binding.list.clear();
+        for (const Access& access : accesses) {
             Replica* home = access.buffer->home;
             if (home == nullptr) {
                 home = access.buffer->ready_on(device, access.range, access.mode != Mode::Read);
@@ -52,7 +63,7 @@ public:
                 return false;
             }
             home->last_use = clock_ + 1;
-            Touch& touch = touches[i];
+            Touch& touch = binding.list.emplace_back();
             touch.replica = home;
             touch.range = access.range;
             touch.stripes = access.stripes;
@@ -60,17 +71,16 @@ public:
             touch.parameter = access.parameter;
         }
         ++clock_;
-        all_at_home_ = true;
         return true;
     }
 
     /// Undoes a native task's move of the buffer to `cl_mem`s, which a table cannot point into.
     void return_to_svm(BufferState& buffer);
 
-    /// Marks as current what the last bound command writes. Returns the steps, if any, that bring
+    /// Marks as current what a bound command writes. Returns the steps, if any, that bring
     /// it back to users' `cl_mem`s.
-    StepIds finish(std::span<const Touch> touches) {
-        return all_at_home_ ? StepIds() : finish_slowly(touches);
+    StepIds finish(const Binding& binding) {
+        return binding.is_at_home ? StepIds() : finish_slowly(binding.touches());
     }
 
     /// Frees the buffer's memory once the steps that use it have retired.
@@ -97,11 +107,11 @@ private:
     };
 
     bool bind_slowly(std::span<const Access> accesses, DeviceIndex device, bool loose_pointers,
-                     std::vector<Touch>& touches);
+                     Fit& fit, Binding& binding);
     StepIds finish_slowly(std::span<const Touch> touches);
     /// Spares the replicas that serve the demands from eviction. Returns their buffers' whole size.
     std::size_t mark_in_use(std::span<const Demand> demands, DeviceIndex device);
-    bool provide_all(std::span<const Demand> demands, DeviceIndex device);
+    bool provide_all(std::span<const Demand> demands, DeviceIndex device, Fit& fit);
     bool provide_tightly(std::span<const Demand> demands, DeviceIndex device);
     Replica* existing(const Demand& demand, DeviceIndex device) const;
     ByteRange generous_extent(const Demand& demand, DeviceIndex device, bool wholes_fit) const;
@@ -131,10 +141,6 @@ private:
     /// Counts tries at binding a command.
     std::uint64_t clock_ = 0;
     std::uint64_t epoch_ = 0;
-    bool all_at_home_ = false;
-    /// The device and the call of bind() that last had to make do with the smallest replicas. The
-    /// next call, as a rule its retry, does so too.
-    std::optional<std::pair<DeviceIndex, std::uint64_t>> tight_;
 };
 
 } // namespace clmulti::detail

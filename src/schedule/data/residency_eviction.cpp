@@ -75,8 +75,8 @@ void Residency::evict(Replica& replica) {
 
 void Residency::drop(Replica& replica) {
     const Touch everything{&replica, replica.extent, Mode::Overwrite};
-    window_.gather({&everything, 1});
-    if (window_.has_needs()) {
+    const Dependencies users = window_.dependencies_of({&everything, 1});
+    if (!users.needs.empty()) {
         std::shared_ptr<void> keep = std::move(replica.storage.owner);
         if (replica.is_evictable()) {
             const std::size_t bytes = replica.extent.size();
@@ -85,8 +85,7 @@ void Residency::drop(Replica& replica) {
             keep = std::shared_ptr<void>(nullptr,
                                          [keep, returning, bytes](void*) { *returning -= bytes; });
         }
-        window_.commit(window_.open(Route::Nowhere, the_host, make_work(Join{std::move(keep)})),
-                       {});
+        window_.add_step(Route::Nowhere, the_host, make_work(Join{std::move(keep)}), users);
     }
     BufferState& buffer = replica.buffer;
     std::erase_if(buffer.replicas, [&](const auto& each) { return each.get() == &replica; });

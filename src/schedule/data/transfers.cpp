@@ -13,7 +13,7 @@ bool is_packable(const Move& move) {
 }
 
 bool is_pack_with_room(const Step& step, DeviceIndex device) {
-    const auto* pack = std::get_if<Moves>(&step.work->what);
+    const auto* pack = std::get_if<Moves>(step.work.get());
     return pack != nullptr && step.device == device && pack->bytes < most_packed_bytes;
 }
 
@@ -62,8 +62,7 @@ std::size_t Transfers::count_small_move(const Endpoint& from, std::size_t bytes)
         small_moves_by_level_.clear();
     }
     const Touch source{from.replica, {from.byte, from.byte + bytes}};
-    window_.gather({&source, 1});
-    return ++small_moves_by_level_[window_.level()];
+    return ++small_moves_by_level_[window_.dependencies_of({&source, 1}).level];
 }
 
 /// Counts the bytes, and keeps their memory, for as long as the result lives.
@@ -124,26 +123,31 @@ StepId Transfers::add(const Endpoint& from, const Endpoint& to, const Move& move
                                place->is_host()});
         }
     }
-    window_.gather({touches.data(), touches.size()});
+    Dependencies dependencies = window_.dependencies_of({touches.data(), touches.size()});
     if (after != StepId::None) {
-        window_.need({.step = after,
-                      .buffer = to.replica->id,
-                      .data = true,
-                      .on_host = from.place.is_host()});
+        window_.add(dependencies, {.step = after,
+                                   .buffer = to.replica->id,
+                                   .data = true,
+                                   .on_host = from.place.is_host()});
     }
 
     const DeviceIndex device = move.to.is_host() ? move.from.device : move.to.device;
     const bool packable = is_packable(move);
-    Step* step = packable ? window_.find_sharable(
-                                [&](const Step& open) { return is_pack_with_room(open, device); })
-                          : nullptr;
+    Step* step =
+        packable
+            ? window_.find_shared(dependencies,
+                                  [&](const Step& open) { return is_pack_with_room(open, device); })
+            : nullptr;
     if (step == nullptr) {
-        step = &window_.open(route_of(move, device), device, make_work(Moves{}));
+        step = &window_.open(route_of(move, device), device, make_work(Moves{}), dependencies);
+        if (move.bytes > largest_small_transfer) {
+            window_.note_slow(*step);
+        }
         if (packable) {
             window_.share(*step);
         }
     }
-    auto& pack = std::get<Moves>(step->work->what);
+    auto& pack = std::get<Moves>(*step->work);
     pack.moves.push_back(move);
     pack.bytes += move.bytes;
     pack.between_devices |=
@@ -155,7 +159,7 @@ StepId Transfers::add(const Endpoint& from, const Endpoint& to, const Move& move
             pack.keep.push_back(end->keep);
         }
     }
-    window_.commit(*step, {touches.data(), touches.size()});
+    window_.commit(*step, dependencies, {touches.data(), touches.size()});
     return step->id;
 }
 

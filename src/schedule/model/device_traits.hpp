@@ -2,11 +2,38 @@
 #pragma once
 
 #include "common/device_index.hpp"
+#include "common/fusing.hpp"
 
 #include <algorithm>
 #include <string>
 
 namespace clmulti::detail {
+
+/// Rough times in seconds, good to a factor of three. *Effort* counts one work-item's operations.
+struct Pace {
+    /// What a launch takes the driver, however small it is.
+    double driver_launch = 5e-6;
+    /// For one work-item: each operation, and getting its data from memory at all.
+    double operation = 2e-9;
+    double item = 150e-9;
+    /// For an operation's share of the whole device.
+    double busy_operation = 0.25e-12;
+    /// In a fused launch: from one member to the next by a barrier, and by tickets.
+    double barrier = 150e-9;
+    double ticket_level = 1e-6;
+    /// Work-items that make progress at the same time.
+    std::size_t items_at_once = 1 << 17;
+
+    double item_seconds(float effort) const { return item + effort * operation; }
+    double busy_seconds(float effort, std::size_t items) const {
+        return effort * static_cast<double>(items) * busy_operation;
+    }
+    /// Of a launch that takes this long.
+    float effort_for(double seconds, std::size_t items) const {
+        return static_cast<float>(seconds /
+                                  (operation + static_cast<double>(items) * busy_operation));
+    }
+};
 
 struct DeviceTraits {
     std::string name{};
@@ -24,6 +51,8 @@ struct DeviceTraits {
     std::size_t max_allocation_bytes = 0;
     /// A guess at relative speed, used until kernels have been timed.
     double nominal_speed = 1;
+    Pace pace{};
+    Fusing fusing{};
 };
 
 using Devices = PerDevice<DeviceTraits>;
@@ -37,8 +66,9 @@ inline DeviceIndex fastest_of(const Devices& devices) {
 struct SchedulerSettings {
     bool batching = true;
     bool repeatable = false;
-    /// Links of a long chain may share a step. They are then not timed one by one.
-    bool links_share_steps = true;
+    /// Launches that depend on each other, or are of unlike kernels, may share a step. They are
+    /// then not timed one by one.
+    bool mixes_launches = true;
 };
 
 } // namespace clmulti::detail

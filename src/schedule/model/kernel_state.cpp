@@ -1,5 +1,7 @@
 #include "schedule/model/kernel_state.hpp"
 
+#include <atomic>
+
 namespace clmulti::detail {
 namespace {
 
@@ -11,23 +13,39 @@ std::vector<std::size_t> first_words_of(const Signature& signature) {
     return first;
 }
 
-std::vector<std::size_t> shared_words_of(const KernelState& kernel) {
-    std::vector<std::size_t> shared;
+std::vector<std::size_t> words_of_kinds(const KernelState& kernel,
+                                        std::initializer_list<Parameter::Kind> kinds) {
+    std::vector<std::size_t> words;
     for (std::size_t i = 0; i < kernel.signature.parameters.size(); ++i) {
-        const Parameter::Kind kind = kernel.signature.parameters[i].kind;
-        if (kind == Parameter::Kind::Constant || kind == Parameter::Kind::Local) {
-            shared.push_back(kernel.first_word[i]);
+        if (std::ranges::count(kinds, kernel.signature.parameters[i].kind) > 0) {
+            words.push_back(kernel.first_word[i]);
         }
     }
-    return shared;
+    return words;
+}
+
+std::uint64_t next_kernel_serial() {
+    static std::atomic<std::uint64_t> last = 0;
+    return ++last;
 }
 
 } // namespace
 
-KernelState::KernelState(Signature kernel_signature, std::size_t /*device_count*/)
-    : signature(std::move(kernel_signature)), first_word(first_words_of(signature)),
-      shared_words(shared_words_of(*this)) {
-    counts.waits.resize(signature.parameters.size());
+KernelCounts& KernelCounts::operator+=(const KernelCounts& other) {
+    using Counts = KernelCounts;
+    for (const auto count : {&Counts::launches, &Counts::ordered, &Counts::merged, &Counts::fused,
+                             &Counts::too_large, &Counts::not_in_svm, &Counts::no_batched_form}) {
+        this->*count += other.*count;
+    }
+    return *this;
+}
+
+KernelState::KernelState(Signature kernel_signature, std::shared_ptr<BuiltKernel> code)
+    : signature(std::move(kernel_signature)), built(std::move(code)), serial(next_kernel_serial()),
+      first_word(first_words_of(signature)),
+      local_words(words_of_kinds(*this, {Parameter::Kind::Local})),
+      shared_words(words_of_kinds(*this, {Parameter::Kind::Local, Parameter::Kind::Constant})),
+      needs_group(signature.has_barriers || signature.has_local_variables || !local_words.empty()) {
 }
 
 } // namespace clmulti::detail

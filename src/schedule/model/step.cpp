@@ -21,11 +21,15 @@ std::string_view kind_of_move(const Move& move) {
 
 struct Describer {
     std::string operator()(const Launches& launches) const {
-        const std::string& name = launches.kernel->signature.name;
-        return launches.count == 1
-                   ? fmt::format("launch of '{}'", name)
-                   : fmt::format("{} of {} launches of '{}'",
-                                 launches.by_table() ? "batch" : "chain", launches.count, name);
+        std::vector<std::string> parts;
+        for (const LaunchList::Kernel& kernel : launches.list.kernels) {
+            const std::string& name = kernel.state->signature.name;
+            parts.push_back(kernel.counts.launches == 1
+                                ? fmt::format("launch of '{}'", name)
+                                : fmt::format("{} launches of '{}'", kernel.counts.launches, name));
+        }
+        return fmt::format(
+            "{}{}", launches.list.members.size() == 1 ? "" : "one of: ", fmt::join(parts, ", "));
     }
     std::string operator()(const Moves& moves) const {
         const std::string_view name = kind_of_move(moves.moves.front());
@@ -60,6 +64,6 @@ void merge_needs(Needs& needs) {
     needs.resize(kept);
 }
 
-std::string describe(const Work& work) { return std::visit(Describer{}, work.what); }
+std::string describe(const Work& work) { return std::visit(Describer{}, work); }
 
 } // namespace clmulti::detail

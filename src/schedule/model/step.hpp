@@ -1,55 +1,11 @@
 // The unit of execution: a launch or a batch, copies, or a task, with what it must wait for.
 #pragma once
 
-#include "schedule/model/command.hpp"
 #include "schedule/model/failure.hpp"
 #include "schedule/model/ids.hpp"
+#include "schedule/model/launches.hpp"
 
 namespace clmulti::detail {
-
-/// A kernel argument that lies in a `cl_mem`.
-struct PlainArgument {
-    std::uint16_t parameter = 0;
-    /// Where the pointer points; the offset wraps when that is before the `cl_mem`.
-    Place pointer;
-    /// What is touched, within the `cl_mem`.
-    ByteRange touched;
-    bool writes = false;
-};
-
-/// Launches of one kernel: independent ones that the batched form runs at once, or else one or more
-/// links of a chain, with equal ranges, that run one after another.
-struct Launches {
-    std::shared_ptr<KernelState> kernel;
-    /// Of the first member.
-    Range range;
-    /// As Share::part.
-    std::optional<Stretch> part{};
-    /// A RowHeader and the argument words for each member.
-    boost::container::small_vector<Word, 12> rows{};
-    std::size_t count = 0;
-    std::size_t work_items = 0;
-    /// A bound on the rows that the members need.
-    std::size_t depth = 0;
-
-    /// None fills the device.
-    bool are_small = false;
-    bool is_share = false;
-    /// The work-group of the batched form; all zero when the plain kernel runs.
-    Range::Sizes batch_local{};
-    /// The SVM allocations that the rows point into.
-    boost::container::small_vector<void*, 4> allocations{};
-    std::vector<PlainArgument> plain{};
-    std::shared_ptr<void> keep{};
-
-    /// Whether the batched form runs it.
-    bool by_table() const { return batch_local[0] != 0; }
-    std::size_t driver_launches() const { return by_table() ? 1 : count; }
-    bool has_plain_offsets() const {
-        return std::ranges::any_of(plain,
-                                   [](const auto& each) { return each.pointer.offset != 0; });
-    }
-};
 
 struct Move {
     Place from;
@@ -85,12 +41,7 @@ struct Join {
     bool spans_needs = false;
 };
 
-struct Work {
-    std::variant<Join, Launches, Moves, HostWork, NativeWork, Gate> what;
-    /// Part of a graph. The executor may then keep what it has prepared, for the next run.
-    bool repeats = false;
-    std::shared_ptr<void> prepared{};
-};
+using Work = std::variant<Join, Launches, Moves, HostWork, NativeWork, Gate>;
 
 /// "launch of 'axpy'", for messages.
 std::string describe(const Work& work);
@@ -102,6 +53,13 @@ enum class Route : std::uint8_t {
     DownloadLane,
     HostThread,
     Outside
+};
+
+/// When a step was found to have ended. Times are seconds on one clock.
+struct Sighting {
+    double now = 0;
+    /// It had not been seen to end by this time, which is 0 if nobody was looking.
+    double last_look = 0;
 };
 
 /// An earlier step that must end first.
@@ -123,6 +81,14 @@ using Needs = boost::container::small_vector<Need, 2>;
 /// Leaves one need for each step, with the flags of all.
 void merge_needs(Needs& needs);
 
+/// The latest unfinished steps of two kinds that some work follows, directly or not. Work shares a
+/// step only with work behind the same ones, so that they hold up nothing that does not need them.
+struct Obstacles {
+    /// A task may block, or throw. A task's own step counts as behind itself.
+    StepId task = StepId::None;
+    StepId slow = StepId::None;
+};
+
 struct Step {
     StepId id = StepId::None;
     Route route = Route::Nowhere;
@@ -134,9 +100,11 @@ struct Step {
 
     /// Within its window.
     std::uint32_t level = 0;
-    /// The latest unfinished task that it is, or that it follows. Tasks may block or throw, so only
-    /// work that follows the same one shares a step.
-    StepId task = StepId::None;
+    Obstacles behind;
+    /// It may take longer than unrelated work should be kept waiting.
+    bool is_slow = false;
+    /// It is part of a graph, so the executor may keep what it prepares for the next run.
+    bool repeats = false;
 
     // Set at admission.
     LaneIndex lane = LaneIndex::None;
@@ -147,6 +115,9 @@ struct Step {
     std::optional<Ticket> window;
 
     // Progress.
+    /// When it was handed to its queue, and whether nothing was in its way then.
+    double started_at = 0;
+    bool started_at_once = false;
     bool issued = false;
     bool ended = false;
     /// Somebody is waiting to learn that it has ended.
@@ -157,9 +128,9 @@ struct Step {
     FailurePtr own_failure;
     FailurePtr likely_cause;
 
-    const Launches* launches() const { return std::get_if<Launches>(&work->what); }
+    const Launches* launches() const { return std::get_if<Launches>(work.get()); }
     bool is_small_transfer() const {
-        const auto* moves = std::get_if<Moves>(&work->what);
+        const auto* moves = std::get_if<Moves>(work.get());
         return moves != nullptr && moves->bytes <= 16 * kib;
     }
 };

@@ -10,6 +10,17 @@ constexpr std::size_t lanes_per_direction = 2;
 /// Libraries ask for events, which limit overlap, and then further queues only cost markers.
 constexpr std::size_t most_native_lanes = 32;
 
+bool is_share(const Step& step) {
+    return step.launches() != nullptr && step.launches()->company == Company::Share;
+}
+
+/// Whether queueing behind it costs less than a wait between two queues would.
+bool is_short(const Step& step) {
+    constexpr double fork_and_join_seconds = 50e-6;
+    return step.is_small_transfer() || (step.launches() != nullptr && !is_share(step) &&
+                                        step.launches()->seconds() < fork_and_join_seconds);
+}
+
 /// The first idle lane, else the least loaded, else the one that has had its load longest.
 Lane& least_loaded(std::span<Lane> lanes) {
     Lane* best = &lanes.front();
@@ -43,7 +54,7 @@ Lanes::Lanes(const Devices& devices) : devices_(devices) {
 std::span<Lane> Lanes::lanes_for(const Step& step) {
     const std::span<Lane> own = std::span(lanes_).subspan(first_lane_[step.device]);
     if (step.route == Route::KernelLane) {
-        const bool is_native = std::holds_alternative<NativeWork>(step.work->what);
+        const bool is_native = std::holds_alternative<NativeWork>(*step.work);
         const std::size_t count = devices_[step.device].kernel_lanes;
         return own.subspan(2 * lanes_per_direction,
                            is_native ? std::min(count, most_native_lanes) : count);
@@ -56,12 +67,12 @@ bool Lanes::gains_nothing_from_forking(const Step& step, std::size_t lanes_waite
     const Launches* launches = step.launches();
     // Batches that each wait for many others would spend more on events than overlap saves.
     return launches != nullptr && (launches->work_items >= devices_[step.device].filling_items ||
-                                   (launches->count > 1 && lanes_waited_for > 2));
+                                   (launches->list.members.size() > 1 && lanes_waited_for > 2));
 }
 
 /// Side by side, the pieces of a streamed launch would all end late and hold up their downloads.
 Lane* Lanes::stream_for(const Step& step) {
-    if (step.launches() == nullptr || !step.launches()->is_share) {
+    if (!is_share(step)) {
         return nullptr;
     }
     const std::span<Lane> lanes = lanes_for(step);
@@ -103,9 +114,9 @@ void Lanes::assign(Step& step, std::span<const Step* const> before) {
     lane.last_turn = ++turn_;
     step.position = ++lane.assigned;
     step.lane = static_cast<LaneIndex>(&lane - lanes_.data());
-    if (!step.is_small_transfer()) {
+    if (!is_short(step)) {
         lane.last_long_step = step.position;
-        lane.ends_with_share = step.launches() != nullptr && step.launches()->is_share;
+        lane.ends_with_share = is_share(step);
     }
 }
 

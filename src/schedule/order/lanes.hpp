@@ -14,7 +14,7 @@ struct Lane {
     /// Positions count from 1: the last step given to the lane, and the last known to have ended.
     std::uint64_t assigned = 0;
     std::uint64_t ended = 0;
-    /// A chain goes on behind small transfers, which take less time than an event would.
+    /// A chain goes on behind short steps, which take less time than a wait between lanes would.
     std::uint64_t last_long_step = 0;
     bool ends_with_share = false;
     /// When it was last given a step, counted in assignments to any lane.

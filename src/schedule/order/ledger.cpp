@@ -244,23 +244,31 @@ std::size_t Ledger::forget_failures_except(ByteSet steps, const ByteSet& tickets
            failed_tickets_.iterative_size() + tickets.iterative_size() + unseen_.size();
 }
 
-bool Ledger::is_history(StepId step) const {
+bool Ledger::is_history(Stamp stamp) const {
+    const StepId step = step_in(stamp);
     return step < next_id_ && find(step) == nullptr && !(has_failures_ && failure_of(step));
 }
 
 [[gnu::noinline]] void Ledger::prune(Readers& readers) const {
     constexpr std::size_t short_list = 16;
-    readers.erase(
-        std::remove_if(readers.begin(), readers.end(),
-                       [this](StepId id) { return id < next_id_ && find(id) == nullptr; }),
-        readers.end());
+    // Of one step's readers the deepest stands for all.
+    std::size_t unfinished = 0;
+    for (const Stamp reader : readers) {
+        const StepId step = step_in(reader);
+        if (unfinished > 0 && step_in(readers[unfinished - 1]) == step) {
+            readers[unfinished - 1] = std::max(readers[unfinished - 1], reader);
+        } else if (step >= next_id_ || find(step) != nullptr) {
+            readers[unfinished++] = reader;
+        }
+    }
+    readers.resize(unfinished);
     if (readers.size() < short_list) {
         return;
     }
     boost::container::small_vector<const Step*, 16> last_of_lane;
     std::size_t kept = 0;
-    for (const StepId reader : readers) {
-        const Step* step = find(reader);
+    for (const Stamp reader : readers) {
+        const Step* step = find(step_in(reader));
         if (step == nullptr || step->lane == LaneIndex::None) {
             readers[kept++] = reader;
             continue;
@@ -274,7 +282,7 @@ bool Ledger::is_history(StepId step) const {
     }
     readers.resize(kept);
     for (const Step* step : last_of_lane) {
-        readers.push_back(step->id);
+        readers.push_back(stamp_of(step->id));
     }
     if (!std::is_sorted(readers.begin(), readers.end())) {
         std::sort(readers.begin(), readers.end());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "schedule/model/intervals.hpp"
+#include "schedule/model/stamp.hpp"
 #include "schedule/order/hazard_map.hpp"
 #include "schedule/order/lanes.hpp"
 
@@ -69,7 +70,7 @@ public:
     std::size_t live_tickets() const { return live_tickets_; }
     const Lanes& lanes() const { return lanes_; }
 
-    bool is_history(StepId step) const override;
+    bool is_history(Stamp stamp) const override;
     void prune(Readers& readers) const override;
 
 private:

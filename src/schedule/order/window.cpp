@@ -1,64 +1,43 @@
 #include "schedule/order/window.hpp"
 
-#include "common/prefetch.hpp"
-
 #include <algorithm>
 
 namespace clmulti::detail {
-namespace {
-
-/// The rows of a rectangle each miss the cache twice, which they can all do at once.
-[[gnu::noinline]] void prefetch_hazards(std::span<const Touch> touches) {
-    for (const Touch& touch : touches) {
-        prefetch_to_read(touch.replica->hazards.first_stop(touch.range));
-    }
-    for (const Touch& touch : touches) {
-        prefetch_to_read(touch.replica->hazards.second_stop(touch.range));
-    }
-}
-
-} // namespace
 
 Step* Window::find(StepId id) const {
     return id >= ledger_.next_id() ? steps_[number(id) - number(ledger_.next_id())].get()
                                    : ledger_.find(id);
 }
 
-inline void Window::gather(const Uses& uses, const Touch& touch, bool carries_data) {
+inline void Window::add_conflicts(Dependencies& dependencies, const Uses& uses, const Touch& touch,
+                                  bool carries_data) const {
     const bool on_host = touch.by_host || touch.replica->storage.place.is_host();
     const StepId oldest = ledger_.oldest_id();
-    if (uses.writer >= oldest || ledger_.has_failures()) {
-        need({uses.writer, touch.replica->id, touch.parameter, carries_data, on_host});
-        if (uses.written_by_launch && uses.writer >= oldest) {
-            waiting_parameter_ = touch.parameter;
-        }
+    if (const StepId writer = step_in(uses.writer); writer >= oldest || ledger_.has_failures()) {
+        add(dependencies, {writer, touch.replica->id, touch.parameter, carries_data, on_host},
+            depth_in(uses.writer));
+        dependencies.follows_launch |= uses.written_by_launch && writer >= oldest;
     }
     if (touch.mode == Mode::Read) {
         return;
     }
-    for (const StepId reader : uses.readers) {
-        if (reader >= oldest) {
-            need({reader, touch.replica->id, touch.parameter, false, on_host});
-            waiting_parameter_ = touch.parameter;
+    for (const Stamp reader : uses.readers) {
+        if (step_in(reader) >= oldest) {
+            add(dependencies, {step_in(reader), touch.replica->id, touch.parameter, false, on_host},
+                depth_in(reader));
+            dependencies.follows_launch = true;
         }
     }
 }
 
-void Window::gather(std::span<const Touch> touches) {
-    needs_.clear();
-    level_ = 0;
-    waiting_parameter_ = no_parameter;
-    if (spoiled_by_) {
-        spoiled_by_.reset();
+Dependencies Window::dependencies_of(std::span<const Touch> touches) {
+    if (deferred_.step != StepId::None) {
+        record_deferred();
     }
-    task_ = StepId::None;
-    constexpr std::size_t many_touches = 8;
-    if (touches.size() >= many_touches) {
-        prefetch_hazards(touches);
-    }
+    Dependencies dependencies;
     for (const Touch& touch : touches) {
         const auto visit = [&](const Uses& uses) {
-            gather(uses, touch, touch.mode != Mode::Overwrite);
+            add_conflicts(dependencies, uses, touch, touch.mode != Mode::Overwrite);
         };
         // Once something has failed, or while a task may, it matters exactly whose bytes are read.
         if (touch.mode == Mode::Read && !has_failure_or_task()) {
@@ -67,96 +46,94 @@ void Window::gather(std::span<const Touch> touches) {
             touch.replica->hazards.for_each(touch.range, touch.stripes, visit);
         }
         if (touch.replica->is_plain()) {
-            gather(touch.replica->exclusive, touch, false);
+            add_conflicts(dependencies, touch.replica->exclusive, touch, false);
         }
     }
+    return dependencies;
 }
 
-void Window::need(Need need) {
+void Window::add(Dependencies& dependencies, Need need, std::uint32_t depth) const {
     if (need.step >= ledger_.next_id()) {
-        const Step& earlier = *steps_[number(need.step) - number(ledger_.next_id())];
-        level_ = std::max(level_, earlier.level + 1);
+        Step& earlier = *steps_[number(need.step) - number(ledger_.next_id())];
+        if (earlier.level >= dependencies.level) {
+            dependencies.level = earlier.level + 1;
+            dependencies.deepest = &earlier;
+            dependencies.depth = depth + 1;
+        } else if (&earlier == dependencies.deepest) {
+            dependencies.depth = std::max(dependencies.depth, depth + 1);
+        } else if (earlier.level + 1 == dependencies.level) {
+            dependencies.deepest = nullptr;
+        }
         if (need.data && earlier.failure) {
-            spoiled_by_ = earlier.failure;
+            dependencies.spoiled_by = earlier.failure;
         }
-    } else if (need.data && ledger_.has_failures() && !spoiled_by_) {
-        spoiled_by_ = ledger_.failure_of(need.step);
+    } else if (need.data && ledger_.has_failures() && !dependencies.spoiled_by) {
+        dependencies.spoiled_by = ledger_.failure_of(need.step);
     }
-    if (need.step >= ledger_.oldest_id()) {
-        needs_.push_back(need);
-        if (latest_task_ >= ledger_.oldest_id()) {
-            follow_task_of(need.step);
-        }
+    if (need.step < ledger_.oldest_id()) {
+        return;
+    }
+    if (!dependencies.needs.empty() && dependencies.needs.back().step == need.step) {
+        dependencies.needs.back().data |= need.data;
+        dependencies.needs.back().on_host |= need.on_host;
+        return;
+    }
+    dependencies.needs.push_back(need);
+    if (latest_obstacle_ >= ledger_.oldest_id()) {
+        add_obstacles(dependencies.behind, need.step);
     }
 }
 
-[[gnu::noinline]] void Window::follow_task_of(StepId step) {
+[[gnu::noinline]] void Window::add_obstacles(Obstacles& obstacles, StepId step) const {
     const Step* earlier = find(step);
-    if (earlier != nullptr && find(earlier->task) != nullptr) {
-        task_ = std::max(task_, earlier->task);
+    if (earlier == nullptr) {
+        return;
     }
+    const auto if_unfinished = [&](StepId id) { return find(id) != nullptr ? id : StepId::None; };
+    obstacles.task = std::max(obstacles.task, if_unfinished(earlier->behind.task));
+    obstacles.slow =
+        std::max(obstacles.slow, earlier->is_slow ? step : if_unfinished(earlier->behind.slow));
 }
 
-Step& Window::open(Route route, DeviceIndex device, std::shared_ptr<Work> work) {
+Step& Window::open(Route route, DeviceIndex device, std::shared_ptr<Work> work,
+                   const Dependencies& dependencies) {
     Step& step = *steps_.emplace_back(std::make_unique<Step>());
     step.id = advanced(ledger_.next_id(), steps_.size() - 1);
     step.route = route;
     step.device = device;
     step.work = std::move(work);
-    step.level = level_;
-    step.failure = spoiled_by_;
-    step.task = task_;
-    if (std::holds_alternative<HostWork>(step.work->what) ||
-        std::holds_alternative<NativeWork>(step.work->what)) {
-        step.task = latest_task_ = step.id;
+    step.level = dependencies.level;
+    step.failure = dependencies.spoiled_by;
+    step.behind = dependencies.behind;
+    if (std::holds_alternative<HostWork>(*step.work) ||
+        std::holds_alternative<NativeWork>(*step.work)) {
+        step.behind.task = latest_task_ = latest_obstacle_ = step.id;
     }
     if (ledger_.find(gate_) != nullptr) {
         step.needs.push_back({.step = gate_, .data = true});
     }
-    working_steps_ += route != Route::Nowhere ? 1 : 0;
+    commands_ += route != Route::Nowhere && step.launches() == nullptr ? 1 : 0;
     return step;
 }
 
-Step* Window::sole_predecessor() const {
-    Step* newest = steps_.empty() ? nullptr : steps_.back().get();
-    if (newest == nullptr || level_ != newest->level + 1 || spoiled_by_ || newest->failure) {
-        return nullptr;
-    }
-    const auto is_covered = [&](const Need& need) {
-        return need.step == newest->id ||
-               std::any_of(newest->needs.begin(), newest->needs.end(), [&](const Need& known) {
-                   return known.step == need.step && (known.data || !need.data);
-               });
-    };
-    // Links fail together, so the command must be one that would fail with it anyway.
-    const auto uses_it = [&](const Need& need) { return need.step == newest->id && need.data; };
-    return std::ranges::any_of(needs_, uses_it) && std::ranges::all_of(needs_, is_covered)
-               ? newest
-               : nullptr;
-}
-
-[[gnu::noinline]] void Window::extend(Step& step, std::span<const Touch> touches) {
-    if (step.level < sharable_.size() && !sharable_[step.level].empty() &&
-        sharable_[step.level].back() == &step) {
-        sharable_[step.level].pop_back();
-    }
-    has_chain_ = true;
-    ++working_steps_;
-    record(step.id, true, touches);
-}
-
 void Window::share(Step& step) {
-    if (step.failure) {
-        return;
+    if (!step.failure) {
+        shared_.resize(std::max<std::size_t>(shared_.size(), step.level + 1));
+        shared_[step.level].push_back(&step);
     }
-    if (sharable_.size() <= step.level) {
-        sharable_.resize(step.level + 1);
-    }
-    sharable_[step.level].push_back(&step);
 }
 
-void Window::commit(Step& step, std::span<const Touch> touches) {
-    for (const Need& need : needs_) {
+void Window::note_slow(Step& step) {
+    step.is_slow = true;
+    latest_obstacle_ = std::max(latest_obstacle_, step.id);
+}
+
+void Window::commit(Step& step, const Dependencies& dependencies, std::span<const Touch> touches,
+                    std::uint32_t depth) {
+    for (const Need& need : dependencies.needs) {
+        if (need.step == step.id) {
+            continue;
+        }
         RecentNeed& slot =
             recent_needs_[(17 * number(step.id) + number(need.step)) % recent_needs_.size()];
         if (slot.of != step.id || slot.step != need.step || (need.data && !slot.data) ||
@@ -165,42 +142,53 @@ void Window::commit(Step& step, std::span<const Touch> touches) {
             step.needs.push_back(need);
         }
     }
-    record(step.id, step.launches() != nullptr, touches);
+    record(stamp_of(step.id, depth), step.launches() != nullptr, touches);
 }
 
-void Window::record(StepId step, bool is_launch, std::span<const Touch> touches) {
+Step& Window::add_step(Route route, DeviceIndex device, std::shared_ptr<Work> work,
+                       const Dependencies& dependencies, std::span<const Touch> touches) {
+    Step& step = open(route, device, std::move(work), dependencies);
+    commit(step, dependencies, touches);
+    return step;
+}
+
+void Window::record(Stamp stamp, bool is_launch, std::span<const Touch> touches) {
     for (const Touch& touch : touches) {
         Replica& replica = *touch.replica;
         if (touch.mode == Mode::Read) {
-            replica.hazards.read(touch.range, touch.stripes, step, ledger_);
+            replica.hazards.read(touch.range, touch.stripes, stamp, ledger_);
             if (replica.is_plain()) {
-                replica.exclusive.read(step, ledger_);
+                replica.exclusive.read(stamp, ledger_);
             }
-        } else {
-            replica.hazards.write(touch.range, touch.stripes, step, is_launch, ledger_);
-            if (!replica.written.is_linked()) {
-                written_.push_back(replica);
-            }
-            if (replica.is_plain()) {
-                replica.exclusive.write(step, is_launch);
-            }
+            continue;
+        }
+        replica.hazards.write(touch.range, touch.stripes, stamp, is_launch, ledger_);
+        if (replica.is_plain()) {
+            replica.exclusive.write(stamp, is_launch);
+        }
+        if (!replica.written.is_linked()) {
+            written_.push_back(replica);
         }
     }
 }
 
-Step& Window::join(std::span<const StepId> steps) {
-    gather({});
-    for (const StepId step : steps) {
-        need({.step = step, .data = true});
-    }
-    Step& joined = open(Route::Nowhere, the_host, make_work(Join{.spans_needs = true}));
-    commit(joined, {});
-    return joined;
+[[gnu::noinline]] void Window::record_deferred() {
+    const Deferred deferred = std::exchange(deferred_, {});
+    record(stamp_of(deferred.step), true, deferred.touches);
 }
 
-ClosedWindow Window::take_back() {
-    recent_needs_ = {};
-    return close();
+std::optional<Window::Deferred> Window::take_back(StepId step) {
+    return step != StepId::None && deferred_.step == step
+               ? std::optional(std::exchange(deferred_, {}))
+               : std::nullopt;
+}
+
+Step& Window::join(std::span<const StepId> steps) {
+    Dependencies dependencies = dependencies_of({});
+    for (const StepId step : steps) {
+        add(dependencies, {.step = step, .data = true});
+    }
+    return add_step(Route::Nowhere, the_host, make_work(Join{.spans_needs = true}), dependencies);
 }
 
 ClosedWindow Window::close() {
@@ -214,10 +202,9 @@ ClosedWindow Window::close() {
         std::ranges::sort(closed.steps, {}, order);
     }
     first_ticket_ = advanced(first_ticket_, closed.step_of_ticket.size());
-    sharable_.clear();
-    has_chain_ = false;
+    shared_.clear();
     steps_.reserve(closed.steps.size());
-    working_steps_ = 0;
+    commands_ = 0;
     return closed;
 }
 

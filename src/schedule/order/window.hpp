@@ -1,4 +1,4 @@
-// The steps being planned, sorted into levels so that independent commands can share one.
+// The steps being planned, sorted into levels so that commands can share one.
 #pragma once
 
 #include "schedule/model/buffer_state.hpp"
@@ -18,89 +18,110 @@ struct Touch {
     Stripes stripes{};
 };
 
-/// A command's level is one above that of the deepest open step it needs. Steps of one level are
-/// independent, so the command may join any of them.
+/// What a command must follow. It holds until the window next changes.
+struct Dependencies {
+    SmallVector<Need, 6> needs;
+    /// One above the level of the deepest open step among them.
+    std::uint32_t level = 0;
+    /// That step, if no other is as deep. The command could then run at its end, at this depth.
+    Step* deepest = nullptr;
+    std::uint32_t depth = 0;
+    /// As in Step.
+    Obstacles behind;
+    bool follows_launch = false;
+    /// The failure of data that the command would read. It must then have a step of its own.
+    FailurePtr spoiled_by;
+};
+
+/// Holds the steps that have been planned and not yet admitted, which are *open*: commands may
+/// still join them. A step's *level* is one above that of the deepest open step that it needs. So
+/// the steps of one level are independent, and a command of that level may join any of them.
 ///
-/// To add a command: gather(), then open() a step or use find_sharable(), then commit().
+/// To add a command: find its dependencies, open() a step or pick an open one, and commit().
 class Window {
 public:
     explicit Window(Ledger& ledger) : ledger_(ledger) {}
 
-    /// Finds what conflicts with the touches.
-    void gather(std::span<const Touch> touches);
-    /// Adds to what was gathered.
-    void need(Need need);
+    Dependencies dependencies_of(std::span<const Touch> touches);
+    void add(Dependencies& dependencies, Need need, std::uint32_t depth = 0) const;
 
-    bool has_needs() const { return !needs_.empty(); }
-    std::uint32_t level() const { return level_; }
     /// Something has failed, or a task or an outside event is under way that yet may.
     bool may_meet_failure() const { return has_failure_or_task() || find(gate_) != nullptr; }
-    /// The failure of data that the gathered command would read. It must then have its own step.
-    const FailurePtr& spoiled_by() const { return spoiled_by_; }
-    /// The parameter that orders it after an unfinished launch, or no_parameter.
-    std::uint16_t waiting_parameter() const { return waiting_parameter_; }
 
-    /// The newest open step that the gathered command may join and that `suits` it, or null.
-    template <class Predicate> Step* find_sharable(const Predicate& suits) const {
-        if (level_ >= sharable_.size() || spoiled_by_) {
+    /// The newest open step of the command's level that has been shared and `suits` it, or null.
+    template <class Predicate>
+    Step* find_shared(const Dependencies& dependencies, const Predicate& suits) const {
+        if (dependencies.level >= shared_.size() || dependencies.spoiled_by) {
             return nullptr;
         }
-        const auto& steps = sharable_[level_];
+        const auto& steps = shared_[dependencies.level];
         for (std::size_t i = steps.size(); i-- > 0;) {
-            if (steps[i]->task == task_ && suits(*steps[i])) {
+            if (steps[i]->behind.task == dependencies.behind.task && suits(*steps[i])) {
                 return steps[i];
             }
         }
         return nullptr;
     }
-    /// The newest step, if the gathered command needs it and nothing that it does not need itself.
-    /// The command may then run at its end, by extend().
-    Step* sole_predecessor() const;
-    void extend(Step& step, std::span<const Touch> touches);
-    /// Whether this window has extended a step.
-    bool has_chain() const { return has_chain_; }
 
-    Step& open(Route route, DeviceIndex device, std::shared_ptr<Work> work);
+    Step& open(Route route, DeviceIndex device, std::shared_ptr<Work> work,
+               const Dependencies& dependencies);
+    /// Lets find_shared() find the step.
     void share(Step& step);
-    /// Gives the step the gathered needs, and makes later commands see its touches.
-    void commit(Step& step, std::span<const Touch> touches);
-    void record(StepId step, bool is_launch, std::span<const Touch> touches);
-
+    /// The step may take long, so what follows it should share no step with what does not.
+    void note_slow(Step& step);
+    /// Gives the step the command's needs, and makes later commands see its touches.
+    void commit(Step& step, const Dependencies& dependencies, std::span<const Touch> touches = {},
+                std::uint32_t depth = 0);
+    /// Opens and commits a step for one command.
+    Step& add_step(Route route, DeviceIndex device, std::shared_ptr<Work> work,
+                   const Dependencies& dependencies, std::span<const Touch> touches = {});
     /// A step that ends with all of `steps` and fails with any.
     Step& join(std::span<const StepId> steps);
     /// Every step opened from now on needs this one.
-    StepId exchange_gate(StepId gate) { return std::exchange(gate_, gate); }
+    void set_gate(StepId gate) { gate_ = gate; }
+
+    /// Touches that later commands will see as the step's. They are written into the hazard maps
+    /// only when such a command comes, so a graph that is run again and again can take them back.
+    struct Deferred {
+        StepId step = StepId::None;
+        std::vector<Touch> touches;
+    };
+    void defer(Deferred deferred) { deferred_ = std::move(deferred); }
+    /// What was deferred for that step, unless a command has been planned since.
+    std::optional<Deferred> take_back(StepId step);
 
     /// An open or live step.
     Step* find(StepId id) const;
-
-    /// The next ticket in order ends with `step`, which is open or None.
-    void end_ticket(StepId step) { step_of_ticket_.push_back(step); }
-    std::size_t tickets() const { return step_of_ticket_.size(); }
-    /// Not counting joins, and counting each link of a chain.
-    std::size_t working_steps() const { return working_steps_; }
-    bool empty() const { return steps_.empty() && step_of_ticket_.empty(); }
-    /// The ticket after all that have been closed.
-    Ticket first_ticket() const { return first_ticket_; }
-
     /// Calls `visit(const Uses&)` for every part of every replica that has been written.
-    template <class Visit> void for_each_use(const Visit& visit) const {
+    template <class Visit> void for_each_use(const Visit& visit) {
+        record_deferred();
         for (const Replica& replica : written_) {
             replica.hazards.for_each(replica.extent, {}, visit);
         }
     }
 
-    /// Leaves the window empty. The result must be admitted.
+    /// The next ticket in order ends with `step`, which is open or None.
+    void end_ticket(StepId step) { step_of_ticket_.push_back(step); }
+    std::size_t tickets() const { return step_of_ticket_.size(); }
+    /// About how many commands its steps will give the driver.
+    std::size_t commands() const { return commands_; }
+    void count_command() { ++commands_; }
+    bool empty() const { return steps_.empty() && step_of_ticket_.empty(); }
+    /// The ticket after all that have been closed.
+    Ticket first_ticket() const { return first_ticket_; }
+
+    /// Leaves the window empty. The result must be admitted before it is used again.
     ClosedWindow close();
-    /// The same for steps that will not be admitted, whose ids are used again.
-    ClosedWindow take_back();
 
 private:
-    void gather(const Uses& uses, const Touch& touch, bool carries_data);
+    void add_conflicts(Dependencies& dependencies, const Uses& uses, const Touch& touch,
+                       bool carries_data) const;
+    void add_obstacles(Obstacles& obstacles, StepId step) const;
+    void record(Stamp stamp, bool is_launch, std::span<const Touch> touches);
+    void record_deferred();
     bool has_failure_or_task() const {
         return ledger_.has_failures() || latest_task_ >= ledger_.oldest_id();
     }
-    void follow_task_of(StepId step);
 
     Ledger& ledger_;
     boost::intrusive::list<Replica,
@@ -110,32 +131,28 @@ private:
     /// By id, from the ledger's next one.
     std::vector<std::unique_ptr<Step>> steps_;
     /// By level.
-    std::vector<boost::container::small_vector<Step*, 4>> sharable_;
+    std::vector<SmallVector<Step*, 4>> shared_;
     std::vector<StepId> step_of_ticket_;
     Ticket first_ticket_{};
-    std::size_t working_steps_ = 0;
-    bool has_chain_ = false;
+    std::size_t commands_ = 0;
     StepId gate_ = StepId::None;
     StepId latest_task_ = StepId::None;
+    /// The latest step that is a task or slow.
+    StepId latest_obstacle_ = StepId::None;
+    Deferred deferred_;
 
     struct RecentNeed {
         StepId of = StepId::None;
         StepId step = StepId::None;
         bool data = false;
     };
-    /// The members of a batch repeat each other's needs. This filter stops most repeats, and the
+    /// The members of a step repeat each other's needs. This filter stops most repeats, and the
     /// ledger merges the rest.
     std::array<RecentNeed, 256> recent_needs_{};
-
-    std::vector<Need> needs_;
-    std::uint32_t level_ = 0;
-    std::uint16_t waiting_parameter_ = no_parameter;
-    FailurePtr spoiled_by_;
-    StepId task_ = StepId::None;
 };
 
-inline std::shared_ptr<Work> make_work(decltype(Work::what) what) {
-    return std::make_shared<Work>(Work{std::move(what)});
+inline std::shared_ptr<Work> make_work(Work work) {
+    return std::make_shared<Work>(std::move(work));
 }
 
 } // namespace clmulti::detail

@@ -1,6 +1,7 @@
 #include "schedule/placement/placement.hpp"
 
 #include "schedule/data/residency.hpp"
+#include "schedule/model/stamp.hpp"
 #include "schedule/placement/resting_place.hpp"
 
 namespace clmulti::detail {
@@ -147,7 +148,7 @@ Job Placement::job_of(const Command& command) const {
 double Placement::seconds_until_inputs_exist(const Command& command) const {
     double seconds = 0;
     const auto wait_for_writer = [&](const Uses& uses) {
-        seconds = std::max(seconds, loads_.seconds_until(uses.writer));
+        seconds = std::max(seconds, loads_.seconds_until(step_in(uses.writer)));
     };
     for (const Access& access : command.accesses) {
         for (const auto& replica : access.buffer->replicas) {

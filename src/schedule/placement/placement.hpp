@@ -47,6 +47,12 @@ public:
             book(command, step);
         }
     }
+    /// A graph has been planned as a whole.
+    void note_planned(const GraphState& graph) {
+        for (const UnplacedLaunches& each : graph.unplaced) {
+            record_of(*each.kernel).was_kept = is_small(*each.kernel, each.most_items);
+        }
+    }
     /// A step has been handed to the driver; a started one's last need has retired; one has ended.
     void note_started(const Step& step, double now) {
         if (is_timed(step)) {

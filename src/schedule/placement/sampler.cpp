@@ -26,15 +26,22 @@ void Sampler::count(const Step& step) {
             static_cast<double>(driver_commands) * seconds_per_driver_command;
     };
     if (const Launches* launches = step.launches(); launches != nullptr && !step.failure) {
-        const std::shared_ptr<KernelRecord>& record = launches->kernel->placement_record;
-        auto kernel = std::ranges::find(sample_.kernels, record, &Sample::Kernel::record);
-        if (kernel == sample_.kernels.end()) {
-            kernel = sample_.kernels.insert(kernel, {record, PerDevice<double>(clocks_.size())});
+        for (const LaunchList::Kernel& each : launches->list.kernels) {
+            // A graph that names its device has never been shown to placement.
+            const std::shared_ptr<KernelRecord>& record = each.state->placement_record;
+            if (!record) {
+                continue;
+            }
+            auto kernel = std::ranges::find(sample_.kernels, record, &Sample::Kernel::record);
+            if (kernel == sample_.kernels.end()) {
+                kernel =
+                    sample_.kernels.insert(kernel, {record, PerDevice<double>(clocks_.size())});
+            }
+            kernel->work_items[step.device] += static_cast<double>(each.work_items);
+            kernel->launches += static_cast<double>(each.counts.launches);
         }
-        kernel->work_items[step.device] += static_cast<double>(launches->work_items);
-        kernel->launches += static_cast<double>(launches->count);
-        add_host_work(launches->count, launches->driver_launches());
-    } else if (const auto* moves = std::get_if<Moves>(&step.work->what)) {
+        add_host_work(launches->list.members.size(), launches->plan.size());
+    } else if (const auto* moves = std::get_if<Moves>(step.work.get())) {
         if (step.lane != LaneIndex::None) {
             sample_.devices[step.device].moving_seconds +=
                 seconds_to_move(moves->bytes) - seconds_to_move(1);

@@ -9,13 +9,6 @@
 
 namespace clmulti::detail {
 
-/// When a step was found to have ended. Times are seconds on one clock.
-struct Sighting {
-    double now = 0;
-    /// It had not been seen to end by this time, which is 0 if nobody was looking.
-    double last_look = 0;
-};
-
 /// The indices of a PerDevice, for a range-based loop.
 template <class T> auto each_device(const PerDevice<T>& values) {
     return boost::irange(values.size()) | boost::adaptors::transformed(&device_at);

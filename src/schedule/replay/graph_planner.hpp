@@ -1,51 +1,35 @@
 // Runs a graph as one large command whose steps are worked out once.
 #pragma once
 
-#include "schedule/planner.hpp"
-#include "schedule/replay/graph_state.hpp"
+#include "schedule/data/residency.hpp"
+#include "schedule/merge/merger.hpp"
+#include "schedule/placement/placement.hpp"
+#include "schedule/replay/graph_plan.hpp"
 
 namespace clmulti::detail {
 
-/// Works out the graph's possible devices and its footprint from its commands.
-void analyse_graph(GraphState& graph, const Devices& devices);
-
-/// Writes the values into the graph's commands and plan. Runs in flight keep the old ones.
-void set_params(GraphState& graph, const std::vector<Word>& values);
-
 class GraphPlanner {
 public:
-    GraphPlanner(Window& window, Residency& residency, Placement& placement, Planner& planner)
-        : window_(window), residency_(residency), placement_(placement), planner_(planner) {}
+    GraphPlanner(const PlanningContext& context, const Ledger& ledger, Window& window,
+                 Residency& residency, const Placement& placement, Merger& merger)
+        : context_(context), ledger_(ledger), window_(window), residency_(residency),
+          placement_(placement), merger_(merger) {}
 
-    /// Makes the footprint present. False when that cannot be done at once, or would meet failed
-    /// data; all is then settled, and the commands must be planned one by one.
-    bool bind(const std::shared_ptr<GraphState>& graph, const Ledger& ledger);
-    /// Adds the steps of the bound graph to the window, which must be empty.
-    StepId add_run(GraphState& graph);
-
-    /// Must precede any other use of buffers. A graph that is run again and again waits only for
-    /// its last run, so its footprint is recorded only when something else comes along.
-    bool is_settled() const { return !unrecorded_; }
-    void settle() {
-        if (unrecorded_) {
-            record_last_run();
-        }
-    }
+    /// Makes the graph's data present, and adds the steps of one run to the window. Nothing if that
+    /// cannot be done at once, or would meet failed data: its commands must then be planned one by
+    /// one.
+    std::optional<StepId> add_run(GraphState& graph);
 
 private:
-    void record_last_run();
-    void make_plan(GraphState& graph);
+    std::optional<Dependencies> bind(GraphState& graph, std::vector<Touch>& touches);
+    StepId add_steps(GraphPlan& plan, const Dependencies& dependencies);
 
+    const PlanningContext& context_;
+    const Ledger& ledger_;
     Window& window_;
     Residency& residency_;
-    Placement& placement_;
-    Planner& planner_;
-    std::vector<Touch> touches_;
-    /// Of the bound graph.
-    DeviceIndex device_{};
-    DeviceIndex usual_device_{};
-    std::shared_ptr<GraphState> unrecorded_;
-    StepId last_run_ = StepId::None;
+    const Placement& placement_;
+    Merger& merger_;
 };
 
 } // namespace clmulti::detail

@@ -19,6 +19,7 @@ struct StepTemplate {
     std::shared_ptr<Work> work;
     /// Their ids are positions in GraphPlan::steps.
     Needs needs;
+    bool is_slow = false;
 };
 
 struct GraphPlan {
@@ -57,6 +58,8 @@ struct GraphState {
     std::vector<Access> footprint;
     std::optional<GraphPlan> plan;
     StepId last_run = StepId::None;
+    /// What Placement::usual_device() said for that run.
+    DeviceIndex usual_device = the_host;
 };
 
 } // namespace clmulti::detail

@@ -1,0 +1,13 @@
+// Enqueues one launch of a kernel as it was written.
+#pragma once
+
+#include "execute/copy/move_kernels.hpp"
+#include "execute/launch/variant_guard.hpp"
+
+namespace clmulti::detail {
+
+void enqueue_lone(const Enqueuer& to, MoveKernels& kernels, const LaunchList& list, Lone lone);
+
+VariantGuard::Shape shape_of(const LaunchList& list, Lone lone, const OpenDevice& device);
+
+} // namespace clmulti::detail

@@ -1,0 +1,192 @@
+#include "schedule/merge/ways.hpp"
+
+#include "common/batch_row.hpp"
+#include "schedule/merge/strands.hpp"
+
+namespace clmulti::detail {
+namespace {
+
+constexpr std::size_t warp = 32;
+constexpr std::size_t largest_group = 1024;
+/// Finding strands costs the host as much for this many members as tickets cost for one level.
+constexpr std::size_t members_worth_a_level = 16;
+
+std::size_t product(const Range::Sizes& sizes) { return sizes[0] * sizes[1] * sizes[2]; }
+
+/// Estimates of how long a fused launch takes on the device.
+class Costs {
+public:
+    Costs(const LaunchList& list, const DeviceTraits& device) : list_(list), device_(device) {}
+
+    /// With `between` seconds from one level to the next.
+    double by_levels(const Levels& levels, double between) const {
+        return sum_over(levels.members, levels.ends,
+                        [&](std::span<const MemberIndex> level) {
+                            double longest = 0;
+                            for (const MemberIndex member : level) {
+                                longest = std::max(longest, item_seconds(member));
+                            }
+                            return between + longest;
+                        })
+                   .all +
+               busy_seconds(levels.members);
+    }
+
+    double by_own_element(const Strands& strands) const {
+        return sum_over(strands.members, strands.ends,
+                        [&](std::span<const MemberIndex> strand) {
+                            double seconds = 0;
+                            for (const MemberIndex member : strand) {
+                                seconds += item_seconds(member);
+                            }
+                            return seconds;
+                        })
+                   .longest +
+               busy_seconds(strands.members) / 2;
+    }
+
+    double by_one_group(const Strands& strands, std::size_t group_size) const {
+        const Sum sum =
+            sum_over(strands.members, strands.ends, [&](std::span<const MemberIndex> strand) {
+                double seconds = 0;
+                for (const MemberIndex index : strand) {
+                    const Member& member = list_.members[index];
+                    const Range& range = list_.range_of(member);
+                    const std::size_t at_once = list_.kernel_of(member).needs_group
+                                                    ? product(range.local_size())
+                                                    : group_size;
+                    seconds +=
+                        device_.pace.barrier +
+                        static_cast<double>(divide_up(product(range.global_size()), at_once)) *
+                            item_seconds(index);
+                }
+                return seconds;
+            });
+        const std::size_t at_once =
+            std::max<std::size_t>(device_.pace.items_at_once / group_size, 1);
+        return std::max(sum.longest, sum.all / static_cast<double>(at_once));
+    }
+
+    std::size_t work_items(std::span<const MemberIndex> members) const {
+        std::size_t items = 0;
+        for (const MemberIndex member : members) {
+            items += product(list_.range_of(list_.members[member]).global_size());
+        }
+        return items;
+    }
+
+private:
+    struct Sum {
+        double all = 0;
+        double longest = 0;
+    };
+
+    template <class Seconds>
+    static Sum sum_over(std::span<const MemberIndex> members, std::span<const std::uint32_t> ends,
+                        const Seconds& seconds_of) {
+        Sum sum;
+        std::uint32_t begin = 0;
+        for (const std::uint32_t end : ends) {
+            const double seconds = seconds_of(members.subspan(begin, end - begin));
+            sum = {sum.all + seconds, std::max(sum.longest, seconds)};
+            begin = end;
+        }
+        return sum;
+    }
+
+    double item_seconds(MemberIndex member) const {
+        return device_.pace.item_seconds(list_.members[member].effort);
+    }
+
+    double busy_seconds(std::span<const MemberIndex> members) const {
+        double seconds = 0;
+        for (const MemberIndex index : members) {
+            const Member& member = list_.members[index];
+            seconds += device_.pace.busy_seconds(member.effort,
+                                                 product(list_.range_of(member).global_size()));
+        }
+        return seconds;
+    }
+
+    const LaunchList& list_;
+    const DeviceTraits& device_;
+};
+
+} // namespace
+
+bool GroupSizes::add(const Range& range) {
+    const std::size_t size = product(range.local_size());
+    const bool may_be_a_part = fusing_.has_partial_barriers && (size < warp || size % warp == 0);
+    const std::size_t exact = may_be_a_part ? exact_ : size;
+    const std::size_t least = std::max(least_, size);
+    if (fusing_.style != Fusing::Style::Groups || (exact_ != 0 && exact != exact_) ||
+        (exact != 0 && least > exact)) {
+        return false;
+    }
+    least_ = least;
+    exact_ = exact;
+    return true;
+}
+
+std::optional<Fused> cheapest_way(const LaunchList& list, const Levels& levels,
+                                  const GroupSizes& groups, const std::shared_ptr<FusedForm>& form,
+                                  const DeviceTraits& device, bool repeats) {
+    const auto group_of = [&](std::size_t wanted) {
+        return device.fusing.style == Fusing::Style::Loops
+                   ? 1
+                   : groups.closest_to(std::min(wanted, form->max_group_size));
+    };
+    // Where all members need small groups, larger ones would mostly stand idle.
+    const bool all_need_groups = std::ranges::all_of(levels.members, [&](MemberIndex member) {
+        return list.kernel_of(list.members[member]).needs_group;
+    });
+    Fused fused{form, Way::SideBySide, group_of(all_need_groups ? warp : usual_group_size)};
+    const auto by_levels = [&](Way way) {
+        fused.way = way;
+        fused.members.assign(levels.members.begin(), levels.members.end());
+        fused.ends = levels.ends;
+        return fused;
+    };
+    if (levels.ends.size() == 1) {
+        return by_levels(Way::SideBySide);
+    }
+
+    const Costs costs(list, device);
+    const bool has_tickets = device.fusing.has_tickets;
+    double least =
+        costs.by_levels(levels, has_tickets ? device.pace.ticket_level : device.pace.driver_launch);
+    if (repeats || !has_tickets ||
+        levels.members.size() < members_worth_a_level * levels.ends.size()) {
+        Strands strands = strands_of(list, levels.members);
+        const auto consider = [&](Way way, std::size_t group_size, double seconds) {
+            if (seconds < least) {
+                least = seconds;
+                fused.way = way;
+                fused.group_size = group_size;
+            }
+        };
+        if (strands.are_elementwise && groups.least() == 0) {
+            consider(Way::OwnElement, fused.group_size, costs.by_own_element(strands));
+        }
+        for (const std::size_t size :
+             {fused.group_size, group_of(all_need_groups ? warp : largest_group)}) {
+            consider(Way::OneGroup, size, costs.by_one_group(strands, size));
+        }
+        if (fused.way != Way::SideBySide) {
+            fused.members = std::move(strands.members);
+            fused.ends = std::move(strands.ends);
+            return fused;
+        }
+    }
+    if (!has_tickets) {
+        return std::nullopt;
+    }
+    // Every work-group passes through one counter, so wide levels are faster in fewer of them.
+    constexpr std::size_t wide_level = 16384;
+    if (!all_need_groups && costs.work_items(levels.members) > wide_level * levels.ends.size()) {
+        fused.group_size = group_of(largest_group);
+    }
+    return by_levels(Way::Tickets);
+}
+
+} // namespace clmulti::detail

@@ -1,0 +1,192 @@
+// The launches of one step, and the driver launches that they become.
+#pragma once
+
+#include "schedule/model/command.hpp"
+#include "schedule/model/kernel_state.hpp"
+
+namespace clmulti::detail {
+
+template <class T, std::size_t Inline>
+using SmallVector = boost::container::small_vector<T, Inline>;
+
+/// A kernel argument that lies in a `cl_mem`.
+struct PlainArgument {
+    std::uint32_t member = 0;
+    std::uint16_t parameter = 0;
+    /// Where the pointer points; the offset wraps when that is before the `cl_mem`.
+    Place pointer;
+    /// What is touched, within the `cl_mem`.
+    ByteRange touched;
+    bool writes = false;
+};
+
+/// Addresses that a launch touches in SVM.
+struct Reach {
+    ByteRange addresses;
+    Stripes stripes{};
+    std::uint16_t parameter = no_parameter;
+    bool writes = false;
+};
+
+/// One of the user's launches. Its numbers are positions in the vectors of its LaunchList.
+struct Member {
+    std::uint16_t kernel = 0;
+    /// One more than that of the deepest member that it needs, or 0. So members of one depth are
+    /// independent, and those that it needs come before it.
+    std::uint16_t depth = 0;
+    std::uint32_t range = 0;
+    std::uint32_t first_word = 0;
+    std::uint32_t first_reach = 0;
+    /// As Launch::effort, or a guess where that is infinite and the kernel has been quick.
+    float effort = 0;
+    /// Its data is all in SVM, where a table can point to it.
+    bool can_merge = false;
+};
+
+using MemberIndex = std::uint32_t;
+
+/// Launches in program order, with their arguments.
+struct LaunchList {
+    struct Kernel {
+        std::shared_ptr<KernelState> state;
+        /// Of its launches in this list.
+        KernelCounts counts{};
+        std::size_t work_items = 0;
+        /// One more than the greatest depth among them.
+        std::uint32_t depths = 0;
+        std::uint32_t last_range = 0;
+        /// Its batched form has been found ready.
+        bool is_batched = false;
+    };
+
+    KernelState& kernel_of(const Member& member) const { return *kernels[member.kernel].state; }
+    const Range& range_of(const Member& member) const { return ranges[member.range]; }
+    /// The argument words, with SVM addresses in those of pointers.
+    std::span<const Word> words_of(const Member& member) const {
+        return {words.data() + member.first_word, kernel_of(member).word_count()};
+    }
+    std::span<const Reach> reaches_of(MemberIndex index) const {
+        const std::size_t end =
+            index + 1 < members.size() ? members[index + 1].first_reach : reaches.size();
+        return {reaches.data() + members[index].first_reach, reaches.data() + end};
+    }
+    std::span<const PlainArgument> plain_of(MemberIndex index) const {
+        return std::ranges::equal_range(plain, index, {}, &PlainArgument::member);
+    }
+
+    SmallVector<Member, 4> members;
+    SmallVector<Kernel, 2> kernels;
+    SmallVector<Range, 1> ranges;
+    SmallVector<Word, 16> words;
+    SmallVector<Reach, 6> reaches;
+    std::vector<PlainArgument> plain;
+    /// The SVM allocations that the words point into.
+    SmallVector<void*, 4> allocations;
+    std::vector<std::shared_ptr<const void>> samplers;
+};
+
+/// What the executor keeps of a table between the runs of a graph.
+struct EncodedTable;
+struct FusedForm;
+
+/// A launch of the kernel as it was written.
+struct Lone {
+    MemberIndex member = 0;
+};
+
+/// Independent launches of one kernel, run at once by its batched form.
+struct Batch {
+    std::vector<MemberIndex> members;
+    /// The work-group of the batched form.
+    Range::Sizes local{};
+    std::shared_ptr<EncodedTable> table{};
+};
+
+/// Some work-groups of a split launch, run by the batched form so that it sees the whole range.
+struct Portion {
+    MemberIndex member = 0;
+    /// Along the last dimension. Empty for all of them.
+    std::optional<Stretch> indices{};
+    Range::Sizes local{};
+    std::shared_ptr<EncodedTable> table{};
+};
+
+/// How the members of a fused launch are kept in order, the cheapest way first.
+enum class Way : std::uint8_t {
+    /// They are independent.
+    SideBySide,
+    /// Work-item i of each member of a strand needs only work-item i of those before it, counting
+    /// along the first dimension first. So one real work-item runs them all, with no barrier.
+    OwnElement,
+    /// One work-group runs all of a strand, with a barrier after each member.
+    OneGroup,
+    /// Work-groups draw pieces of work in order, and wait until all of the level before is done.
+    Tickets,
+};
+
+/// Launches of any kernels, run by one generated kernel that holds the bodies of them all.
+struct Fused {
+    std::shared_ptr<FusedForm> form;
+    Way way = Way::SideBySide;
+    /// Work-items in one of its work-groups.
+    std::size_t group_size = 0;
+    std::vector<MemberIndex> members{};
+    /// Cuts `members` into consecutive parts. With OwnElement and OneGroup these are *strands*,
+    /// whose members run in order, and which are independent of each other. Otherwise they are
+    /// *levels*, which run in order, and whose members are independent.
+    std::vector<std::uint32_t> ends{};
+    /// With OwnElement: only these work-items of each member run.
+    Stretch items{0, SIZE_MAX};
+    std::shared_ptr<EncodedTable> table{};
+};
+
+using DriverLaunch = std::variant<Lone, Batch, Portion, Fused>;
+
+/// Which launches share a step.
+enum class Company : std::uint8_t {
+    /// None but this one.
+    Alone,
+    /// The same, and it is one device's share of a split launch.
+    Share,
+    /// Launches of any kernels, dependent or not, that take little longer to run than to enqueue.
+    Brief,
+    /// Longer independent launches of one kernel, none of which fills the device.
+    Alike,
+    /// Longer launches of equal size in which each work-item writes only its own elements.
+    Elementwise,
+};
+
+struct Fusion;
+
+/// A set of kernels that a step is fused by, or could be.
+struct FusionUse {
+    std::shared_ptr<Fusion> fusion;
+    /// The driver launches that it spares.
+    std::size_t savings = 0;
+    bool was_in_use = false;
+};
+
+/// The planner fills in the list, and Merger the rest.
+struct Launches {
+    Company company = Company::Alone;
+    LaunchList list{};
+    std::size_t work_items = 0;
+    /// Estimates, infinite if unknown: of the time that all members keep the whole device busy, and
+    /// of the longest that one of their work-items takes.
+    double busy_seconds = 0;
+    double item_seconds = 0;
+    /// Some member is taken to be brief only because its kernel has been.
+    bool has_guesses = false;
+    std::uint32_t depths = 0;
+    /// About how many driver launches it takes if nothing is fused.
+    std::size_t unfused_launches = 0;
+
+    /// They run in this order.
+    SmallVector<DriverLaunch, 1> plan{};
+    SmallVector<FusionUse, 1> fusions{};
+    bool is_fused = false;
+
+    double seconds() const { return busy_seconds + item_seconds * depths; }
+};
+
+} // namespace clmulti::detail

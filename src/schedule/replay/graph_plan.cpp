@@ -1,0 +1,177 @@
+#include "schedule/replay/graph_plan.hpp"
+
+#include <unordered_map>
+
+namespace clmulti::detail {
+namespace {
+
+bool may_run_on(const Command& command, DeviceIndex device) {
+    const auto* launch = std::get_if<Launch>(&command.action);
+    const bool is_store = std::holds_alternative<Copy>(command.action) ||
+                          std::holds_alternative<Fill>(command.action);
+    return (launch != nullptr ? !launch->share : is_store) &&
+           command.device.value_or(device) == device;
+}
+
+std::vector<UnplacedLaunches> unplaced_in(const GraphState& graph) {
+    std::vector<UnplacedLaunches> all;
+    std::map<const KernelState*, std::size_t> position;
+    for (const Command& command : graph.commands) {
+        const auto* launch = std::get_if<Launch>(&command.action);
+        if (launch == nullptr || command.device) {
+            continue;
+        }
+        const auto [entry, is_new] = position.try_emplace(launch->kernel, all.size());
+        UnplacedLaunches& own =
+            is_new ? all.emplace_back(UnplacedLaunches{launch->kernel}) : all[entry->second];
+        own.most_items = std::max(own.most_items, launch->work_items());
+    }
+    return all;
+}
+
+std::vector<Access> footprint_of(const GraphState& graph) {
+    struct Use {
+        BufferState* buffer = nullptr;
+        std::size_t base = SIZE_MAX;
+        ByteSet read;
+        ByteSet written;
+    };
+    std::map<BufferId, Use> uses;
+    for (const Command& command : graph.commands) {
+        for (const Access& access : command.accesses) {
+            Use& use = uses[access.buffer->id];
+            use.buffer = access.buffer;
+            use.base = std::min(use.base, access.base);
+            ByteSet& bytes = access.mode == Mode::Read ? use.read : use.written;
+            if (!covers(bytes, access.range)) {
+                bytes.add(interval_of(access.range));
+            }
+        }
+    }
+    std::vector<Access> footprint;
+    for (const auto& [id, use] : uses) {
+        for (const Interval& part : use.read - use.written) {
+            footprint.push_back({use.buffer, range_of(part), use.base, Mode::Read});
+        }
+        for (const Interval& part : use.written) {
+            footprint.push_back({use.buffer, range_of(part), use.base, Mode::ReadWrite});
+        }
+    }
+    return footprint;
+}
+
+/// A buffer with no past, whose one replica lies where the given one does.
+std::unique_ptr<BufferState> double_of(const Replica& replica) {
+    auto buffer = std::make_unique<BufferState>(replica.buffer.id, replica.buffer.bytes);
+    buffer->adopt({replica.storage.place, nullptr});
+    update_home(*buffer);
+    return buffer;
+}
+
+} // namespace
+
+void analyse_graph(GraphState& graph, const Devices& devices) {
+    for (std::size_t d = 0; d < devices.size(); ++d) {
+        if (std::ranges::all_of(graph.commands, [&](const Command& command) {
+                return may_run_on(command, device_at(d));
+            })) {
+            graph.possible_devices.push_back(device_at(d));
+        }
+    }
+    if (graph.possible_devices.empty()) {
+        return;
+    }
+    if (devices.size() > 1) {
+        graph.unplaced = unplaced_in(graph);
+    }
+    if (graph.possible_devices.size() > 1 && graph.unplaced.empty()) {
+        // Copies and fills go where their data is.
+        graph.possible_devices.clear();
+        return;
+    }
+    graph.footprint = footprint_of(graph);
+    std::vector<Demand> wholes = demands_of(graph.footprint, false);
+    for (Demand& demand : wholes) {
+        demand.range = demand.buffer->whole();
+    }
+    std::erase_if(graph.possible_devices, [&](DeviceIndex device) {
+        const auto is_anchored_elsewhere = [&](const Demand& demand) {
+            return demand.buffer->anchor != nullptr && demand.buffer->anchor->device() != device;
+        };
+        return !fit_on(devices[device], wholes) ||
+               std::ranges::any_of(wholes, is_anchored_elsewhere);
+    });
+}
+
+void set_params(GraphState& graph, const std::vector<Word>& values) {
+    if (values == graph.param_values) {
+        return;
+    }
+    for (const ParamSite& site : graph.sites) {
+        const Word* value = &values[site.first_value];
+        Word* words = &std::get<Launch>(graph.commands[site.command].action).words[site.word];
+        if (std::equal(value, value + site.word_count, words)) {
+            continue;
+        }
+        std::copy_n(value, site.word_count, words);
+        if (!graph.plan) {
+            continue;
+        }
+        const GraphPlan::Row& row = graph.plan->rows[site.command];
+        Launches& launches = launches_to_change(graph.plan->steps[row.step]);
+        std::copy_n(value, site.word_count, &launches.list.words[row.first_word + site.word]);
+    }
+    graph.param_values = values;
+}
+
+Launches& launches_to_change(StepTemplate& step) {
+    if (step.work.use_count() > 1) {
+        step.work = std::make_shared<Work>(*step.work);
+    }
+    Launches& launches = std::get<Launches>(*step.work);
+    launches.plan.clear();
+    return launches;
+}
+
+GraphPlan make_plan(const GraphState& graph, std::span<const Touch> touches, DeviceIndex device,
+                    const PlanningContext& context) {
+    Ledger ledger(context.devices);
+    Stats unused;
+    Planner planner(context, ledger, unused);
+    std::unordered_map<const BufferState*, std::unique_ptr<BufferState>> doubles;
+    for (const Touch& touch : touches) {
+        std::unique_ptr<BufferState>& buffer = doubles[&touch.replica->buffer];
+        buffer = buffer ? std::move(buffer) : double_of(*touch.replica);
+    }
+
+    GraphPlan plan{.device = device};
+    std::vector<StepId> step_of_command;
+    Command doubled;
+    for (const Command& command : graph.commands) {
+        doubled = command;
+        for (Access& access : doubled.accesses) {
+            access.buffer = doubles[access.buffer].get();
+        }
+        Fit fit = Fit::Generous;
+        const StepId step = planner.plan(doubled, device, fit).value_or(StepId::None);
+        const Launches* launches = planner.window.find(step)->launches();
+        step_of_command.push_back(step);
+        plan.rows.push_back(
+            {0, launches != nullptr ? launches->list.members.back().first_word : 0});
+    }
+    std::map<StepId, std::size_t> position;
+    for (const auto& step : planner.window.close().steps) {
+        position[step->id] = plan.steps.size();
+        merge_needs(step->needs);
+        for (Need& need : step->needs) {
+            need.step = static_cast<StepId>(position[need.step]);
+        }
+        plan.steps.push_back({step->route, step->work, std::move(step->needs), step->is_slow});
+    }
+    for (std::size_t i = 0; i < plan.rows.size(); ++i) {
+        plan.rows[i].step = position[step_of_command[i]];
+    }
+    return plan;
+}
+
+} // namespace clmulti::detail
