@@ -110,4 +110,14 @@ std::string with_user_lines(const std::string& log, const std::string& text) {
     return fmt::format("{}", fmt::join(messages, "\n"));
 }
 
+std::string first_error_in(const std::string& log) {
+    std::istringstream lines(log);
+    for (std::string line; std::getline(lines, line);) {
+        if (line.find("error") != std::string::npos) {
+            return line;
+        }
+    }
+    return "no reason given";
+}
+
 } // namespace clmulti::detail

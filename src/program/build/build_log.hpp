@@ -9,4 +9,7 @@ namespace clmulti::detail {
 /// A message that quotes such a line gets the file and line that #line gives it.
 std::string with_user_lines(const std::string& log, const std::string& text);
 
+/// The first line that speaks of an error.
+std::string first_error_in(const std::string& log);
+
 } // namespace clmulti::detail

@@ -1,5 +1,6 @@
 #include "program/build/built_kernel.hpp"
 
+#include "program/build/build_log.hpp"
 #include "program/build/declarations.hpp"
 #include "program/build/program_code.hpp"
 #include "program/rewrite/rewrite.hpp"
@@ -8,7 +9,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
 #include <utility>
 
 namespace clmulti::detail {
@@ -19,16 +19,6 @@ template <cl_uint Name> std::size_t group_info(const cl::Kernel& kernel, const c
     const auto value = kernel.getWorkGroupInfo<Name>(device, &status);
     check(status, "clGetKernelWorkGroupInfo");
     return value;
-}
-
-std::string first_error_in(const std::string& log) {
-    std::istringstream lines(log);
-    for (std::string line; std::getline(lines, line);) {
-        if (line.find("error") != std::string::npos) {
-            return line;
-        }
-    }
-    return "no reason given";
 }
 
 bool batches_in_background(const Target& target) {
@@ -50,6 +40,12 @@ void check_parameter_bytes(const Signature& signature, const OpenDevice& open) {
 
 } // namespace
 
+KernelForm form_of(const cl::Program& program, const std::string& name, const cl::Device& device) {
+    const cl::Kernel kernel = create_kernel(program, name);
+    return {program, kernel, group_info<CL_KERNEL_WORK_GROUP_SIZE>(kernel, device),
+            group_info<CL_KERNEL_LOCAL_MEM_SIZE>(kernel, device)};
+}
+
 BuiltKernel::BuiltKernel(std::shared_ptr<const ProgramCode> code,
                          std::span<const cl::Program> programs, Signature declared)
     : code_(std::move(code)), signature_(std::move(declared)), identity_(code_->identity),
@@ -68,10 +64,7 @@ BuiltKernel::BuiltKernel(std::shared_ptr<const ProgramCode> code,
 }
 
 KernelForm BuiltKernel::make_form(const cl::Program& program, DeviceIndex device) const {
-    const cl::Device& handle = code_->compiler.topology()[device].device;
-    const cl::Kernel kernel = create_kernel(program, signature_.name);
-    return {program, kernel, group_info<CL_KERNEL_WORK_GROUP_SIZE>(kernel, handle),
-            group_info<CL_KERNEL_LOCAL_MEM_SIZE>(kernel, handle)};
+    return form_of(program, signature_.name, code_->compiler.topology()[device].device);
 }
 
 cl::Program BuiltKernel::compile_form(const Target& target, std::string form,
@@ -168,10 +161,7 @@ std::string BuiltKernel::why_unbatched() const {
 
 const KernelForm* BuiltKernel::with_offsets(DeviceIndex device) {
     if (offsets_state(device) == FormState::NotTried) {
-        const auto target = std::ranges::find_if(code_->compiler.targets(), [&](const Target& t) {
-            return std::ranges::count(t.devices, device) > 0;
-        });
-        compile_with_offsets(*target, Effort::CompileIfNeeded);
+        compile_with_offsets(code_->compiler.target_of(device), Effort::CompileIfNeeded);
     }
     return with_offsets_if_ready(device);
 }

@@ -30,6 +30,8 @@ struct KernelForm {
     std::size_t local_memory_bytes = 0;
 };
 
+KernelForm form_of(const cl::Program& program, const std::string& name, const cl::Device& device);
+
 enum class FormState : std::uint8_t {
     /// Nobody has asked for the form, or its compile has not ended.
     NotTried,
@@ -44,6 +46,7 @@ public:
     BuiltKernel(std::shared_ptr<const ProgramCode> code, std::span<const cl::Program> programs,
                 Signature declared);
 
+    const ProgramCode& code() const { return *code_; }
     const Signature& signature() const { return signature_; }
     /// A hash of the preprocessed source, the flags and the name. PoCL takes kernels that agree in
     /// these for one kernel, even when they come from different programs or runtimes.

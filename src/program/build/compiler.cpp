@@ -86,6 +86,12 @@ Compiler::Compiler(const Topology& topology, std::filesystem::path cache_dir)
                               " ")),
       cache_(std::move(cache_dir)) {}
 
+const Target& Compiler::target_of(DeviceIndex device) const {
+    return *std::ranges::find_if(targets_, [&](const Target& target) {
+        return std::ranges::count(target.devices, device) > 0;
+    });
+}
+
 Compiled Compiler::compile(const Target& target, const Compilation& job) {
     std::unique_lock alone(single_thread_, std::defer_lock);
     if (target.leader->quirks.single_threaded) {

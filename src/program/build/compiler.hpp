@@ -65,6 +65,7 @@ public:
 
     const Topology& topology() const { return topology_; }
     const std::vector<Target>& targets() const { return targets_; }
+    const Target& target_of(DeviceIndex device) const;
     Background& background() { return background_; }
 
     /// Flags that the environment has the driver add to every build.

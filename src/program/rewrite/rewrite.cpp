@@ -4,7 +4,7 @@
 #include "common/batch_row.hpp"
 #include "program/analyse/analysis.hpp"
 #include "program/parse/vocabulary.hpp"
-#include "program/rewrite/editor.hpp"
+#include "program/rewrite/heads.hpp"
 
 #include <fmt/format.h>
 
@@ -14,155 +14,6 @@
 
 namespace clmulti::detail {
 namespace {
-
-/// A new parameter list, and the statements that declare the old parameters from it.
-struct NewHead {
-    std::vector<std::string> parameters;
-    std::string prologue;
-};
-
-[[noreturn]] void refuse_macro_head() {
-    throw Unclear("its head is made by a macro; writing out the parameter list and the opening "
-                  "brace would help");
-}
-
-/// The words of one parameter as its author wrote them, fit to declare a variable.
-std::string as_variable(const std::string& declaration, const Parameter& parameter) {
-    const Tokens tokens = tokenize(declaration);
-    std::string text;
-    for (std::size_t i = 0; i < tokens.size(); ++i) {
-        if (tokens[i] == parameter.name && i + 1 < tokens.size() && tokens[i + 1] == "[") {
-            // An array parameter is a pointer.
-            text += fmt::format("(*{}) ", parameter.name);
-            for (int depth = 0; ++i < tokens.size();) {
-                depth += (tokens[i] == "[" ? 1 : 0) - (tokens[i] == "]" ? 1 : 0);
-                if (depth == 0) {
-                    break;
-                }
-            }
-        } else if (!tokens[i].among({"private", "__private", "register"})) {
-            text.append(tokens[i].text).append(" ");
-        }
-    }
-    return text;
-}
-
-/// The text of each parameter, which leaves macros in it for the device to expand.
-std::vector<std::string> declarations_in(const Tree& at, const Editor& editor,
-                                         const Function& kernel, const Signature& signature) {
-    if (at[kernel.list.open].from_macro || at[kernel.list.close].from_macro ||
-        at[kernel.brace].from_macro) {
-        refuse_macro_head();
-    }
-    for (Position i = kernel.list.open; i < kernel.brace; ++i) {
-        if (!at[i].from_macro && at[i].among({either_open, either_or, either_close})) {
-            throw Unclear("its parameter list depends on an #if that only the device can decide; a "
-                          "typedef or macro for what varies would help");
-        }
-    }
-    std::vector<std::string> declarations;
-    Position before = kernel.list.open;
-    for (const TokenRange& parameter : kernel.parameters) {
-        if (at[parameter.last].from_macro) {
-            refuse_macro_head();
-        }
-        declarations.push_back(editor.text_between(before, parameter.last));
-        before = parameter.last;
-    }
-    if (declarations.size() != signature.parameters.size()) {
-        throw Unclear("its definitions, of which the device picks one, differ in their parameters");
-    }
-    return declarations;
-}
-
-/// Replaces the head of each definition of the kernel by `make_head(declarations)`.
-template <class MakeHead>
-void rewrite_heads(const Tree& at, Editor& editor, const Signature& signature, MakeHead make_head) {
-    for (const std::size_t index : at.functions_named(signature.name)) {
-        const Function& kernel = at.functions()[index];
-        if (!kernel.is_defined()) {
-            if (editor.keeps(index)) {
-                editor.insert_after(kernel.name, "_clmulti_prototype");
-            }
-            continue;
-        }
-        const NewHead head = make_head(declarations_in(at, editor, kernel, signature));
-        editor.replace_between(kernel.list.open, kernel.list.close,
-                               fmt::format("{}", fmt::join(head.parameters, ", ")));
-        editor.insert_in_body(kernel.brace, head.prologue);
-    }
-}
-
-/// Another form is another program, with variables of its own. Unclear source counts as having
-/// some.
-void require_stateless(const Signature& signature) {
-    if (signature.has_program_state) {
-        throw Unclear("it uses a writable program-scope or static variable; making that "
-                      "`constant`, or passing it as a buffer, would help");
-    }
-}
-
-using Names = std::unordered_set<std::string_view>;
-
-/// The names of the functions that call a work-item function, directly or not.
-Names functions_needing_item(const Tree& at, const Editor& editor) {
-    std::unordered_map<std::string_view, std::vector<std::string_view>> callers;
-    std::vector<std::string_view> work;
-    for (std::size_t f = 0; f < at.functions().size(); ++f) {
-        const Function& function = at.functions()[f];
-        for (const Mention& mention : function.mentions) {
-            const Token& name = at[mention.name];
-            const bool is_called = mention.list.open != Token::nowhere;
-            if (editor.keeps(f) && depends_on_launch(name)) {
-                if (!is_called || !at.functions_named(name.text).empty()) {
-                    throw Unclear(fmt::format("it does more with `{}` than call it", name.text));
-                }
-                work.push_back(at[function.name].text);
-            } else if (editor.keeps(f) && is_called) {
-                callers[name.text].push_back(at[function.name].text);
-            }
-        }
-    }
-    Names needing;
-    while (!work.empty()) {
-        const std::string_view name = work.back();
-        work.pop_back();
-        if (needing.insert(name).second) {
-            work.insert(work.end(), callers[name].begin(), callers[name].end());
-        }
-    }
-    return needing;
-}
-
-/// Puts `item` before what the brackets hold, or in place of their `void`.
-void put_first(const Tree& at, Editor& editor, const Brackets& list, const std::string& item) {
-    if (list.is_empty && at[list.open + 1] == "void") {
-        editor.replace_between(list.open, list.close, item);
-    } else {
-        editor.insert_after(list.open, list.is_empty ? item : item + ", ");
-    }
-}
-
-/// Gives those functions the work-item as a first parameter. One that is missed does not compile.
-void pass_item(const Tree& at, Editor& editor, std::string_view kernel) {
-    const std::string parameter = "clmulti_Item clmulti_item";
-    Names needing = functions_needing_item(at, editor);
-    needing.erase(kernel);
-    for (std::size_t f = 0; f < at.functions().size(); ++f) {
-        const Function& function = at.functions()[f];
-        if (!editor.keeps(f)) {
-            continue;
-        }
-        if (needing.contains(at[function.name].text)) {
-            put_first(at, editor, function.list, parameter);
-        }
-        for (const Mention& mention : function.mentions) {
-            if (mention.list.open != Token::nowhere && needing.contains(at[mention.name].text)) {
-                put_first(at, editor, mention.list, mention.declares ? parameter : "clmulti_item");
-            }
-        }
-    }
-}
 
 NewHead batched_head(const std::vector<std::string>& declarations, const Signature& signature,
                      bool has_inline_rows) {
@@ -174,20 +25,8 @@ NewHead batched_head(const std::vector<std::string>& declarations, const Signatu
     std::size_t word = row_header_words;
     for (std::size_t p = 0; p < declarations.size(); ++p) {
         const Parameter& parameter = signature.parameters[p];
-        const std::string variable = as_variable(declarations[p], parameter);
-        if (parameter.kind == Parameter::Kind::Global) {
-            head.prologue += fmt::format("{}= clmulti_address({}); ", variable, word);
-        } else if (parameter.kind == Parameter::Kind::Value) {
-            std::string words;
-            for (std::size_t w = 0; w < words_for(parameter); ++w) {
-                words += fmt::format("clmulti_word({}), ", word + w);
-            }
-            // The size is checked because it was asked of one device only.
-            head.prologue += fmt::format(
-                "union {{ clmulti_Word clmulti_words[{0}]; {1}; }} clmulti_{2} = {{{{{3}}}}}; "
-                "{1}= clmulti_{2}.{4}; typedef char clmulti_size_{2}[sizeof({4}) == {5} ? 1 : "
-                "-1]; ",
-                words_for(parameter), variable, p, words, parameter.name, parameter.size);
+        if (parameter.kind == Parameter::Kind::Global || parameter.kind == Parameter::Kind::Value) {
+            head.prologue += from_words(declarations[p], parameter, word);
         } else {
             head.parameters.push_back(declarations[p]);
         }
@@ -253,20 +92,12 @@ std::string batched_source(const Tree& tree, const Signature& signature,
     if (const std::string reason = why_unclear(tree, signature.name); !reason.empty()) {
         throw Unclear(reason);
     }
-    require_stateless(signature);
-    for (const Parameter& parameter : signature.parameters) {
-        if (parameter.kind == Parameter::Kind::Image ||
-            parameter.kind == Parameter::Kind::Sampler) {
-            throw Unclear(fmt::format("its parameter `{}` is an image or a sampler, which a batch "
-                                      "cannot vary; a buffer in its place would help",
-                                      parameter.name));
-        }
-    }
+    require_mergeable(signature);
     Editor editor(tree, definitions_of(tree, signature.name));
     rewrite_heads(tree, editor, signature, [&](const auto& declarations) {
         return batched_head(declarations, signature, inline_row_bytes > 0);
     });
-    pass_item(tree, editor, signature.name);
+    pass_item(tree, editor, {signature.name}, depends_on_launch);
     return prelude_for(signature, inline_row_bytes) + editor.result();
 }
 
