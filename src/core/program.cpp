@@ -1,5 +1,7 @@
 #include "core/program.hpp"
 
+#include "execute/launch/fused_launch.hpp"
+
 namespace clmulti::detail {
 namespace {
 
@@ -91,6 +93,7 @@ bool KernelHandle::prepare() const {
     if (std::ranges::any_of(engine.devices(), &DeviceTraits::has_svm)) {
         engine.move_kernels().prepare();
     }
+    await_fusing(*state->built);
     return state->built->prepare_batched();
 }
 

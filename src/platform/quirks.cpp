@@ -1,9 +1,26 @@
 #include "platform/quirks.hpp"
 
+#include "platform/opencl.hpp"
+
 #include <algorithm>
 #include <cstdlib>
 
 namespace clmulti::detail {
+namespace {
+
+Fusing fusing_on_nvidia(const DeviceInfo& device) {
+    // Only the real driver has this extension, and with it inline PTX.
+    if (std::ranges::count(device.extensions, "cl_nv_device_attribute_query") == 0) {
+        return {.has_tickets = true};
+    }
+    // Acquire and release, and barriers for a part of a warp, came with compute capability 7.
+    constexpr cl_device_info compute_capability_major = 0x4000;
+    cl_uint major = 0;
+    clGetDeviceInfo(device.native, compute_capability_major, sizeof major, &major, nullptr);
+    return {.has_tickets = major >= 7, .has_partial_barriers = major >= 7};
+}
+
+} // namespace
 
 Quirks quirks_of(const DeviceInfo& device) {
     if (device.kind == DeviceKind::Simulator) {
@@ -34,16 +51,13 @@ Quirks quirks_of(const DeviceInfo& device) {
                 .fusing = {Fusing::Style::Loops}};
     }
     if (device.platform == "NVIDIA CUDA") {
-        // Only the real driver has this, and with it inline PTX.
-        const bool has_ptx =
-            std::ranges::count(device.extensions, "cl_nv_device_attribute_query") > 0;
         return {.queues = 64,
                 .inline_row_bytes = 8064,
                 .copies_beside_kernels = true,
                 .prefers_addresses = true,
                 .fails_as_a_whole = true,
                 .events_wait_for_all = true,
-                .fusing = {.has_tickets = true, .has_partial_barriers = has_ptx}};
+                .fusing = fusing_on_nvidia(device)};
     }
     return {};
 }

@@ -1,20 +1,173 @@
 #include "execute/launch/fused_launch.hpp"
 
+#include "execute/launch/encoded_table.hpp"
+#include "execute/launch/fused_table.hpp"
+#include "program/fuse/fusability.hpp"
+
+#include <future>
+
 namespace clmulti::detail {
 
-// No kernel has a fused form yet, so the scheduler never plans a fused launch.
+/// What is known about fusing one kernel. The compiler's thread may refuse it at any time.
+struct FusingRecord {
+    void refuse(std::string why) {
+        const std::scoped_lock lock(mutex);
+        reason = std::move(why);
+        family = 0;
+    }
 
-std::size_t fusion_family(KernelState&, const OpenDevice&, DeviceIndex) { return 0; }
+    std::atomic<std::size_t> family = 0;
+    /// It has been asked for on a device where a fused kernel has no work-groups.
+    std::atomic<bool> lacked_group = false;
+    std::mutex mutex;
+    std::string reason;
+};
 
-std::shared_ptr<FusedForm> start_fusing(std::span<const std::shared_ptr<KernelState>>,
-                                        DeviceIndex) {
-    return nullptr;
+class FusedCode {
+public:
+    FusedCode(FusedKernel compiled, const OpenDevice& device, std::vector<std::uint64_t> serials)
+        : kernel(std::move(compiled)), table(device, std::move(serials), kernel.members) {}
+
+    const FusedKernel kernel;
+    KernelObjects objects;
+    FusedTable table;
+};
+
+namespace {
+
+struct EncodedFusion : EncodedTable {
+    FusedPlan plan;
+    std::size_t local_bytes = 0;
+};
+
+FusingRecord& fusing_record_of(KernelState& kernel) {
+    if (!kernel.fusing_record) {
+        kernel.fusing_record = std::make_shared<FusingRecord>();
+        kernel.fusing_record->reason = why_not_fusable(kernel.signature);
+        if (kernel.fusing_record->reason.empty()) {
+            kernel.fusing_record->family = family_of(kernel.built->code());
+        }
+    }
+    return *kernel.fusing_record;
 }
 
-std::string why_unfused(KernelState&) { return {}; }
+/// A set of kernels on its way through the compiler's thread.
+struct FusingJob {
+    DeviceIndex device;
+    std::vector<std::shared_ptr<BuiltKernel>> kernels{};
+    std::vector<std::shared_ptr<FusingRecord>> records{};
+    std::vector<std::uint64_t> serials{};
 
-void enqueue_fused(const Enqueuer&, MoveKernels&, const LaunchList&, Fused&, bool) {}
+    void run(FusedForm& form) const {
+        std::optional<FusedKernel> compiled = compile_or_blame(0, kernels.size());
+        if (compiled) {
+            form.max_group_size = compiled->form.max_group_size;
+            form.local_argument_bytes = compiled->local_argument_bytes;
+            form.code = std::make_shared<FusedCode>(
+                std::move(*compiled), kernels.front()->code().compiler.topology()[device], serials);
+        }
+        form.state = compiled ? FusedForm::State::Ready : FusedForm::State::Impossible;
+    }
 
-VariantGuard::Shape shape_of(const LaunchList&, const Fused&, const OpenDevice&) { return {}; }
+    /// If these kernels fail together, halves of them are tried, to refuse those that fail alone.
+    std::optional<FusedKernel> compile_or_blame(std::size_t first, std::size_t count) const {
+        try {
+            return compile_fused(std::span(kernels).subspan(first, count), device);
+        } catch (const std::exception& reason) {
+            if (count == 1) {
+                records[first]->refuse(reason.what());
+                return std::nullopt;
+            }
+        }
+        compile_or_blame(first, count / 2);
+        compile_or_blame(first + count / 2, count - count / 2);
+        return std::nullopt;
+    }
+};
+
+std::shared_ptr<EncodedTable> encode_fusion(const Enqueuer& to, MoveKernels& kernels,
+                                            const LaunchList& list, const Fused& fused) {
+    FusedTable& table = fused.form->code->table;
+    table.encode(list, fused);
+    const auto sent = encode_table(to, kernels, table.range(), table.word_count(),
+                                   [&](Word* words) { table.write(words); });
+    return std::make_shared<EncodedFusion>(
+        EncodedFusion{std::move(*sent), table.plan(), table.local_bytes()});
+}
+
+} // namespace
+
+std::size_t fusion_family(KernelState& kernel, const OpenDevice& device, DeviceIndex /*index*/) {
+    const Fusing::Style style = device.quirks.fusing.style;
+    if (style == Fusing::Style::None || !device.info.has_svm || device.quirks.single_threaded) {
+        return 0;
+    }
+    FusingRecord& record = fusing_record_of(kernel);
+    if (style == Fusing::Style::Loops && kernel.needs_group) {
+        record.lacked_group.store(true, std::memory_order_relaxed);
+        return 0;
+    }
+    return record.family.load(std::memory_order_relaxed);
+}
+
+std::shared_ptr<FusedForm> start_fusing(std::span<const std::shared_ptr<KernelState>> kernels,
+                                        DeviceIndex device) {
+    FusingJob job{device};
+    for (const std::shared_ptr<KernelState>& kernel : kernels) {
+        fusing_record_of(*kernel);
+        job.kernels.push_back(kernel->built);
+        job.records.push_back(kernel->fusing_record);
+        job.serials.push_back(kernel->serial);
+    }
+    auto form = std::make_shared<FusedForm>();
+    kernels.front()->built->code().compiler.background().post(
+        Background::Need::Optional, [job = std::move(job), weak = std::weak_ptr(form)] {
+            if (const auto wanted = weak.lock()) {
+                job.run(*wanted);
+            }
+        });
+    return form;
+}
+
+void await_fusing(const BuiltKernel& kernel) {
+    // Jobs run in order. The future becomes ready when this one has run, or has been dropped.
+    auto marker = std::make_shared<std::promise<void>>();
+    const std::future<void> passed = marker->get_future();
+    kernel.code().compiler.background().post(Background::Need::Optional,
+                                             [marker = std::move(marker)] {});
+    passed.wait();
+}
+
+std::string why_unfused(KernelState& kernel) {
+    FusingRecord& record = fusing_record_of(kernel);
+    const std::scoped_lock lock(record.mutex);
+    return record.reason.empty() && record.lacked_group
+               ? "it has barriers or local memory, which are not fused on a CPU"
+               : record.reason;
+}
+
+void enqueue_fused(const Enqueuer& to, MoveKernels& kernels, const LaunchList& list, Fused& fused,
+                   bool keeps_table) {
+    const auto table = fused.table ? fused.table : encode_fusion(to, kernels, list, fused);
+    const auto& encoded = static_cast<const EncodedFusion&>(*table);
+    KernelCall call;
+    pass_table(to, table, call);
+    call.value(&encoded.plan, sizeof encoded.plan);
+    call.memory(to.queue_scratch());
+    call.local(encoded.local_bytes);
+    call.reaches({list.allocations.data(), list.allocations.size()});
+    call.enqueue(to, fused.form->code->objects, fused.form->code->kernel.form, table->range);
+    fused.table = keeps_table ? table : nullptr;
+}
+
+VariantGuard::Shape shape_of(const LaunchList& list, const Fused& fused, const OpenDevice& device) {
+    FusedCode& code = *fused.form->code;
+    Range range = range_for_loops(device);
+    if (device.quirks.fusing.style != Fusing::Style::Loops) {
+        code.table.encode(list, fused);
+        range = code.table.range();
+    }
+    return {{code.kernel.identity, device.device(), true, range.local_size()}, range.global_size()};
+}
 
 } // namespace clmulti::detail

@@ -11,6 +11,8 @@ namespace clmulti::detail {
 std::size_t fusion_family(KernelState& kernel, const OpenDevice& device, DeviceIndex index);
 std::shared_ptr<FusedForm> start_fusing(std::span<const std::shared_ptr<KernelState>> kernels,
                                         DeviceIndex device);
+/// Returns when the compiles that have been started in the kernel's runtime have ended.
+void await_fusing(const BuiltKernel& kernel);
 /// Why the kernel cannot be fused, in words for users; empty if it can, as far as is known.
 std::string why_unfused(KernelState& kernel);
 

@@ -1,0 +1,155 @@
+// The last part of a fused kernel's source: the kernel itself. Each work-group takes pieces of the
+// table that src/program/fuse/fused_row.hpp describes, and runs their rows by clmulti_run_row().
+
+// The two counters lie in different cache lines.
+#define clmulti_drawn(counters) (counters)
+#define clmulti_done(counters) ((counters) + 32)
+
+#if clmulti_ptx
+// OpenCL 1.2's fences and atomics do not order memory between work-groups on NVIDIA.
+clmulti_function void clmulti_await(volatile __global uint* counter, uint count) {
+    for (uint seen = 0; seen < count;) {
+        __asm__ volatile("ld.acquire.gpu.global.u32 %0, [%1];"
+                         : "=r"(seen)
+                         : "l"(counter)
+                         : "memory");
+    }
+}
+clmulti_function void clmulti_announce(volatile __global uint* counter) {
+    __asm__ volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(counter) : "memory");
+}
+clmulti_function void clmulti_separate_members(void) { __asm__ volatile("" ::: "memory"); }
+#else
+clmulti_function void clmulti_await(volatile __global uint* counter, uint count) {
+    while (atomic_add(counter, 0) < count) {
+    }
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+}
+clmulti_function void clmulti_announce(volatile __global uint* counter) {
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    atomic_inc(counter);
+}
+// Members may use one buffer as different types, which compilers take never to overlap.
+clmulti_function void clmulti_separate_members(void) { mem_fence(CLK_GLOBAL_MEM_FENCE); }
+#endif
+
+typedef struct {
+    uint directory, strands, pieces, first_item, end_item, has_barriers, has_tickets;
+} clmulti_Plan;
+
+// Which work-items a piece runs, and where its rows lie in the table.
+typedef struct {
+    uint first, end, first_word, end_word;
+} clmulti_Piece;
+
+#if clmulti_inline_words > 0
+typedef struct {
+    clmulti_Word words[clmulti_inline_words];
+} clmulti_Rows;
+// A macro, since taking the address of `rows` would give each work-item a copy of it.
+#define clmulti_table_word(i) (table ? table[i] : rows.words[i])
+#else
+#define clmulti_table_word(i) table[i]
+#endif
+
+// The next piece that nobody has taken, or a number past the last.
+clmulti_function uint clmulti_draw(clmulti_Plan plan, volatile __global uint* counters) {
+    const uint piece = atomic_inc(clmulti_drawn(counters));
+    // Each work-group draws one number too many. The last to do so leaves the counters at zero.
+    if (piece == plan.pieces + clmulti_real_groups() - 1) {
+        clmulti_await(clmulti_done(counters), plan.has_tickets ? plan.pieces : 0);
+        *clmulti_drawn(counters) = 0;
+        *clmulti_done(counters) = 0;
+    }
+    return piece;
+}
+
+__kernel void clmulti_fused(
+#if clmulti_inline_words > 0
+    clmulti_Rows rows,
+#endif
+    __global const clmulti_Word* table, clmulti_Plan plan, volatile __global uint* counters,
+    __local long16* pool) {
+    const bool leads = clmulti_real_id() == 0;
+    const bool draws = clmulti_loops || plan.has_tickets;
+#if clmulti_loops
+    clmulti_Piece found;
+#else
+    __local clmulti_Piece found;
+    __local clmulti_Word window[clmulti_window_words + clmulti_longest_row];
+#endif
+    do {
+        uint awaited = 0;
+        if (leads) {
+            const uint piece = draws ? clmulti_draw(plan, counters) : clmulti_real_group();
+            // Searches the directory for the piece's strand. Every other guess assumes that strands
+            // are equally long, as they mostly are, and the rest halve what is left.
+            uint low = 0, high = plan.strands, low_piece = 0, high_piece = plan.pieces;
+            clmulti_Word entry = 0, rule = 0, next = 0;
+            for (bool halves = false; piece < plan.pieces; halves = !halves) {
+                const float share =
+                    halves ? 0.5f : native_divide(piece - low_piece + 0.5f, (float)(high_piece - low_piece));
+                const uint guess = min(low + (uint)(share * (high - low)), high - 1);
+                entry = clmulti_table_word(plan.directory + 2 * guess);
+                rule = clmulti_table_word(plan.directory + 2 * guess + 1);
+                next = clmulti_table_word(plan.directory + 2 * guess + 2);
+                if (piece < clmulti_low(entry)) {
+                    high = guess;
+                    high_piece = clmulti_low(entry);
+                } else if (piece >= clmulti_low(next)) {
+                    low = guess + 1;
+                    low_piece = clmulti_low(next);
+                } else {
+                    break;
+                }
+            }
+            const uint first = plan.first_item + (piece - clmulti_low(entry)) * clmulti_low(rule);
+            found.first = first;
+            found.end = min(first + clmulti_low(rule), plan.end_item);
+            found.first_word = clmulti_high(entry);
+            found.end_word = clmulti_high(next);
+            awaited = clmulti_high(rule);
+        }
+        clmulti_real_barrier();
+        const uint first = found.first, end = found.end, stop = found.end_word;
+        uint at = found.first_word;
+        if (at == stop) {
+            break;
+        }
+        while (at < stop) {
+#if clmulti_loops
+            const clmulti_Row window = table + at;
+            const uint length = stop - at;
+#else
+            // Rows are copied to local memory many at a time, and before the wait, so that no
+            // member waits for its own.
+            const uint length = min(stop - at, (uint)clmulti_window_words);
+            const uint copied = min(stop - at, (uint)clmulti_window_words + clmulti_longest_row);
+#pragma unroll 1
+            for (uint i = clmulti_real_id(); i < copied; i += clmulti_real_size()) {
+                window[i] = clmulti_table_word(at + i);
+            }
+#endif
+            if (awaited != 0) {
+                clmulti_await(clmulti_done(counters), awaited);
+            }
+            clmulti_real_barrier();
+            uint row = 0;
+            do {
+                const clmulti_Word head = window[row];
+                clmulti_run_row(head, window + row + 1, first, min(end, clmulti_low(head)),
+                                (clmulti_Pool)pool);
+                clmulti_separate_members();
+                row += clmulti_length_of(head);
+                if (plan.has_barriers && row < length) {
+                    clmulti_real_barrier();
+                }
+            } while (row < length);
+            clmulti_real_barrier();
+            at += row;
+        }
+        if (leads && plan.has_tickets) {
+            clmulti_announce(clmulti_done(counters));
+        }
+    } while (draws);
+}

@@ -1,0 +1,49 @@
+// Runs a part of one row. A fused kernel's source has this text once for each member, after macros
+// that give the names of this function and of the member's body, whether the member needs a
+// work-group, and its argument words.
+
+// `first` and `end` count work-groups if the member needs them, and otherwise work-items.
+clmulti_function void clmulti_run(clmulti_Word head, clmulti_Row row, uint first, uint end,
+                                  clmulti_Pool pool) {
+    // A copy, which the member's stores cannot change, is read only once.
+    clmulti_Word words[] = {clmulti_words(row) 0};
+    clmulti_Item item = clmulti_item_of(head, row + clmulti_word_count);
+#if clmulti_loops
+    // The inner loop is along the first dimension, where the compiler can vectorise it.
+    while (first < end) {
+        clmulti_Triple at = clmulti_position(first, item.global_size, item.dimensions);
+        const uint count = min(end - first, item.global_size.x - at.x);
+        const uint stop = at.x + count;
+        for (; at.x < stop; ++at.x) {
+            clmulti_body(clmulti_at_index(item, at), words, pool);
+        }
+        first += count;
+    }
+#elif clmulti_needs_group
+#pragma unroll 1
+    for (uint group = first; group < end; ++group) {
+        if (!clmulti_ptx || clmulti_real_id() < clmulti_volume(item.local_size)) {
+            clmulti_renew_values(words);
+            clmulti_renew("r", item.global_size.x);
+            clmulti_body(clmulti_in_group(item, group), words, pool);
+        }
+        // The next group uses the same local memory.
+        clmulti_real_barrier();
+    }
+#else
+#pragma unroll 1
+    for (uint i = first + clmulti_real_id(); i < end; i += clmulti_real_size()) {
+        clmulti_renew_values(words);
+        clmulti_renew("r", item.global_size.x);
+        const clmulti_Triple at = clmulti_position(i, item.global_size, item.dimensions);
+        clmulti_body(clmulti_at_index(item, at), words, pool);
+    }
+#endif
+}
+
+#undef clmulti_run
+#undef clmulti_body
+#undef clmulti_needs_group
+#undef clmulti_word_count
+#undef clmulti_words
+#undef clmulti_renew_values

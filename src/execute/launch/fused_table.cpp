@@ -1,0 +1,215 @@
+#include "execute/launch/fused_table.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace clmulti::detail {
+namespace {
+
+// The numbers below were chosen by timing an NVIDIA H200 and PoCL.
+
+/// With more work-items for each real one, a piece's data no longer stays in a GPU's first cache.
+constexpr std::size_t most_turns = 8;
+/// Operations of a work-item that take less time than counting a piece as done.
+constexpr float light_operations = 64;
+
+/// On a CPU: the operations that are worth handing to another core, the pieces for each core that
+/// even out their load, and the work-items of a strand whose data stays in the cache.
+constexpr float least_piece_operations = 50'000;
+constexpr std::size_t pieces_per_core = 4;
+constexpr std::size_t cached_items = 2048;
+constexpr std::size_t vector_items = 16;
+
+std::uint32_t narrow(std::size_t value) { return static_cast<std::uint32_t>(value); }
+
+std::size_t volume_of(const Range::Sizes& sizes) { return sizes[0] * sizes[1] * sizes[2]; }
+
+} // namespace
+
+FusedTable::FusedTable(const OpenDevice& device, std::vector<std::uint64_t> serials,
+                       std::vector<FusedKernel::Member> members)
+    : device_(device), loops_(device.quirks.fusing.style == Fusing::Style::Loops),
+      serials_(std::move(serials)), members_(std::move(members)) {}
+
+/// Also makes room for the rows, so that writing them needs no checks.
+void FusedTable::look_up_kernels(const LaunchList& list, std::size_t rows) {
+    kernels_.assign(list.kernels.size(), {});
+    std::size_t most_words = 0;
+    for (std::size_t k = 0; k < kernels_.size(); ++k) {
+        const KernelState& state = *list.kernels[k].state;
+        if (const auto found = std::ranges::find(serials_, state.serial); found != serials_.end()) {
+            const FusedKernel::Member& member = members_[std::size_t(found - serials_.begin())];
+            kernels_[k] = {row_fields(member.index, 0, 1 + state.word_count()), state.word_count(),
+                           state.signature.sees_groups || state.needs_group, &state,
+                           member.variable_bytes};
+            most_words = std::max(most_words, state.word_count());
+        }
+    }
+    rows_.resize(std::max(rows_.size(), rows * (1 + most_words + RowShape().size())));
+    directory_.resize(std::max(directory_.size(), rows + 1));
+}
+
+/// Completes a row that needs a shape, and returns its count.
+std::size_t FusedTable::add_shape(const Kernel& kernel, const Range& range, Word* row) {
+    const RowShape shape = row_shape(range);
+    std::ranges::copy(shape, row + 1 + kernel.words);
+    std::size_t count = volume_of(range.global_size());
+    if (kernel.state->needs_group) {
+        count /= volume_of(range.local_size());
+        std::size_t bytes = kernel.variable_bytes;
+        for (const std::size_t word : kernel.state->local_words) {
+            bytes += round_up(std::exchange(row[1 + word], bytes), local_alignment);
+        }
+        local_bytes_ = std::max(local_bytes_, bytes);
+    }
+    row[0] = kernel.fields + row_fields(0, range.dimensions(), shape.size()) + count;
+    return count;
+}
+
+inline FusedTable::Load FusedTable::add_rows(const LaunchList& list,
+                                             std::span<const MemberIndex> members) {
+    Load load;
+    Word* row = rows_.data() + plan_.directory;
+    for (const MemberIndex index : members) {
+        const Member& member = list.members[index];
+        const Kernel& kernel = kernels_[member.kernel];
+        const Range& range = list.range_of(member);
+        std::memcpy(row + 1, list.words.data() + member.first_word, kernel.words * sizeof(Word));
+        std::size_t count = range.global_size()[0];
+        if (kernel.sees_groups || range.dimensions() > 1 || range.global_offset()[0] != 0) {
+            count = add_shape(kernel, range, row);
+            load.counts_groups = kernel.state->needs_group;
+            row += RowShape().size();
+        } else {
+            row[0] = kernel.fields + count;
+        }
+        row += 1 + kernel.words;
+        load.count = std::max(load.count, narrow(count));
+        load.operations += member.effort;
+    }
+    plan_.directory = narrow(std::size_t(row - rows_.data()));
+    return load;
+}
+
+/// Until close_level(), the entry's `rule` is a pair of the count and whether that is of groups.
+inline void FusedTable::add_strand(const LaunchList& list, std::span<const MemberIndex> members) {
+    DirectoryEntry& entry = directory_[plan_.strands++];
+    entry.start = pair_of(0, plan_.directory);
+    const Load load = add_rows(list, members);
+    const std::uint32_t count =
+        std::clamp(load.count, plan_.first_item, plan_.end_item) - plan_.first_item;
+    entry.rule = pair_of(count, load.counts_groups ? 1 : 0);
+    const std::uint32_t items = load.counts_groups ? count * group_size_ : count;
+    level_.items += items;
+    level_.operations += load.operations * static_cast<float>(items);
+}
+
+/// The work-items in each piece of the level.
+inline std::uint32_t FusedTable::piece_items() const {
+    const std::size_t units = device_.info.compute_units;
+    if (way_ == Way::OneGroup) {
+        return whole_strand;
+    }
+    if (loops_) {
+        const float worthwhile = std::min(static_cast<float>(pieces_per_core * units),
+                                          1 + level_.operations / least_piece_operations);
+        const std::size_t items = level_.items / static_cast<std::size_t>(worthwhile) + 1;
+        return narrow(std::min(round_up(items, vector_items),
+                               way_ == Way::OwnElement ? cached_items : whole_strand));
+    }
+    // A real work-item's turns follow each other, so it takes several only once the device is full,
+    // or when light pieces would spend their time queueing at the counter.
+    if (level_.items <= units * group_size_) {
+        return group_size_;
+    }
+    const bool queues = way_ == Way::Tickets &&
+                        level_.operations < light_operations * static_cast<float>(level_.items);
+    const std::size_t turns = divide_up(level_.items, units * device_.quirks.items_per_unit);
+    return group_size_ * narrow(std::clamp<std::size_t>(turns, queues ? 2 : 1, most_turns));
+}
+
+inline std::uint32_t FusedTable::close_level() {
+    const std::uint32_t items = piece_items();
+    const std::uint32_t before = plan_.pieces;
+    for (std::uint32_t s = level_.first_strand; s < plan_.strands; ++s) {
+        DirectoryEntry& entry = directory_[s];
+        const bool counts_groups = entry.rule >> 32 != 0 && items != whole_strand;
+        const std::uint32_t length = counts_groups ? items / group_size_ : items;
+        entry.start += plan_.pieces;
+        plan_.pieces += (narrow(entry.rule) + length - 1) / length;
+        entry.rule = pair_of(length, before);
+    }
+    level_ = {plan_.strands};
+    widest_level_ = std::max(widest_level_, plan_.pieces - before);
+    return plan_.pieces - before;
+}
+
+void FusedTable::encode_levels(const LaunchList& list, const Fused& fused) {
+    const MemberIndex* next = fused.members.data();
+    bool follows_single = false;
+    for (const std::uint32_t end : fused.ends) {
+        for (; next != fused.members.data() + end; ++next) {
+            add_strand(list, {next, 1});
+        }
+        if (way_ != Way::Tickets) {
+            continue;
+        }
+        const bool is_alone = plan_.strands == level_.first_strand + 1;
+        const bool is_single = close_level() == 1 && is_alone;
+        if (is_single && follows_single) {
+            // One work-group runs both levels, since a barrier costs a fifth of a wait.
+            level_.first_strand = --plan_.strands;
+            --plan_.pieces;
+            Word& rule = directory_[plan_.strands - 1].rule;
+            rule = pair_of(whole_strand, rule >> 32);
+        }
+        follows_single = is_single;
+    }
+}
+
+[[gnu::flatten]] void FusedTable::encode(const LaunchList& list, const Fused& fused) {
+    look_up_kernels(list, fused.members.size());
+    way_ = fused.way;
+    group_size_ = loops_ ? 1 : narrow(fused.group_size);
+    local_bytes_ = local_alignment;
+    widest_level_ = 0;
+    level_ = {};
+    plan_ = {.first_item = narrow(std::min<std::size_t>(fused.items.begin, whole_strand)),
+             .end_item = narrow(std::min<std::size_t>(fused.items.end, whole_strand)),
+             .has_barriers = way_ == Way::OneGroup || way_ == Way::Tickets ? 1U : 0U,
+             .has_tickets = way_ == Way::Tickets ? 1U : 0U};
+    if (way_ == Way::OwnElement || way_ == Way::OneGroup) {
+        std::uint32_t begin = 0;
+        for (const std::uint32_t end : fused.ends) {
+            add_strand(list, std::span(fused.members).subspan(begin, end - begin));
+            begin = end;
+        }
+    } else {
+        encode_levels(list, fused);
+    }
+    close_level();
+    directory_[plan_.strands] = {pair_of(plan_.pieces, plan_.directory)};
+}
+
+void FusedTable::write(Word* words) const {
+    std::memcpy(words, rows_.data(), plan_.directory * sizeof(Word));
+    std::memcpy(words + plan_.directory, directory_.data(),
+                (plan_.strands + 1) * sizeof(DirectoryEntry));
+}
+
+Range FusedTable::range() const {
+    if (loops_) {
+        return range_for_loops(device_);
+    }
+    std::size_t groups = plan_.pieces;
+    if (way_ == Way::Tickets) {
+        // While one level runs, other groups fetch the rows of the next. More would only slow the
+        // counter down by watching it.
+        const std::size_t resident =
+            device_.info.compute_units * divide_up(device_.quirks.items_per_unit, group_size_);
+        groups = std::min({groups, resident, 2 * std::size_t{widest_level_} + 2});
+    }
+    return Range(std::max<std::size_t>(groups, 1) * group_size_).local(group_size_);
+}
+
+} // namespace clmulti::detail

@@ -1,0 +1,136 @@
+#include "program/fuse/fused_source.hpp"
+
+#include "fused_main.cl.hpp"
+#include "fused_member.cl.hpp"
+#include "fused_prelude.cl.hpp"
+#include "program/fuse/fusability.hpp"
+#include "program/fuse/fused_row.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace clmulti::detail {
+namespace {
+
+/// Sorted, so that the source does not depend on how names hash.
+using SortedNames = std::set<std::string_view>;
+
+/// How many words of rows a work-group fetches at a time.
+constexpr std::size_t window_words = 256;
+
+/// The names that a program declares outside functions, and those that it takes from the driver.
+SortedNames outer_names(const Tree& tree) {
+    SortedNames names;
+    for (const auto& [name, uses] : tree.program_names()) {
+        names.insert(name);
+    }
+    for (const Function& function : tree.functions()) {
+        for (const Mention& mention : function.mentions) {
+            names.insert(tree[mention.name].text);
+        }
+    }
+    return names;
+}
+
+SortedNames macros_in(std::string_view text) {
+    SortedNames names;
+    const Tokens tokens = tokenize(text);
+    for (std::size_t i = 0; i + 2 < tokens.size(); ++i) {
+        if (tokens[i] == "#" && tokens[i].starts_line && tokens[i + 1].among({"define", "undef"})) {
+            names.insert(tokens[i + 2].text);
+        }
+    }
+    return names;
+}
+
+/// A program's text as one of several. Its macros end with it, and the names that it declares get a
+/// prefix if `users`, which counts programs, shows that another program has them too.
+std::string enclosed(const FusedPart& part, const std::map<std::string_view, std::size_t>& users) {
+    const Tree& tree = part.code->tree();
+    std::string text;
+    for (const std::string_view name : outer_names(tree)) {
+        if (users.at(name) > 1 && tree.program_names().contains(name)) {
+            text += fmt::format("#undef {0}\n#define {0} clmulti_{1}_{0}\n", name,
+                                part.members.front().index);
+        }
+    }
+    text += shared_flags(*part.code).definitions + members_source(tree, part.members) + '\n';
+    std::string before;
+    std::string after;
+    for (const std::string_view name : macros_in(text)) {
+        before += save_macro(name);
+        after += restore_macro(name);
+    }
+    return before + text + after;
+}
+
+/// The function `clmulti_run_N`, which runs a part of a row of member N.
+std::string runner_of(const MemberSource& member, std::size_t& most_words) {
+    std::string words;
+    std::string renewals;
+    std::size_t count = 0;
+    for (const Parameter& parameter : member.signature->parameters) {
+        for (const std::size_t end = count + words_for(parameter); count < end; ++count) {
+            words += fmt::format(" row[{}],", count);
+            if (parameter.kind == Parameter::Kind::Value) {
+                renewals += fmt::format(" clmulti_renew(\"l\", words[{}])", count);
+            }
+        }
+    }
+    most_words = std::max(most_words, count);
+    return fmt::format("#define clmulti_run clmulti_run_{0}\n"
+                       "#define clmulti_body clmulti_body_{0}\n"
+                       "#define clmulti_needs_group {1:d}\n"
+                       "#define clmulti_word_count {2}\n"
+                       "#define clmulti_words(row){3}\n"
+                       "#define clmulti_renew_values(words){4}\n{5}",
+                       member.index, runs_in_groups(*member.signature), count, words, renewals,
+                       kernels::fused_member);
+}
+
+} // namespace
+
+bool runs_in_groups(const Signature& signature) {
+    return signature.has_barriers || signature.has_local_variables ||
+           std::ranges::count(signature.parameters, Parameter::Kind::Local, &Parameter::kind) > 0;
+}
+
+std::string fused_source(std::span<const FusedPart> parts, const Quirks& quirks) {
+    std::map<std::string_view, std::size_t> users;
+    for (const FusedPart& part : parts) {
+        for (const std::string_view name : outer_names(part.code->tree())) {
+            ++users[name];
+        }
+    }
+    std::string bodies;
+    std::string runners;
+    std::string cases;
+    std::size_t most_words = 0;
+    for (const FusedPart& part : parts) {
+        for (const MemberSource& member : part.members) {
+            require_fusable(part.code->tree(), *member.signature);
+            runners += runner_of(member, most_words);
+            cases +=
+                fmt::format("    case {0}: clmulti_run_{0}(head, row, first, end, pool); break;\n",
+                            member.index);
+        }
+        bodies += enclosed(part, users);
+    }
+    return fmt::format(
+        "#define clmulti_loops {:d}\n"
+        "#define clmulti_ptx {:d}\n"
+        "#define clmulti_inline_words {}\n"
+        "#define clmulti_window_words {}\n"
+        "#define clmulti_longest_row {}\n"
+        "{}{}#line 1 \"fused kernel\"\n{}"
+        "clmulti_function void clmulti_run_row(clmulti_Word head, clmulti_Row row, uint first,\n"
+        "                                      uint end, clmulti_Pool pool) {{\n"
+        "    switch (clmulti_member_of(head)) {{\n{}    }}\n}}\n{}",
+        quirks.fusing.style == Fusing::Style::Loops, quirks.fusing.has_partial_barriers,
+        quirks.inline_row_bytes / sizeof(Word), window_words, 1 + most_words + RowShape().size(),
+        kernels::fused_prelude, bodies, runners, cases, kernels::fused_main);
+}
+
+} // namespace clmulti::detail

@@ -1,0 +1,25 @@
+// The source of a fused kernel: one kernel that holds the bodies of several, and runs launches of
+// them from a table. See fused_row.hpp, and docs/fusing.md.
+#pragma once
+
+#include "platform/quirks.hpp"
+#include "program/build/program_code.hpp"
+#include "program/fuse/member_source.hpp"
+
+namespace clmulti::detail {
+
+inline constexpr const char* fused_kernel_name = "clmulti_fused";
+
+/// The members that come from one program.
+struct FusedPart {
+    const ProgramCode* code = nullptr;
+    std::vector<MemberSource> members{};
+};
+
+/// Whether the kernel's work-items must really run in work-groups.
+bool runs_in_groups(const Signature& signature);
+
+/// The programs are of one family. Throws Unclear.
+std::string fused_source(std::span<const FusedPart> parts, const Quirks& quirks);
+
+} // namespace clmulti::detail

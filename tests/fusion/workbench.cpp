@@ -1,0 +1,180 @@
+#include "workbench.hpp"
+
+#include "execute/launch/lone_launch.hpp"
+
+#include <bit>
+#include <numeric>
+
+namespace clmulti::detail::test {
+namespace {
+
+Topology topology_for(Making making) {
+    Topology topology = test_devices();
+    for (OpenDevice& open : topology) {
+        if (open.info.kind == DeviceKind::Cpu) {
+            // A CPU's running work-groups make progress, and its atomics order all memory.
+            open.quirks.fusing = {
+                making == Making::Loops ? Fusing::Style::Loops : Fusing::Style::Groups, true};
+            open.quirks.inline_row_bytes = making == Making::GroupsByValue ? 768 : 0;
+            // So that small tests give a work-item several turns.
+            open.quirks.items_per_unit = 256;
+        }
+    }
+    return topology;
+}
+
+} // namespace
+
+std::string name_of_making(const testing::TestParamInfo<Making>& info) {
+    return std::array{"Loops", "Groups", "GroupsByValue"}.at(static_cast<std::size_t>(info.param));
+}
+
+bool Workbench::supports(Making making) {
+    const DeviceInfo info = test_devices()[first_device].info;
+    return info.has_svm && (info.kind == DeviceKind::Cpu || making == Making::Groups);
+}
+
+Workbench::Workbench(Making making, std::size_t memory_words, const std::filesystem::path& cache)
+    : start(memory_words), topology_(topology_for(making)), builder_(topology_, cache),
+      queue_(create_queue(device().context, device().device, false)),
+      memory_words_(static_cast<std::uint32_t*>(
+                        clSVMAlloc(device().context(), CL_MEM_READ_WRITE, 4 * memory_words, 0)),
+                    [context = device().context](void* memory) { clSVMFree(context(), memory); }) {
+    std::minstd_rand random(1);
+    for (std::uint32_t& word : start) {
+        word = std::bit_cast<std::uint32_t>(1.0F) | (static_cast<std::uint32_t>(random()) >> 8);
+    }
+}
+
+BuiltProgram& Workbench::program(const Source& source) {
+    std::shared_ptr<BuiltProgram>& program = programs_[{source.text, source.flags}];
+    if (!program) {
+        program = builder_.build(source);
+    }
+    return *program;
+}
+
+std::shared_ptr<KernelState> Workbench::kernel(const Source& source, std::string_view name) {
+    const std::shared_ptr<BuiltKernel> built = program(source).kernel(name);
+    return std::make_shared<KernelState>(built->signature(), built);
+}
+
+std::size_t Workbench::family(KernelState& kernel) const {
+    return fusion_family(kernel, device(), first_device);
+}
+
+std::shared_ptr<FusedForm>
+Workbench::fuse(const std::vector<std::shared_ptr<KernelState>>& kernels) const {
+    for (const auto& kernel : kernels) {
+        if (family(*kernel) == 0 || family(*kernel) != family(*kernels.front())) {
+            throw Error(kernel->signature.name + " is not of the family: " + why_unfused(*kernel));
+        }
+    }
+    auto form = start_fusing(kernels, first_device);
+    await_fusing(*kernels.front()->built);
+    return form;
+}
+
+std::shared_ptr<FusedForm> Workbench::fuse(const Parts& parts) const {
+    std::vector<std::shared_ptr<KernelState>> kernels;
+    for (const LaunchList::Kernel& kernel : list_of(parts).kernels) {
+        kernels.push_back(kernel.state);
+    }
+    auto form = fuse(kernels);
+    if (form->state != FusedForm::State::Ready) {
+        std::string reasons = "cannot fuse:";
+        for (const auto& kernel : kernels) {
+            reasons += "\n" + kernel->signature.name + ": " + why_unfused(*kernel);
+        }
+        throw Error(reasons);
+    }
+    return form;
+}
+
+LaunchList Workbench::list_of(const Parts& parts) const {
+    LaunchList list;
+    list.allocations.push_back(memory_words_.get());
+    std::vector<Call> calls;
+    for (const std::vector<Call>& part : parts) {
+        calls.insert(calls.end(), part.begin(), part.end());
+    }
+    for (const Call& call : calls) {
+        auto kernel = std::ranges::find(list.kernels, call.kernel, &LaunchList::Kernel::state);
+        if (kernel == list.kernels.end()) {
+            kernel = list.kernels.insert(kernel, {call.kernel});
+        }
+        // An effort at which a CPU cuts small launches into pieces too.
+        list.members.push_back({.kernel = static_cast<std::uint16_t>(kernel - list.kernels.begin()),
+                                .range = static_cast<std::uint32_t>(list.ranges.size()),
+                                .first_word = static_cast<std::uint32_t>(list.words.size()),
+                                .effort = 50});
+        list.ranges.push_back(call.range);
+        list.words.insert(list.words.end(), call.words.begin(), call.words.end());
+    }
+    return list;
+}
+
+Fused Workbench::plan_of(const Parts& parts, std::shared_ptr<FusedForm> form, Way way,
+                         std::size_t group_size) {
+    Fused fused{std::move(form), way, group_size};
+    for (const std::vector<Call>& part : parts) {
+        fused.members.resize(fused.members.size() + part.size());
+        fused.ends.push_back(static_cast<std::uint32_t>(fused.members.size()));
+    }
+    std::iota(fused.members.begin(), fused.members.end(), 0);
+    return fused;
+}
+
+void Workbench::enqueue(const std::function<void(const Enqueuer&)>& commands) {
+    Held held;
+    commands({device(), first_device, memory_, queue_(), held, false, &queue_scratch_});
+    check(queue_.finish(), "clFinish");
+}
+
+void Workbench::run(const LaunchList& list, Fused& fused, bool keeps_table) {
+    enqueue([&](const Enqueuer& to) { enqueue_fused(to, moves_, list, fused, keeps_table); });
+}
+
+void Workbench::run_alone(const LaunchList& list) {
+    enqueue([&](const Enqueuer& to) {
+        for (MemberIndex member = 0; member < list.members.size(); ++member) {
+            enqueue_lone(to, moves_, list, {member});
+        }
+    });
+}
+
+Contents Workbench::after(const std::function<void()>& work) {
+    const auto copy = [&](void* to, const void* from) {
+        check(
+            clEnqueueSVMMemcpy(queue_(), CL_TRUE, to, from, 4 * start.size(), 0, nullptr, nullptr),
+            "clEnqueueSVMMemcpy");
+    };
+    Contents result(start.size());
+    copy(memory_words_.get(), start.data());
+    work();
+    copy(result.data(), memory_words_.get());
+    return result;
+}
+
+testing::AssertionResult Workbench::agrees(const Parts& parts,
+                                           const std::shared_ptr<FusedForm>& form, Way way,
+                                           std::size_t group_size) {
+    const LaunchList list = list_of(parts);
+    Fused fused = plan_of(parts, form, way, group_size);
+    const Contents expected = after([&] { run_alone(list); });
+    if (expected == start) {
+        return testing::AssertionFailure() << "the launches change nothing";
+    }
+    // The second run finds the counters as the first left them, and takes the kept table.
+    for (const char* which : {"first", "second"}) {
+        const Contents found = after([&] { run(list, fused, true); });
+        if (const auto [a, b] = std::ranges::mismatch(found, expected); a != found.end()) {
+            return testing::AssertionFailure()
+                   << "way " << static_cast<int>(way) << ", " << which << " run: word "
+                   << a - found.begin() << " is " << *a << ", not " << *b;
+        }
+    }
+    return testing::AssertionSuccess();
+}
+
+} // namespace clmulti::detail::test
