@@ -112,8 +112,11 @@ std::size_t fusion_family(KernelState& kernel, const OpenDevice& device, DeviceI
 
 std::shared_ptr<FusedForm> start_fusing(std::span<const std::shared_ptr<KernelState>> kernels,
                                         DeviceIndex device) {
+    // The library's own kernels can join any family, and so must not be asked for the flags.
+    std::vector users_first(kernels.begin(), kernels.end());
+    std::ranges::partition(users_first, &KernelState::is_users);
     FusingJob job{device};
-    for (const std::shared_ptr<KernelState>& kernel : kernels) {
+    for (const std::shared_ptr<KernelState>& kernel : users_first) {
         fusing_record_of(*kernel);
         job.kernels.push_back(kernel->built);
         job.records.push_back(kernel->fusing_record);

@@ -26,8 +26,9 @@ struct FusedKernel {
     std::vector<Member> members{};
 };
 
-/// The kernels are of one family, and why_not_fusable() has nothing against them. The source, and
-/// so the cache's entry, does not depend on their order. Throws with a reason in words for users.
+/// The kernels are of one family, and why_not_fusable() has nothing against them. The flags are
+/// those of the first, but the source does not depend on their order. Throws with a reason in words
+/// for users.
 FusedKernel compile_fused(std::span<const std::shared_ptr<BuiltKernel>> kernels,
                           DeviceIndex device);
 
