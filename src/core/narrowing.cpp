@@ -182,8 +182,10 @@ private:
         const auto told = std::ranges::find(limits, whole.parameter,
                                             [](const auto& limit) { return limit.first; });
         if (told != limits.end()) {
+            Access hinted = whole;
+            hinted.basis = Basis::Hint;
             for (const Part& part : told->second) {
-                submission_.touch_part(whole, part);
+                submission_.touch_part(hinted, part);
             }
             return;
         }
@@ -262,6 +264,7 @@ private:
             });
         const std::size_t end = touched != accesses_.end() ? touched->range.end : whole.base + 1;
         whole.mode = Mode::Read;
+        whole.basis = Basis::Address;
         submission_.touch_part(whole, {{end - 1, end}});
     }
 

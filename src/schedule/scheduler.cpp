@@ -1,5 +1,7 @@
 #include "schedule/scheduler.hpp"
 
+#include "schedule/causes/sampling.hpp"
+
 namespace clmulti::detail {
 
 Scheduler::Scheduler(PlanningContext context)
@@ -185,6 +187,7 @@ void Scheduler::count(const Step& step) {
             stats_.launches += kernel.counts.launches;
             stats_.launches_by_device[to_size(step.device)] += kernel.counts.launches;
             stats_.batched_launches += kernel.counts.merged;
+            note_causes(step, kernel, ledger_);
         }
     }
     for (const DriverLaunch& launch : launches->plan) {

@@ -47,7 +47,7 @@ bool writes_only_own_elements(const Launch& launch) {
         same->writes |= access.mode != Mode::Read;
     } else {
         list.plain.push_back({member, access.parameter, replica.at(access.base), touched,
-                              access.mode != Mode::Read});
+                              access.mode != Mode::Read, access.basis});
     }
 }
 
@@ -66,7 +66,8 @@ void add_memory(LaunchList& list, const KernelState& kernel, const Access& acces
     list.reaches.push_back({{origin + access.range.begin, origin + access.range.end},
                             access.stripes,
                             access.parameter,
-                            access.mode != Mode::Read});
+                            access.mode != Mode::Read,
+                            access.basis});
     if (access.parameter == no_parameter) {
         return;
     }
@@ -300,7 +301,9 @@ LaunchList::Kernel& Gatherer::append(Launches& launches, const Arrival& arrival,
             window_.share(*step);
         }
     }
-    KernelCounts& counts = append(*std::get_if<Launches>(step->work.get()), arrival, depth).counts;
+    Launches& launches = *std::get_if<Launches>(step->work.get());
+    KernelCounts& counts = append(launches, arrival, depth).counts;
+    launches.list.members.back().is_ordered = dependencies.follows_launch;
     ++counts.launches;
     counts.ordered += dependencies.follows_launch ? 1 : 0;
     counts.not_in_svm += arrival.is_in_svm ? 0 : 1;

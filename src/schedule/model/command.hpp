@@ -25,6 +25,15 @@ class KernelState;
 
 enum class Mode : std::uint8_t { Read, ReadWrite, Overwrite };
 
+/// Where the bytes of a launch's access come from. Only explanations depend on it.
+enum class Basis : std::uint8_t {
+    Source,
+    /// The caller named them.
+    Hint,
+    /// Nothing is touched. The access is there to give a pointer its address.
+    Address,
+};
+
 inline constexpr std::uint16_t no_parameter = 0xffff;
 
 /// Bytes that a command touches; never empty. One argument may need several.
@@ -38,6 +47,7 @@ struct Access {
     /// Which bytes of `range` are touched. Data still moves for all of `range`, so a striped access
     /// is never Mode::Overwrite.
     Stripes stripes{};
+    Basis basis = Basis::Source;
 };
 
 /// Indices along a range's last dimension, offset not included.

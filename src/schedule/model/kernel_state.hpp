@@ -3,6 +3,7 @@
 
 #include "common/device_index.hpp"
 #include "common/signature.hpp"
+#include "schedule/causes/causes.hpp"
 
 #include <memory>
 
@@ -62,6 +63,7 @@ public:
     std::shared_ptr<KernelRecord> placement_record;
     std::shared_ptr<KernelObjects> objects;
     std::shared_ptr<FusingRecord> fusing_record;
+    KernelCauses causes;
 };
 
 } // namespace clmulti::detail

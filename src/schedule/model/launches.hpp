@@ -18,6 +18,7 @@ struct PlainArgument {
     /// What is touched, within the `cl_mem`.
     ByteRange touched;
     bool writes = false;
+    Basis basis = Basis::Source;
 };
 
 /// Addresses that a launch touches in SVM.
@@ -26,6 +27,7 @@ struct Reach {
     Stripes stripes{};
     std::uint16_t parameter = no_parameter;
     bool writes = false;
+    Basis basis = Basis::Source;
 };
 
 /// One of the user's launches. Its numbers are positions in the vectors of its LaunchList.
@@ -41,6 +43,8 @@ struct Member {
     float effort = 0;
     /// Its data is all in SVM, where a table can point to it.
     bool can_merge = false;
+    /// It counts in KernelCounts::ordered.
+    bool is_ordered = false;
 };
 
 using MemberIndex = std::uint32_t;

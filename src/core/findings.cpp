@@ -1,0 +1,146 @@
+#include "core/findings.hpp"
+
+#include "execute/launch/fused_launch.hpp"
+#include "program/build/built_kernel.hpp"
+
+#include <cmath>
+
+namespace clmulti::detail {
+namespace {
+
+/// A copy of what the scheduler knows of a kernel, made under its lock.
+struct KernelFacts {
+    std::shared_ptr<KernelState> state;
+    KernelCounts counts;
+    KernelCauses causes;
+    std::optional<DeviceIndex> confined_to;
+};
+
+Waited waited_from(WaitKind kind, Waits waits, const Signature& kernel) {
+    Waited waited{kind, {}, {waits.loose_indices.begin(), waits.loose_indices.end()}};
+    std::ranges::sort(waits.predecessors, [](const Predecessor& a, const Predecessor& b) {
+        return std::tie(b.launches, a.kernel) < std::tie(a.launches, b.kernel);
+    });
+    for (const Predecessor& earlier : waits.predecessors) {
+        Waited::Link& link = waited.links.emplace_back(Waited::Link{earlier.kernel, {}});
+        for (const std::uint16_t parameter : earlier.parameters) {
+            link.parameters.push_back(kernel.parameters[parameter].name);
+        }
+    }
+    return waited;
+}
+
+void add_waits(const KernelFacts& kernel, std::vector<Finding>& findings) {
+    const KernelCauses& causes = kernel.causes;
+    const Signature& signature = kernel.state->signature;
+    const auto ordered = static_cast<double>(kernel.counts.ordered);
+    for (std::size_t kind = 0; kind < causes.waits.size(); ++kind) {
+        const Waits& waits = causes.waits[kind];
+        if (waits.launches == 0) {
+            continue;
+        }
+        const double share = waits.launches / static_cast<double>(causes.represented);
+        const auto launches = static_cast<std::uint64_t>(std::llround(share * ordered));
+        // Where all samples agree, the count is the scheduler's own.
+        findings.push_back(
+            {waited_from(static_cast<WaitKind>(kind), waits, signature),
+             {signature.name},
+             launches,
+             causes.sampled < kernel.counts.ordered && launches < kernel.counts.ordered});
+    }
+}
+
+/// Divides the kernel's lone launches among the reasons. Those left over ran alone because they
+/// waited, which is a finding already.
+std::map<Unmerged, std::uint64_t> unmerged_of(const KernelFacts& kernel, bool may_fuse) {
+    using enum Unmerged::Reason;
+    const KernelCounts& counts = kernel.counts;
+    std::map<Unmerged, std::uint64_t> shares;
+    std::uint64_t left = counts.launches - counts.merged;
+    const auto take = [&](std::uint64_t count, Unmerged reason) {
+        count = std::min(count, left);
+        left -= count;
+        // One launch alone had nothing to merge with.
+        if (count > 1) {
+            shares[std::move(reason)] = count;
+        }
+    };
+    if (std::string why = kernel.state->built->why_unbatched(); !why.empty()) {
+        const std::uint64_t independent =
+            std::max(counts.no_batched_form, counts.launches - counts.ordered);
+        take(std::min(independent, left - counts.too_large), {CannotBatch, std::move(why)});
+    }
+    take(counts.not_in_svm, {NotInSvm});
+    take(counts.too_large, {TooLarge});
+    take(kernel.causes.slower_fused, {SlowerFused});
+    take(counts.no_batched_form, {BatchedFormNotReady});
+    if (std::string why = why_unfused(*kernel.state); may_fuse && !why.empty()) {
+        take(left, {CannotFuse, std::move(why)});
+    }
+    take(kernel.causes.before_fused_form, {FusedFormNotReady});
+    take(left - std::min(left, counts.ordered), {NoCompany});
+    return shares;
+}
+
+/// The launches of each kernel that a cause holds for.
+template <class Cause>
+using KernelsByCause = std::map<Cause, std::multimap<std::uint64_t, std::string, std::greater<>>>;
+
+/// One finding for each cause, however many kernels share it.
+template <class Cause>
+void add_shared(const KernelsByCause<Cause>& causes, std::vector<Finding>& findings) {
+    for (const auto& [cause, kernels] : causes) {
+        Finding& finding = findings.emplace_back(Finding{cause});
+        for (const auto& [launches, name] : kernels) {
+            finding.launches += launches;
+            if (std::ranges::count(finding.kernels, name) == 0) {
+                finding.kernels.push_back(name);
+            }
+        }
+    }
+}
+
+} // namespace
+
+Findings findings_of(Core& core) {
+    const EngineSettings& settings = core.engine().settings();
+    Findings findings;
+    findings.batching_is_off = !settings.scheduling.batching;
+    findings.has_one_queue = settings.queues_per_device == 1;
+    findings.times_commands = settings.times_commands();
+    findings.is_checking = core.checking;
+
+    const std::vector<std::shared_ptr<KernelState>> states = core.kernels();
+    std::vector<KernelFacts> kernels;
+    core.engine().inspect(true, [&](const Scheduler& scheduler) {
+        findings.stats = scheduler.stats();
+        for (const auto& state : states) {
+            if (state->is_users && state->counts.launches > 0) {
+                kernels.push_back({state, state->counts, state->causes,
+                                   scheduler.placement().confined_to(*state)});
+            }
+        }
+    });
+
+    KernelsByCause<Unmerged> unmerged;
+    KernelsByCause<Confined> confined;
+    for (const KernelFacts& kernel : kernels) {
+        const std::string& name = kernel.state->signature.name;
+        findings.fused_launches += kernel.counts.fused;
+        add_waits(kernel, findings.ranked);
+        if (!findings.batching_is_off && !findings.is_checking) {
+            for (const auto& [cause, launches] : unmerged_of(kernel, !findings.times_commands)) {
+                unmerged[cause].emplace(launches, name);
+            }
+        }
+        if (kernel.confined_to) {
+            confined[{*kernel.confined_to}].emplace(kernel.counts.launches, name);
+        }
+    }
+    add_shared(unmerged, findings.ranked);
+    add_shared(confined, findings.ranked);
+    std::ranges::stable_sort(findings.ranked, std::greater<>(), &Finding::launches);
+    return findings;
+}
+
+} // namespace clmulti::detail

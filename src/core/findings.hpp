@@ -1,0 +1,76 @@
+// What has held a runtime's launches back, as data. Front ends put it into words.
+#pragma once
+
+#include "core/core.hpp"
+
+namespace clmulti::detail {
+
+/// Launches of one kernel that had to follow earlier launches for one kind of reason.
+struct Waited {
+    /// An earlier kernel, and the waiting kernel's parameters that ordered the two.
+    struct Link {
+        std::string earlier_kernel;
+        std::vector<std::string> parameters;
+    };
+
+    WaitKind kind = WaitKind::Chain;
+    /// The most frequent first.
+    std::vector<Link> links{};
+    std::vector<LooseIndex> loose_indices{};
+};
+
+/// Launches that went to the driver one by one.
+struct Unmerged {
+    enum class Reason : std::uint8_t {
+        /// `detail` says why of these two.
+        CannotBatch,
+        CannotFuse,
+        BatchedFormNotReady,
+        FusedFormNotReady,
+        SlowerFused,
+        NotInSvm,
+        TooLarge,
+        NoCompany,
+    };
+
+    Reason reason = Reason::NoCompany;
+    std::string detail{};
+
+    friend auto operator<=>(const Unmerged&, const Unmerged&) = default;
+};
+
+/// Launches that are kept on one of several devices.
+struct Confined {
+    DeviceIndex device{};
+
+    friend auto operator<=>(const Confined&, const Confined&) = default;
+};
+
+struct Finding {
+    std::variant<Waited, Unmerged, Confined> cause;
+    /// The kernels that it holds for, the most affected first. Waited has one.
+    std::vector<std::string> kernels{};
+    /// A launch can count in several findings.
+    std::uint64_t launches = 0;
+    /// The count was scaled up from samples.
+    bool is_estimate = false;
+};
+
+struct Findings {
+    Stats stats;
+    /// How many of `stats.batched_launches` were in fused launches.
+    std::uint64_t fused_launches = 0;
+    /// The one that affects most launches first.
+    std::vector<Finding> ranked;
+
+    // Options that limit overlap.
+    bool batching_is_off = false;
+    bool has_one_queue = false;
+    bool times_commands = false;
+    bool is_checking = false;
+};
+
+/// Covers the calls made so far, and waits for none of them.
+Findings findings_of(Core& core);
+
+} // namespace clmulti::detail
