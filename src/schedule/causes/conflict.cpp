@@ -117,7 +117,7 @@ public:
     /// Notes the index, and returns true, if it may be all that makes `own` meet `other`. It is not
     /// when the other launch touches every byte that the index could name.
     bool blame(const Claim& claim, const Evidence& own, const Evidence& other,
-               Conflict& conflict) const {
+               LaunchConflict& conflict) const {
         if (own.loose_site == nullptr ||
             (other.loose_site == nullptr && other.area.holds(own.area))) {
             return false;
@@ -136,7 +136,8 @@ private:
 /// An earlier launch's claim, and a later one's that is ordered with it.
 using Clash = std::pair<Claim, Claim>;
 
-void add_clash(Conflict& conflict, const Party& earlier, const Party& later, const Clash& clash) {
+void add_clash(LaunchConflict& conflict, const Party& earlier, const Party& later,
+               const Clash& clash) {
     const auto& [first, second] = clash;
     WaitKind kind = second.plain != nullptr ? WaitKind::SharedMemoryObject : WaitKind::Widened;
     const auto evidence_after = later.evidence_for(second);
@@ -172,7 +173,8 @@ std::optional<WaitKind> hidden_tie(const KernelState& a, const KernelState& b,
 
 } // namespace
 
-std::optional<Conflict> conflict_between(const ListedLaunch& earlier, const ListedLaunch& later) {
+std::optional<LaunchConflict> conflict_between(const ListedLaunch& earlier,
+                                               const ListedLaunch& later) {
     constexpr std::size_t most_clashes = 64;
     SmallVector<Claim, 8> later_claims;
     for_each_claim(later, [&](const Claim& claim) { later_claims.push_back(claim); });
@@ -194,7 +196,7 @@ std::optional<Conflict> conflict_between(const ListedLaunch& earlier, const List
     if (clashes.empty() && !tie) {
         return std::nullopt;
     }
-    Conflict conflict;
+    LaunchConflict conflict;
     conflict.kind = tie.value_or(conflict.kind);
     const Party first(earlier);
     const Party second(later);

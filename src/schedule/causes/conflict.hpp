@@ -14,7 +14,7 @@ struct ListedLaunch {
     const KernelState& kernel() const { return list.kernel_of(member()); }
 };
 
-struct Conflict {
+struct LaunchConflict {
     WaitKind kind = WaitKind::Widened;
     /// All of the later launch's parameters that order the two. Some may be there twice.
     SmallVector<std::uint16_t, 8> parameters;
@@ -24,6 +24,7 @@ struct Conflict {
 
 /// Empty if the two are independent, which is quick to find. Otherwise it evaluates the footprints
 /// of both.
-std::optional<Conflict> conflict_between(const ListedLaunch& earlier, const ListedLaunch& later);
+std::optional<LaunchConflict> conflict_between(const ListedLaunch& earlier,
+                                               const ListedLaunch& later);
 
 } // namespace clmulti::detail

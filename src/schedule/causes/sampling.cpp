@@ -24,7 +24,7 @@ class PredecessorSearch {
 public:
     struct Find {
         const KernelState* kernel;
-        Conflict conflict;
+        LaunchConflict conflict;
     };
 
     PredecessorSearch(const Step& step, MemberIndex index, const Ledger& ledger,
@@ -60,7 +60,7 @@ private:
                 continue;
             }
             budget_ -= accesses_in(earlier) * accesses_in(launch_);
-            if (std::optional<Conflict> conflict = conflict_between(earlier, launch_)) {
+            if (std::optional<LaunchConflict> conflict = conflict_between(earlier, launch_)) {
                 finds_.push_back({&earlier.kernel(), std::move(*conflict)});
                 least = most = depth;
             }
