@@ -1,5 +1,5 @@
 // An image pipeline over many small tiles, each with its own exposure, in raw OpenCL and ported.
-// The kernels index whole images, so the port says with only() which rectangle a launch touches.
+// The kernels index whole images, and clmulti reads from them which rectangle a launch touches.
 #include "image_tiles.cl.hpp"
 #include "twins.hpp"
 
@@ -88,15 +88,14 @@ public:
     }
 
     void launch_stages(const std::vector<Tile>& tiles) const {
-        // An image that is only read needs no only(): readers never wait for readers.
         for (const Tile& tile : tiles) {
-            rt_.launch(expose_, range(tile), side, tile.gain, photo_, exposed_.only(area(tile)));
+            rt_.launch(expose_, range(tile), side, tile.gain, photo_, exposed_);
         }
         for (const Tile& tile : tiles) {
-            rt_.launch(blur_, range(tile), side, exposed_, blurred_.only(area(tile)));
+            rt_.launch(blur_, range(tile), side, exposed_, blurred_);
         }
         for (const Tile& tile : tiles) {
-            rt_.launch(sharpen_, range(tile), side, exposed_, blurred_, result_.only(area(tile)));
+            rt_.launch(sharpen_, range(tile), side, exposed_, blurred_, result_);
         }
     }
 
@@ -116,7 +115,6 @@ private:
     static Range range(const Tile& tile) {
         return Range(tile_side, tile_side).offset(tile.x, tile.y);
     }
-    static Rectangle area(const Tile& tile) { return {tile.x, tile.y, tile_side, tile_side, side}; }
 
     Runtime rt_;
     Kernel expose_, blur_, sharpen_;

@@ -45,7 +45,7 @@ LaunchSubmission::LaunchSubmission(const KernelHandle& kernel, const Range& rang
     : Submission(kernel.core, writes_stand_in(kernel.signature())
                                   ? device_for_stand_ins(kernel, device)
                                   : device),
-      kernel_(kernel), launch_(launch_in(command())) {
+      kernel_(kernel), launch_(launch_in(command())), is_usual_(!share) {
     launch_.kernel = kernel.state.get();
     launch_.share = share;
     launch_.range = range;
@@ -69,8 +69,8 @@ void LaunchSubmission::pass_image(std::size_t parameter, BufferHandle& image) co
 }
 
 void LaunchSubmission::pass_sampler(std::size_t parameter, cl_sampler sampler) const {
-    using Kept = std::pair<cl::Sampler, std::shared_ptr<void>>;
-    launch_.keep = std::make_shared<Kept>(cl::Sampler(sampler, true), std::move(launch_.keep));
+    check(clRetainSampler(sampler), "clRetainSampler");
+    launch_.samplers.emplace_back(sampler, clReleaseSampler);
     *words(parameter) = reinterpret_cast<std::uintptr_t>(sampler);
 }
 
@@ -86,6 +86,7 @@ void LaunchSubmission::vary(std::size_t parameter, const std::shared_ptr<ParamCe
     for (const std::size_t word : kernel_.footprint_words) {
         footprint_varies_ |= word >= site.word && word < site.word + site.word_count;
     }
+    is_usual_ &= !footprint_varies_;
 }
 
 [[gnu::noinline]] void LaunchSubmission::touch_stand_ins() const {

@@ -27,6 +27,7 @@ public:
     /// After pass(): the caller's word that the launch touches these parts of the buffer alone.
     void limit(std::size_t parameter, Parts parts) {
         limits_.emplace_back(parameter, std::move(parts));
+        is_usual_ = false;
     }
     void pass_image(std::size_t parameter, BufferHandle& image) const;
     void pass_sampler(std::size_t parameter, cl_sampler sampler) const;
@@ -57,6 +58,8 @@ private:
     std::vector<std::pair<std::size_t, Parts>> limits_;
     /// What it touches depends on a value that later runs of a graph may change.
     bool footprint_varies_ = false;
+    /// It has no limits, is no share, and its footprint does not vary.
+    bool is_usual_;
 };
 
 /// Checks the range. Gives it a local size if the kernel can see one, or a driver needs one.

@@ -1,4 +1,5 @@
 // From the buffers that a launch is given to the bytes that it touches, by the kernel's footprint.
+#include "core/last_launch.hpp"
 #include "core/launch.hpp"
 
 #include <fmt/format.h>
@@ -10,21 +11,20 @@ namespace {
 /// Little could run beside it, and the scheduler is fastest with whole buffers.
 constexpr std::size_t largest_rounded_up = mib;
 
-/// The parts of the region that lie within the first `size` bytes from its pointer.
-Parts clipped(const Region& region, std::int64_t size) {
-    Parts parts;
+/// Calls `visit(Part)` for what lies of the region within the first `size` bytes from its pointer.
+template <class Visit> void clip(const Region& region, std::int64_t size, const Visit& visit) {
     const auto add = [&](std::int64_t from, std::int64_t to, Stripes stripes) {
         from = std::max<std::int64_t>(from, 0);
         to = std::min({to, region.end, size});
         if (from < to) {
-            parts.push_back({{std::size_t(from), std::size_t(to)}, stripes});
+            visit(Part{{std::size_t(from), std::size_t(to)}, stripes});
         }
     };
     const std::int64_t width = region.stripes.width;
     const std::int64_t pitch = region.stripes.pitch;
     if (pitch == 0) {
         add(region.begin, region.end, {});
-        return parts;
+        return;
     }
     // A rectangle holds whole rows, so a row that an end of the argument cuts goes by itself.
     std::int64_t first = region.begin < 0 ? region.begin % pitch : region.begin;
@@ -38,68 +38,11 @@ Parts clipped(const Region& region, std::int64_t size) {
         add(first, first + (rows - 1) * pitch + width, region.stripes);
         add(first + rows * pitch, end, {});
     }
-    return parts;
 }
 
 std::size_t bytes_in(const Part& part) {
     const auto [width, pitch] = part.stripes;
     return pitch == 0 ? part.range.size() : (part.range.size() / pitch + 1) * width;
-}
-
-/// A launch that touched all of each argument. One that agrees with it in all that a footprint
-/// depends on does so too, which is far quicker to check than to work out.
-class WholeLaunch {
-public:
-    bool matches(const KernelHandle& kernel, const Launch& launch,
-                 std::span<const Access> given) const {
-        if (kernel_ != kernel.number || arguments_ != given.size() || !is_range(launch.range)) {
-            return false;
-        }
-        const Word* fact = facts_.data();
-        return std::ranges::all_of(given,
-                                   [&](const Access& each) { return *fact++ == fact_of(each); }) &&
-               std::ranges::all_of(kernel.footprint_words,
-                                   [&](std::size_t word) { return *fact++ == launch.words[word]; });
-    }
-
-    void set(const KernelHandle& kernel, const Launch& launch, std::span<const Access> given) {
-        if (given.size() + kernel.footprint_words.size() <= facts_.size()) {
-            kernel_ = kernel.number;
-            arguments_ = given.size();
-            range_ = launch.range;
-            std::ranges::transform(kernel.footprint_words,
-                                   std::ranges::transform(given, facts_.data(), fact_of).out,
-                                   [&](std::size_t word) { return launch.words[word]; });
-        }
-    }
-
-private:
-    static Word fact_of(const Access& argument) {
-        return (argument.range.size() << 16 | argument.parameter) * 4 + Word(argument.mode);
-    }
-
-    /// Range's own comparison calls memcmp(), which takes twice as long.
-    bool is_range(const Range& other) const {
-        const auto same = [](const Range::Sizes& a, const Range::Sizes& b) {
-            return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
-        };
-        return same(range_.global_size(), other.global_size()) &&
-               same(range_.global_offset(), other.global_offset()) &&
-               range_.dimensions() == other.dimensions() &&
-               range_.has_local() == other.has_local() &&
-               (!other.has_local() || same(range_.local_size(), other.local_size()));
-    }
-
-    std::uint64_t kernel_ = 0;
-    std::size_t arguments_ = 0;
-    Range range_;
-    std::array<Word, 20> facts_{};
-};
-
-/// Each thread remembers the last one of each of a few kernels.
-WholeLaunch& last_whole_launch(const KernelHandle& kernel) {
-    constinit thread_local std::array<WholeLaunch, 16> launches{};
-    return launches[kernel.number % launches.size()];
 }
 
 } // namespace
@@ -112,7 +55,7 @@ public:
           given_(accesses_.begin(), accesses_.end()),
           is_exact_(launch_.share || submission.core().checking) {}
 
-    [[gnu::noinline]] static void run(const LaunchSubmission& submission) {
+    [[gnu::noinline, gnu::flatten]] static void run(const LaunchSubmission& submission) {
         Narrowing(submission).rebuild_accesses();
     }
 
@@ -120,8 +63,13 @@ private:
     std::span<const Word> words() const { return {launch_.words.data(), launch_.words.size()}; }
 
     void rebuild_accesses() {
-        if (!submission_.footprint_varies_) {
-            signature_.footprint.evaluate(launch_.range, words(), regions_);
+        if (submission_.footprint_varies_) {
+            launch_.effort = std::numeric_limits<float>::infinity();
+        } else {
+            const std::optional<Stretch> part = launch_.share ? launch_.share->part : std::nullopt;
+            launch_.effort =
+                signature_.footprint.evaluate(launch_.range, words(), regions_,
+                                              part ? ItemSpan{part->begin, part->end} : ItemSpan{});
             refuse_overruns();
         }
         accesses_.clear();
@@ -136,13 +84,10 @@ private:
         for (const Access& whole : untouched) {
             add_pointer(whole, {untouched.data(), untouched.size()});
         }
-        const auto same = [](const Access& a, const Access& b) {
-            return a.buffer == b.buffer && a.range == b.range && a.mode == b.mode &&
-                   a.stripes.is_solid();
-        };
-        if (submission_.limits_.empty() && !submission_.footprint_varies_ && !launch_.share &&
-            std::ranges::equal(submission_.command().access_span(), given_span(), same)) {
-            last_whole_launch(submission_.kernel_).set(submission_.kernel_, launch_, given_span());
+        if (submission_.is_usual_ && untouched.empty()) {
+            LastLaunch::of(submission_.kernel_)
+                .remember(submission_.kernel_, launch_, given_span(),
+                          submission_.command().access_span());
         }
     }
 
@@ -165,8 +110,8 @@ private:
         }
     }
 
-    [[noreturn]] void refuse_overrun(std::size_t parameter, std::int64_t byte,
-                                     std::int64_t size) const {
+    [[noreturn, gnu::noinline]] void refuse_overrun(std::size_t parameter, std::int64_t byte,
+                                                    std::int64_t size) const {
         const std::int64_t unit = std::max(signature_.parameters[parameter].size, 1U);
         const std::int64_t element = (byte < 0 ? byte - unit + 1 : byte) / unit;
         refuse_argument(signature_, parameter,
@@ -204,27 +149,20 @@ private:
     /// Writes come first, since they make reads of the same bytes needless.
     void add_regions(const Access& whole) const {
         const auto first = std::ssize(accesses_);
+        const std::size_t size = whole.range.size();
+        const std::size_t nearly_all =
+            is_exact_ || size > largest_rounded_up ? size : size - size / 8;
         for (const bool writes : {true, false}) {
+            const auto add = [&](const Part& part) {
+                add_part(whole, bytes_in(part) >= nearly_all ? Part{{0, size}} : part,
+                         writes ? whole.mode : Mode::Read, first);
+            };
             for (const Region& region : regions_) {
-                if (region.parameter != whole.parameter || region.writes != writes) {
-                    continue;
-                }
-                for (const Part& part : parts_of(region, whole.range.size())) {
-                    add_part(whole, part, writes ? whole.mode : Mode::Read, first);
+                if (region.parameter == whole.parameter && region.writes == writes) {
+                    clip(region.is_proved ? region : Region{0, INT64_MAX}, std::int64_t(size), add);
                 }
             }
         }
-    }
-
-    Parts parts_of(const Region& region, std::size_t size) const {
-        const Part all{{0, size}};
-        Parts parts = region.is_proved ? clipped(region, std::int64_t(size)) : Parts{all};
-        if (!is_exact_ && size <= largest_rounded_up &&
-            std::ranges::any_of(
-                parts, [&](const Part& part) { return bytes_in(part) >= size - size / 8; })) {
-            parts.assign(1, all);
-        }
-        return parts;
     }
 
     /// `part` counts from the pointer. The argument's accesses so far begin at `first`.
@@ -244,7 +182,7 @@ private:
     /// An argument that is not touched still needs an address, which an access gives it. That of a
     /// stand-in orders nothing, and keeps the pointer's alignment. But the kernel may compare the
     /// pointer with another into the same buffer, as the end of a loop, and then it must be true.
-    void add_pointer(Access whole, std::span<const Access> untouched) const {
+    [[gnu::noinline]] void add_pointer(Access whole, std::span<const Access> untouched) const {
         const auto is_twin = [&](const Access& other) {
             return other.buffer == whole.buffer && other.base == whole.base;
         };
@@ -269,7 +207,7 @@ private:
     }
 
     const LaunchSubmission& submission_;
-    const Launch& launch_;
+    Launch& launch_;
     const Signature& signature_;
     decltype(Command::accesses)& accesses_;
     /// One access to the whole of each argument.
@@ -280,8 +218,9 @@ private:
 };
 
 void LaunchSubmission::narrow() {
-    if (!limits_.empty() || launch_.share ||
-        !last_whole_launch(kernel_).matches(kernel_, launch_, command().access_span())) {
+    auto& accesses = command().accesses;
+    if (!is_usual_ ||
+        !LastLaunch::of(kernel_).repeat(kernel_, launch_, {accesses.data(), accesses.size()})) {
         Narrowing::run(*this);
     }
 }

@@ -59,7 +59,7 @@ public:
         Command& done = slot(next_).command;
         // A plain launch owns nothing, and leaving it alone keeps the slot's lines clean.
         const auto* launch = std::get_if<Launch>(&done.action);
-        if (launch == nullptr || launch->keep) {
+        if (launch == nullptr || !launch->samplers.empty()) {
             done.action = std::monostate();
         }
         next_ = advanced(next_, 1);

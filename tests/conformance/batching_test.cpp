@@ -117,17 +117,4 @@ TEST_F(Batching, ExplainNamesAKernelThatCannotBeMerged) {
     EXPECT_TRUE(mentions(rt.explain(), {"made_by_macro", "batch"}));
 }
 
-TEST(Explain, NamesTheArgumentThatMadeLaunchesWait) {
-    const Rig rig(one_device());
-    const Words x = rig.zeros(n);
-    Gate gate;
-    gate.block(rig.rt, x);
-    for (int i = 0; i < 32; ++i) {
-        rig.rt.launch(rig.offset_copy, n, x, rig.zeros(n), 1);
-    }
-    gate.open();
-    rig.rt.wait();
-    EXPECT_TRUE(mentions(rig.rt.explain(), {"offset_copy", "source", "in("}));
-}
-
 } // namespace

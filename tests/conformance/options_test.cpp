@@ -9,11 +9,13 @@ namespace {
 
 Stats stats_of_independent_launches(const Options& options) {
     const Rig rig(options);
-    rig.add.prepare();
+    rig.slow_copy.prepare();
+    const Words ones = rig.rt.buffer(Values(n, 1));
     const Words ys = rig.zeros(16 * n);
     const auto launch_all = [&] {
         for (std::size_t i = 0; i < 16; ++i) {
-            rig.rt.launch(rig.add, n, ys.slice(i * n, n), 1);
+            // Brief launches would share a queue, since a wait between two costs more.
+            rig.rt.launch(rig.slow_copy, n, ones, ys.slice(i * n, n), scaled(20'000, 10));
         }
     };
     rig.rt.record(launch_all).run();
@@ -50,7 +52,8 @@ TEST_F(Settings, DevicesAreChosenByIndexOrName) {
 TEST_F(Settings, AMemoryLimitTakesASuffix) {
     const ScopedVariable limit("CLMULTI_MEMORY_LIMIT", "2M");
     const Rig rig(one_device());
-    EXPECT_ERROR(rig.rt.launch(rig.add, n, rig.zeros(1 << 20), 1), "add", "2097152", "4194304");
+    EXPECT_ERROR(rig.rt.launch(rig.add, 1 << 20, rig.zeros(1 << 20), 1), "add", "2097152",
+                 "4194304");
 }
 
 TEST_F(Settings, BadValuesAreRefusedByName) {
@@ -177,11 +180,24 @@ TEST_F(Checking, PassesHonestKernelsAndReportsUndeclaredWrites) {
     EXPECT_TRUE(all_are(y.read(), 1));
     EXPECT_ERROR(add_to(in(rig.zeros(n))), "add", "y", "in(");
     EXPECT_ERROR(add_to(rig.zeros(n).only(0, n - 1)), "add", "y", "only");
-    // The simulator would report the write itself.
-    if (first_device().kind != DeviceKind::Simulator) {
-        EXPECT_ERROR(add_to(rig.zeros(2 * n).slice(0, n - 1)), "add", "y", "outside");
-        EXPECT_ERROR(add_to(rig.zeros(n - 1)), "add", "y", "outside");
-    }
+    const Kernel mark =
+        rig.rt.build("kernel void mark(global uint* at, global uint* y) { y[*at] = 1; }")
+            .kernel("mark");
+    const Words beyond = rig.rt.buffer(Values{n});
+    EXPECT_ERROR(rig.rt.launch(mark, 1, beyond, rig.zeros(2 * n).slice(0, n)), "mark", "y",
+                 "outside");
+    EXPECT_ERROR(rig.rt.launch(mark, 1, beyond, rig.zeros(n)), "mark", "y", "outside");
+}
+
+TEST_F(Checking, PassesKernelsThatTouchWhatTheirSourceShows) {
+    const Rig rig(one_device_with(&Options::check, true));
+    const Words image = rig.rt.buffer(Values(n, 1));
+    rig.rt.launch(rig.add_in_plane, Range(4, 2).offset(2, 1), image, 16, 5);
+    EXPECT_TRUE(same(image.slice(33, 6).read(), Values{1, 6, 6, 6, 6, 1}));
+    const Words y = rig.zeros(n);
+    rig.rt.launch(rig.stencil, Range(16, 4).offset(0, 2), image, y, 16, 16);
+    EXPECT_TRUE(same(y.slice(32, 64).read(),
+                     std::span<const std::uint32_t>(stencil_of(image.read(), 16)).subspan(32, 64)));
 }
 
 } // namespace

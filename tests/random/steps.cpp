@@ -243,7 +243,7 @@ Step halo_step(Chooser& choose) {
     const Mirror x = choose.slice(launch_size(choose));
     const Mirror y = choose.slice_apart_from(x);
     const std::size_t height = x.size() / group;
-    const bool hinted = true;
+    const bool hinted = choose.one_in(2);
     const AnyUse from = hinted ? AnyUse(cut(x.buffer, group).halo(1, 2)) : AnyUse{x.buffer};
     const AnyUse to = discard(hinted ? cut(y.buffer, group) : Use<std::uint32_t>(y.buffer));
     return {"split stencil from " + x.text() + " to " + y.text() + (hinted ? " with cuts" : ""),

@@ -237,8 +237,8 @@ LaunchList::Kernel& Gatherer::append(Launches& launches, const Arrival& arrival,
     for (const Touch& touch : arrival.touches) {
         add_memory(list, *launch.kernel, *access++, *touch.replica);
     }
-    if (launch.keep) {
-        list.samplers.push_back(launch.keep);
+    for (const auto& sampler : launch.samplers) {
+        list.samplers.push_back(sampler);
     }
 
     // A launch beside others of its kernel goes into their batch, once there is a batched form.
@@ -274,8 +274,8 @@ LaunchList::Kernel& Gatherer::append(Launches& launches, const Arrival& arrival,
     arrival.item_seconds = pace.item_seconds(arrival.effort);
     arrival.is_in_svm =
         std::ranges::none_of(touches, [](const Touch& touch) { return touch.replica->is_plain(); });
-    arrival.can_merge =
-        settings_.batching && arrival.is_in_svm && !launch.keep && fits_row_header(launch.range);
+    arrival.can_merge = settings_.batching && arrival.is_in_svm && launch.samplers.empty() &&
+                        fits_row_header(launch.range);
     arrival.company = company_for(arrival);
 
     const Dependencies dependencies = window_.dependencies_of(touches);

@@ -76,8 +76,8 @@ struct Launch {
     boost::container::small_vector<Word, 8> words;
     /// Set for split launches only.
     std::shared_ptr<const Share> share;
-    /// Samplers.
-    std::shared_ptr<void> keep;
+    /// Retained, since the caller may release them.
+    std::vector<std::shared_ptr<_cl_sampler>> samplers;
 
     std::size_t work_items() const {
         const Range::Sizes& size = range.global_size();

@@ -86,7 +86,7 @@ struct LaunchList {
     std::vector<PlainArgument> plain;
     /// The SVM allocations that the words point into.
     SmallVector<void*, 4> allocations;
-    std::vector<std::shared_ptr<const void>> samplers;
+    std::vector<std::shared_ptr<_cl_sampler>> samplers;
 };
 
 /// What the executor keeps of a table between the runs of a graph.
