@@ -8,10 +8,6 @@
 namespace clmulti::detail::test {
 namespace {
 
-unsigned long number_from(const char* variable, unsigned long otherwise) {
-    return environment(variable).empty() ? otherwise : std::stoul(environment(variable));
-}
-
 std::string mutate(std::string text, std::mt19937& random) {
     static constexpr std::array pieces{"(",
                                        ")",

@@ -18,6 +18,10 @@ inline std::string environment(const char* name) {
     return value != nullptr ? value : "";
 }
 
+inline unsigned long number_from(const char* variable, unsigned long otherwise) {
+    return environment(variable).empty() ? otherwise : std::stoul(environment(variable));
+}
+
 /// All tests share the contexts, since the first build in one is slow. They are never released,
 /// since a call into Oclgrind from a static destructor corrupts the heap.
 inline Topology test_devices() {

@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(footprint_tests ${sources})
+clmulti_compile_options(footprint_tests)
+target_include_directories(footprint_tests PRIVATE ..)
+target_compile_definitions(footprint_tests PRIVATE CLMULTI_KERNELS="${PROJECT_SOURCE_DIR}/cl")
+target_link_libraries(footprint_tests PRIVATE clmulti_objects GTest::gtest_main)
+add_test(NAME footprint COMMAND footprint_tests)
+set_tests_properties(footprint PROPERTIES TIMEOUT 600)
