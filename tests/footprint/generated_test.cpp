@@ -160,6 +160,42 @@ TEST(RandomKernels, DoNothingThatTheirFootprintsRuleOut) {
     EXPECT_GT(judge.own_elements, runs / 10);
 }
 
+/// Replaces a few tokens, mostly by others of their kind, which often leaves text that still parses.
+std::string damaged(const std::string& text, std::mt19937& random) {
+    Tokens tokens = tokenize(text);
+    for (auto edits = 1 + random() % 3; edits > 0; --edits) {
+        Token& token = tokens[random() % tokens.size()];
+        const Token& other = tokens[random() % tokens.size()];
+        token = token.kind == other.kind || random() % 8 == 0 ? other : token;
+    }
+    std::string result;
+    for (const Token& token : tokens) {
+        result.append(token.text) += ' ';
+    }
+    return result;
+}
+
+TEST(RandomKernels, AreAnalysedOrRefusedWhenDamaged) {
+    const auto runs = static_cast<std::uint32_t>(number_from("CLMULTI_FUZZ_RUNS", 100));
+    const auto first = static_cast<std::uint32_t>(number_from("CLMULTI_FUZZ_SEED", 1));
+    std::uint32_t refused = 0;
+    for (std::uint32_t seed = first; seed < first + runs; ++seed) {
+        std::mt19937 random(seed);
+        RandomKernel kernel(seed, "k");
+        const Trial trial = kernel.trial();
+        try {
+            const Signature signature = read_kernel(touching_macros + damaged(kernel.text(), random));
+            Regions regions;
+            EXPECT_GE(signature.footprint.evaluate(trial.range, words_with(signature, trial.values), regions), 0);
+        } catch (const Unclear& reason) {
+            EXPECT_STRNE(reason.what(), "");
+            ++refused;
+        }
+    }
+    EXPECT_GT(refused, 0);
+    EXPECT_LT(refused, runs * 3 / 4);
+}
+
 std::vector<std::uint64_t> sums_on_device(const OpenDevice& open, const cl::Kernel& kernel,
                                           const Trial& trial, std::size_t items) {
     std::vector<std::int32_t> indices;

@@ -105,6 +105,89 @@ TEST(ConstPointer, IsFollowedThroughMacrosFromFlags) {
     EXPECT_FALSE(writes_x("USE(x);", "-DUSE(p)=*y=*p"));
 }
 
+TEST(ConstPointer, IsWrittenByABuiltInThatTheProgramOverloads) {
+    const std::string overload = "typedef struct { int a; } One;"
+                                 "__attribute__((overloadable)) void vstore4(One v, size_t i, local float* p) {}";
+    const Parsed parsed(overload + k_with("vstore4((float4)7, 0, (global float*)x);"));
+    EXPECT_TRUE(analysed_k(parsed.tree).parameters[0].writes);
+}
+
+TEST(Pointer, IsUnusedReadOrWrittenWhateverItsQualifiers) {
+    const std::initializer_list<std::tuple<const char*, bool, bool>> cases{
+        {"", false, false},
+        {"if (y != 0 && sizeof(y[0]) == 4) y += 1;", false, false},
+        {"if (0) y[0] = y[1];", false, false},
+        {"sum(y, 4); printf(\"%f\", AT(y, 1));", true, false},
+        {"put(row(y, 1), x);", false, true},
+        {"y[0] += 1;", true, true},
+        {"ulong address = (ulong)y;", true, true},
+        {"void (^clear)(void) = ^{ y[0] = 0; }; clear();", true, true}};
+    for (const auto& [body, reads, writes] : cases) {
+        const Parameter y = analysed_k(Parsed(shared_code + k_with(body)).tree).parameters[1];
+        EXPECT_EQ(std::tuple(y.reads, y.writes), std::tuple(reads, writes)) << body;
+    }
+}
+
+TEST(Parser, ReadsTheCornersOfTheLanguage) {
+    for (const std::string& text :
+         {"struct __attribute__((packed)) S { char c; int i; };" + k_with("struct S s; s.i = 1;"),
+          k_with("__builtin_assume(x[0] > 0); y[0] = __builtin_expect(x[0] > 0, 1);"),
+          k_with("__attribute__((opencl_unroll_hint(2))) for (int __attribute__((unused)) i = 0;;) "
+                 "{ _Pragma(\"unroll\") while (1) break; break; }"),
+          k_with("float4 v = (float4)(x[0], (float2)(1, 2), 3).wzyx; v.s01 = v.hi; y[0] = v[2];"),
+          k_with("typeof(*x) a = ({ __typeof__(int) b = 1; b + x[0]; }); y[0] = a;"),
+          "typedef int T; enum { A = 1 << 2, B, }; _Static_assert(B == 5, \"\" \"\");" +
+              k_with("T T = sizeof(T), (u)[B] = {[A] = 1}; T: y[0] = (T) * x[0];"),
+          "struct P { union { int a; float b; }; struct P* next; }; int f(int (*)[2], ...), g();" +
+              k_with("struct P p = {.a = 1}; event_t e; cl_mem_fence_flags m = CLK_LOCAL_MEM_FENCE;"
+                     "switch (p.a) { case 1 ... 3: default: y[0] = 'a' + M_PI_F * x[0]; }"),
+          "#ifdef cl_x\nstatic\n#endif\nint f(void) { return\n#ifdef cl_y\n1\n#else\n2\n#endif\n; }" +
+              k_with("y[0] = f() * x[0];")}) {
+        const Parsed parsed(text);
+        EXPECT_EQ(why_unclear(parsed.tree, "k"), "") << text;
+        const Signature signature = analysed_k(parsed.tree);
+        EXPECT_FALSE(signature.parameters[0].writes || signature.has_program_state) << text;
+    }
+}
+
+TEST(Parser, AFunctionThatCannotBeReadSpoilsOnlyKernelsThatReachIt) {
+    std::string undecided;
+    for (int i = 0; i < 20; ++i) {
+        undecided += "\n#ifdef cl_" + std::to_string(i) + "\n++a;\n#endif\n";
+    }
+    for (const std::string& body : {std::string("a = a ?: 1;"), std::string("asm(\"\");"), undecided}) {
+        const std::string helper = "int odd(int a) {" + body + " return a; }";
+        EXPECT_EQ(why_unclear(Parsed(helper + k_with("y[0] = x[0];")).tree, "k"), "");
+        const Parsed reaching(helper + k_with("y[0] = odd(x[0]);"));
+        EXPECT_NE(why_unclear(reaching.tree, "k"), "");
+        EXPECT_TRUE(analysed_k(reaching.tree).parameters[0].writes);
+    }
+}
+
+TEST(Parser, DoesNotTakeAWideSpaceForPartOfAName) {
+    EXPECT_TRUE(analysed_k(Parsed(k_with("\xC2\xA0y[0] = 1;")).tree).parameters[1].writes);
+}
+
+TEST(Parser, KeepsWhereProgramScopeNamesAreSpelt) {
+    const Parsed parsed("typedef int T; constant T size = 1; T f(T size) { return size; }" +
+                        k_with("local T a[2], b; global float* restrict p = y; if (f(size)) return;"));
+    const auto& names = parsed.tree.program_names();
+    EXPECT_EQ(names.size(), 4);
+    EXPECT_EQ(names.at("T").size(), 5);
+    EXPECT_EQ(names.at("size").size(), 2);
+    EXPECT_EQ(names.at("f").size(), 2);
+    const Function& kernel = parsed.tree.functions().back();
+    ASSERT_EQ(kernel.local_declarations.size(), 1);
+    EXPECT_EQ(kernel.local_declarations[0].last - kernel.local_declarations[0].first, 9);
+    EXPECT_EQ(std::tuple(kernel.restricts.size(), kernel.returns.size()), std::tuple(1, 1));
+}
+
+TEST(Visibility, AKernelPrintsIfItCanReachPrintf) {
+    const std::string helper = "void say(void) { printf(\"a\"); }";
+    EXPECT_TRUE(analysed_k(Parsed(helper + k_with("say();")).tree).prints);
+    EXPECT_FALSE(analysed_k(Parsed(helper + k_with("")).tree).prints);
+}
+
 TEST(Visibility, FollowsHelpersAndMacrosOfThisKernelOnly) {
     const std::string others = R"(
         #define ID(what) get_##what##_id(0)

@@ -1,5 +1,6 @@
 #include "program/build/cache.hpp"
 #include "program/build/description.hpp"
+#include "program/build/program_code.hpp"
 #include "support.hpp"
 
 #include <thread>
@@ -110,6 +111,19 @@ TEST_F(CachedBuilds, AWarmStartCompilesNothingAndKnowsTheSame) {
 
     EXPECT_FALSE(start("", "refused").batches);
     EXPECT_EQ(start("", "refused").compiled, 0);
+}
+
+TEST_F(CachedBuilds, AWarmStartParsesNothing) {
+    start();
+    Builder builder(topology, cache);
+    const auto kernel = builder.build(read_source(file, ""))->kernel("k");
+    kernel->prepare_batched();
+    EXPECT_FALSE(kernel->code().is_parsed());
+    Regions regions;
+    kernel->signature().footprint.evaluate(Range(8).offset(2), std::array<Word, 3>{}, regions);
+    ASSERT_EQ(regions.size(), 2);
+    EXPECT_EQ(std::tuple(regions[0].writes, regions[0].begin, regions[0].end),
+              std::tuple(true, 8, 40));
 }
 
 TEST_F(CachedBuilds, TakingAKernelLoadsItsBatchedFormButNeverCompilesIt) {

@@ -3,6 +3,8 @@
 #include "program/rewrite/rewrite.hpp"
 #include "text.hpp"
 
+#include <fmt/format.h>
+
 #include <array>
 
 namespace clmulti::detail::test {
@@ -85,6 +87,8 @@ std::optional<std::string> try_everything(const std::string& text) {
     signature.parameters[1].name = "in";
     signature.parameters.push_back({.name = "n", .type_name = "uint", .component = {}, .size = 4});
     analyse(tree, signature);
+    Regions regions;
+    signature.footprint.evaluate(Range(8, 4).local(4, 2), std::array<Word, 3>{0, 0, 5}, regions);
     try {
         declarations_source(tree);
         offset_source(tree, signature);
@@ -130,6 +134,30 @@ std::string repeated(const std::string& piece, std::size_t count) {
                                           : std::string(piece).replace(mark, 1, std::to_string(i));
     }
     return text;
+}
+
+TEST(Fuzz, TreesOfCallsAndNestsOfLoopsEndAndKeepWhatIsWritten) {
+    const auto analysed = [](const std::string& text) { return analysed_k(Parsed(text).tree); };
+    std::string helpers = "void f0(const global float* x, global float* y, int i) { y[i] = x[i]; }";
+    for (int level = 1; level <= 40; ++level) {
+        helpers += fmt::format("void f{0}(const global float* x, global float* y, int i) {{"
+                               "f{1}(x, y, i + {0}); f{1}(x + 1, y, i * 3); }}",
+                               level, level - 1);
+    }
+    const Signature tree = analysed(helpers + k_with("f40(x, y, get_global_id(0));"));
+    EXPECT_FALSE(tree.parameters[0].writes);
+    EXPECT_TRUE(tree.parameters[1].writes);
+
+    const std::string start = "int i = get_global_id(0);";
+    for (const std::string& body :
+         {repeated("for (int a@ = 0; i < 9; ++i) ", 60) + "y[i] = x[i];",
+          repeated("if (i > @) i = i * 3 % 7; else i ^= i >> 1; y[i] = x[i];", 300),
+          "y[i] = " + repeated("x[i + @] + ", 3000) + "0;"}) {
+        const Signature signature = analysed(k_with(start + body));
+        EXPECT_FALSE(signature.parameters[0].writes) << body.substr(0, 100);
+        EXPECT_TRUE(signature.parameters[1].writes) << body.substr(0, 100);
+    }
+    EXPECT_TRUE(analysed("void f(global float* p) { f(p); }" + k_with("f(y);")).parameters[1].writes);
 }
 
 // Work that grew with the square of these sizes would not end within the test's time limit.

@@ -147,6 +147,22 @@ std::vector<Kind> kinds_of_text() {
             )" +
              kernel_with("out[get_global_id(0)] += n;"),
          {40, 77}},
+        {"BesideUncalledFunctionsThatChangeWhatFollows",
+         R"(
+            int counts(void) { return __COUNTER__; }
+            enum { second = __COUNTER__ };
+            int packs(void) { _Pragma("pack(1) ") return 0; }
+            typedef struct { char c; int i; } Packed;
+            int only_measured(void) { return 0; }
+            constant uint bytes = sizeof(only_measured());
+            )" +
+             kernel_with("out[get_global_id(0)] += second + 10 * sizeof(Packed) + bytes;"),
+         {40, 77}},
+        {"AttributesAndAssumptions",
+         "struct __attribute__((packed)) S { char c; int i; };" +
+             kernel_with("__builtin_assume(n > 0); struct S s = {1, n};"
+                         "out[get_global_id(0)] += s.i + in[0];"),
+         {40, 77}},
         {"UnderAnIfThatTheDeviceDecides",
          "#ifdef cl_khr_fp64\n" + kernel_with("out[get_global_id(0)] += n;") + "#else\n" +
              kernel_with("out[get_global_id(0)] += 2 * n;") + "#endif\n",

@@ -7,7 +7,6 @@ namespace {
 
 /// For one parameter and direction. More would make a launch slow to check.
 constexpr std::size_t most_accesses = 256;
-constexpr std::int64_t farthest_piece = std::int64_t{1} << 48;
 
 /// Joins those that meet, and then the nearest until few are left.
 std::vector<NearBytes> joined_pieces(std::vector<NearBytes> pieces) {
@@ -86,11 +85,7 @@ void Accesses::add(const SourceAccess& touch, const Integer& address, const Fact
         if (splits(touch, address, facts, depth)) {
             return;
         }
-        if (const auto first = sum.empty() ? std::nullopt : constant_in({sum.front()});
-            first && std::abs(*first) < farthest_piece) {
-            start = *first;
-            sum.erase(sum.begin());
-        }
+        start = take_constant(sum);
         Bounds bounds(algebra_, facts);
         const Spread spread = bounds.spread_of(sum);
         key.pattern = pattern_of(spread, address.doubt, touch.bytes, bounds, facts);
@@ -113,21 +108,29 @@ void Accesses::add(const SourceAccess& touch, const Integer& address, const Fact
 Pattern Accesses::pattern_of(const Spread& spread, Register doubt, std::int64_t bytes,
                              Bounds& bounds, const Facts& facts) {
     Pattern pattern{.live = bounds.liveness(facts), .address = bounds.of(spread, doubt)};
+    const Register scale = registers_.constant(spread.scale);
     const bool may_have_gaps = std::ranges::any_of(spread.ways, [&](const Spread::Way& way) {
         const std::optional<std::int64_t> stride = registers_.value_of(way.sweep.stride);
-        return !stride || *stride > bytes || *stride < -bytes;
+        return !stride || *stride > bytes / spread.scale || *stride < -bytes / spread.scale;
     });
     for (const auto& [sweep, part] : spread.ways) {
-        const bool is_bounded = std::ranges::find(facts, part, &Fact::part) != facts.end();
-        // Limits that cross are empty, and a sweep over them would give an address of no meaning.
-        if (is_bounded || algebra_.atom_in(part) == no_atom ||
-            algebra_[algebra_.atom_in(part)].kind != Atom::Kind::GlobalId) {
-            const Register room = registers_.subtract(sweep.limits.high, sweep.limits.low);
-            pattern.live =
-                pattern.live == room ? room : registers_.make(Opcode::Least, pattern.live, room);
-        }
         if (may_have_gaps && spread.ways.size() <= Pattern::most_sweeps) {
-            pattern.sweeps[pattern.sweep_count++] = sweep;
+            pattern.sweeps[pattern.sweep_count++] = {
+                registers_.multiply_add(zero_register, scale, sweep.stride), sweep.limits};
+        }
+    }
+    for (const Spread::Way& way : spread.ways) {
+        // Limits that cross are empty. The liveness has those of tests, and ids alone never cross.
+        const auto is_about = [&](const Fact& fact) { return fact.part == way.part; };
+        const bool is_id = algebra_[algebra_.atom_in(way.part)].kind == Atom::Kind::GlobalId;
+        const bool is_tested = way.part != 0 && !algebra_.is_vague(algebra_.part(way.part)) &&
+                               std::ranges::any_of(facts, [&](const Fact& fact) {
+                                   return is_about(fact) && fact.is_exact;
+                               });
+        if (!is_tested && (!is_id || std::ranges::any_of(facts, is_about))) {
+            const auto [low, high] = way.sweep.limits;
+            pattern.live =
+                registers_.make(Opcode::Least, pattern.live, registers_.subtract(high, low));
         }
     }
     return pattern;

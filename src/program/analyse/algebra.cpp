@@ -23,6 +23,16 @@ std::optional<std::int64_t> constant_in(const Sum& sum) {
     return is_constant ? std::optional(sum[0].coefficient) : std::nullopt;
 }
 
+std::int64_t take_constant(Sum& sum) {
+    constexpr std::int64_t huge = std::int64_t{1} << 48;
+    const std::int64_t value = sum.empty() ? 0 : constant_in({sum.front()}).value_or(0);
+    if (value == 0 || std::abs(value) >= huge) {
+        return 0;
+    }
+    sum.erase(sum.begin());
+    return value;
+}
+
 AtomId lone_atom(const Sum& sum) {
     return sum.size() == 1 && sum[0] == Term{sum[0].atom, {}, 1} ? sum[0].atom : no_atom;
 }

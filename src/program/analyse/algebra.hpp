@@ -141,6 +141,8 @@ private:
 
 inline bool has_atoms(const Sum& sum) { return !sum.empty() && sum.back().atom != no_atom; }
 std::optional<std::int64_t> constant_in(const Sum& sum);
+/// Removes the constant term, unless it is huge, and returns it.
+std::int64_t take_constant(Sum& sum);
 /// The atom that the sum consists of, or no_atom.
 AtomId lone_atom(const Sum& sum);
 /// The terms with that atom, and the others.

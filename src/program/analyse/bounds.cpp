@@ -26,6 +26,15 @@ std::optional<Term> quotient_of(const Term& term, const Term& divisor) {
     return quotient;
 }
 
+/// Of the terms that have atoms.
+std::int64_t common_factor(const Sum& sum) {
+    std::int64_t factor = 0;
+    for (const Term& term : sum) {
+        factor = std::gcd(factor, term.atom == no_atom ? 0 : term.coefficient);
+    }
+    return std::max<std::int64_t>(factor, 1);
+}
+
 } // namespace
 
 /// Where a fact is about several atoms together, as in `if (group * 64 + lane < n)`, and the sum
@@ -94,7 +103,10 @@ void Bounds::take_atoms(const Sum& sum, Spread& spread) {
 }
 
 Spread Bounds::spread_of(Sum sum) {
-    Spread spread;
+    Spread spread{.scale = common_factor(sum)};
+    for (Term& term : sum) {
+        term.coefficient /= term.atom == no_atom ? 1 : spread.scale;
+    }
     algebra_.spend(1 + facts_.size() / 4);
     for (auto fact = facts_.rbegin(); fact != facts_.rend() && has_atoms(sum); ++fact) {
         if (fact->part != 0 && algebra_.atom_in(fact->part) == no_atom) {
@@ -110,11 +122,11 @@ Spread Bounds::spread_of(Sum sum) {
 
 Limits Bounds::of(const Spread& spread, Register start) {
     start = registers_.add(start, algebra_.register_for(spread.fixed));
-    Limits limits{start, start};
+    Limits limits{zero_register, zero_register};
     for (const Spread::Way& way : spread.ways) {
         limits = registers_.add(limits, way.sweep);
     }
-    return limits;
+    return registers_.add({start, start}, Sweep{registers_.constant(spread.scale), limits});
 }
 
 Limits Bounds::of_part(PartId part) {
@@ -207,11 +219,8 @@ Register Bounds::liveness(std::span<const Fact> some) {
 
 Bounds::Normal Bounds::normalised(const Sum& sum) {
     auto [fixed, varying] = split_by(sum, no_atom);
-    std::int64_t scale = 0;
-    for (const Term& term : varying) {
-        scale = std::gcd(scale, term.coefficient);
-    }
-    scale = varying.empty() ? 1 : scale * (varying.front().coefficient < 0 ? -1 : 1);
+    const bool falls = !varying.empty() && varying.front().coefficient < 0;
+    const std::int64_t scale = common_factor(varying) * (falls ? -1 : 1);
     for (Term& term : varying) {
         term.coefficient /= scale;
     }

@@ -15,6 +15,8 @@ struct Spread {
 
     Sum fixed{};
     std::vector<Way> ways{};
+    /// Multiplies all the ways. With it set aside, an index and its address share their limits.
+    std::int64_t scale = 1;
 };
 
 class Bounds {

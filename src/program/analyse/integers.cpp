@@ -133,11 +133,15 @@ Integer Integers::exact(const Integer& value, const Type& type) {
         const Integer result = constant(*known, type);
         return result.is_exact ? result : opaque(type);
     }
-    const Register doubt =
-        algebra_.is_tired()
-            ? unknown_register
-            : registers_.add(value.doubt, registers_.check(Bounds(algebra_, facts_).of(value.sum),
-                                                           least_of(type), greatest_of(type)));
+    if (algebra_.is_tired()) {
+        return opaque(type);
+    }
+    // A constant moves into the limits, so that `i - 1` and `i + 1` share the bounds of `i`.
+    Sum varying = value.sum;
+    const std::int64_t shift = type.size < 8 ? take_constant(varying) : 0;
+    const Register doubt = registers_.add(
+        value.doubt, registers_.check(Bounds(algebra_, facts_).of(varying), least_of(type) - shift,
+                                      greatest_of(type) - shift));
     return doubt == unknown_register ? opaque(type) : Integer{value.sum, doubt, true};
 }
 

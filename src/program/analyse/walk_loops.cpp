@@ -199,7 +199,9 @@ void Walker::run_loop(const Node& node) {
         round = count_rounds(node, halves);
         Register rounds = algebra_[round].limits.high;
         rounds = registers_.add(rounds, registers_.check({rounds, rounds}, 0, most_counted_rounds));
-        rounds = halves ? registers_.constant(rounds_of_halving) : rounds;
+        if (halves && !algebra_[round].is_vague) {
+            rounds = registers_.constant(rounds_of_halving);
+        }
         repeats_ = registers_.multiply_add(zero_register, repeats_, rounds);
     }
     const Facts facts = state_.facts;

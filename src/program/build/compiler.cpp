@@ -73,7 +73,7 @@ cl_int build_for(const Target& target, const cl::Program& program, const std::st
 /// kernels that takes longer than the user's work, and saves little, as PoCL has its own cache.
 bool binaries_are_costly(const Target& target, const cl::Program& program) {
     constexpr std::size_t most_kernels = 2;
-    return target.leader->info.platform == "Portable Computing Language" &&
+    return target.leader->quirks.binaries_are_costly &&
            query<CL_PROGRAM_NUM_KERNELS>(program) > most_kernels;
 }
 

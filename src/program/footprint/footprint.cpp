@@ -69,8 +69,11 @@ public:
         std::int64_t* next = std::ranges::copy(formulas.constants, values_.data()).out;
         for (const Instruction& instruction : std::span(formulas.instructions).first(count)) {
             const auto& [a, b, c, d] = instruction.operands;
+            // The two commonest are spared a call.
             if (instruction.opcode == Opcode::MultiplyAdd) {
                 *next++ = multiply_add(values_[a], values_[b], values_[c]);
+            } else if (instruction.opcode == Opcode::Check) {
+                *next++ = fits(values_[a], values_[b], values_[c], values_[d]) ? 0 : unknown_value;
             } else {
                 *next++ = instruction.is_input() ? input(instruction)
                                                  : calculate(instruction, values_.data());

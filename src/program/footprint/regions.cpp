@@ -26,7 +26,7 @@ Region hull_of(const Region& one, const Region& other) {
     Region hull = a;
     hull.end = std::max(a.end, b.end);
     hull.stripes = {};
-    const std::int64_t pitch = std::gcd(a.stripes.pitch, b.stripes.pitch);
+    const std::int64_t pitch = a.stripes.pitch == b.stripes.pitch ? a.stripes.pitch : std::gcd(a.stripes.pitch, b.stripes.pitch);
     if (pitch == 0) {
         return hull;
     }
@@ -47,7 +47,12 @@ Region hull_of(const Region& one, const Region& other) {
 } // namespace
 
 Stripes stripes_of(std::int64_t width, std::span<Repeat> repeats) {
-    std::ranges::sort(repeats, {}, &Repeat::bytes);
+    // There are seldom more than two, for which a general sort is slow.
+    for (std::size_t next = 1; next < repeats.size(); ++next) {
+        for (std::size_t r = next; r > 0 && repeats[r].bytes < repeats[r - 1].bytes; --r) {
+            std::swap(repeats[r], repeats[r - 1]);
+        }
+    }
     Stripes best;
     double best_share = 1;
     for (std::size_t r = 0; r < repeats.size(); ++r) {
@@ -68,19 +73,21 @@ Stripes stripes_of(std::int64_t width, std::span<Repeat> repeats) {
 void add_region(Regions& regions, std::size_t first, Region region) {
     while (regions.size() > first) {
         std::size_t nearest = first;
+        Region best;
         std::int64_t least_waste = std::numeric_limits<std::int64_t>::max();
-        for (std::size_t r = first; r < regions.size(); ++r) {
-            const std::int64_t waste =
-                bytes_of(hull_of(regions[r], region)) - bytes_of(regions[r]) - bytes_of(region);
+        for (std::size_t r = first; r < regions.size() && least_waste > 0; ++r) {
+            const Region hull = hull_of(regions[r], region);
+            const std::int64_t waste = bytes_of(hull) - bytes_of(regions[r]) - bytes_of(region);
             if (waste < least_waste) {
                 least_waste = waste;
                 nearest = r;
+                best = hull;
             }
         }
         if (least_waste > 0 && regions.size() - first < Footprint::most_regions) {
             break;
         }
-        region = hull_of(regions[nearest], region);
+        region = best;
         regions[nearest] = regions.back();
         regions.pop_back();
     }

@@ -7,7 +7,9 @@ namespace {
 
 constexpr std::size_t deepest_alternative = 256;
 constexpr std::size_t most_readings = 256;
-constexpr std::size_t most_reread_tokens = 500'000;
+/// For a whole program, beyond a few readings of each declaration.
+constexpr std::size_t most_reread_tokens = 1'000'000;
+constexpr std::size_t free_readings = 4;
 
 bool ends_alternative(const Token& token) { return token == either_or || token == either_close; }
 
@@ -86,10 +88,13 @@ bool Cursor::repeat_declaration() {
     return true;
 }
 
-bool Cursor::is_repeated_too_often() const {
+bool Cursor::is_repeated_too_often() {
+    reread_tokens_ += readings_ > free_readings ? first_end_ - start_ : 0;
     return readings_ >= most_readings ||
-           (readings_ > 4 && readings_ * (first_end_ - start_) > most_reread_tokens);
+           (readings_ > free_readings && reread_tokens_ > most_reread_tokens);
 }
+
+void Cursor::stop_repeating() { position_ = first_end_; }
 
 Position Cursor::after_close(Position divider) const {
     while (at_[divider] != either_close) {

@@ -17,12 +17,16 @@ public:
     bool start_declaration();
     /// At the end of a declaration: goes back to its start if a combination is still unread.
     bool repeat_declaration();
-    /// Whether the declaration has been read more often than a linear cost allows.
-    bool is_repeated_too_often() const;
+    /// Asked before each further reading: whether that would cost more than is linear.
+    bool is_repeated_too_often();
+    /// Goes on to the next declaration instead.
+    void stop_repeating();
 
     const Token& peek(unsigned ahead = 0);
     /// That of peek().
     Position position() { return position_ = resolve(position_); }
+    /// Where the declaration starts, which may be at the opening of alternatives.
+    Position start() const { return start_; }
     /// One past the last token taken.
     Position end() const { return end_; }
     Position take();
@@ -56,6 +60,7 @@ private:
     /// Where the first reading of the declaration ended.
     Position first_end_ = 0;
     std::size_t readings_ = 0;
+    std::size_t reread_tokens_ = 0;
 };
 
 } // namespace clmulti::detail

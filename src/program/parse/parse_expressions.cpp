@@ -268,6 +268,9 @@ Node* Parser::primary() {
 
 Node* Parser::name() {
     const Token& token = in_.peek();
+    if (token == "__COUNTER__" && !current_.is_defined()) {
+        return make(Node::Kind::Opaque, in_.take(), Types::plain());
+    }
     if (has_unknown_effect(token)) {
         throw Unclear(unknown_effect_of(token.text));
     }

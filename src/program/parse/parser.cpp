@@ -21,6 +21,18 @@ bool is_unclosed_quote(const Token& token) {
     return start.empty() || token.text.back() != start.front() || escapes % 2 != 0;
 }
 
+/// Compilers take a no-break space and its like for spaces, while the lexer keeps them in names.
+bool holds_wide_space(const Token& token) {
+    const auto holds = [&](std::string_view start) {
+        return token.text.find(start) != std::string_view::npos;
+    };
+    constexpr std::array spaces{"\xC2\x85",     "\xC2\xA0",     "\xE1\x9A\x80", "\xE1\xA0\x8E",
+                                "\xE2\x80", "\xE2\x81\x9F", "\xE3\x80\x80"};
+    const auto is_wide = [](char c) { return static_cast<unsigned char>(c) >= 0x80; };
+    return token.kind != Token::Kind::Quoted && std::ranges::any_of(token.text, is_wide) &&
+           std::ranges::any_of(spaces, holds);
+}
+
 /// Whether a pragma changes the layout of records. Throws for text that cannot be trusted at all.
 bool check_text(const Preprocessed& source) {
     const auto changes_layout = [](std::string_view text) {
@@ -32,6 +44,9 @@ bool check_text(const Preprocessed& source) {
     for (std::size_t i = 0; i < tokens.size(); ++i) {
         if (is_unclosed_quote(tokens[i])) {
             throw Unclear("a quotation has no end");
+        }
+        if (holds_wide_space(tokens[i])) {
+            throw Unclear("it has a space that is not ASCII");
         }
         is_packed |= i >= 2 && tokens[i - 2] == "_Pragma" && changes_layout(tokens[i].text);
     }
@@ -61,16 +76,36 @@ Parser::Parser(Tree& tree)
 
 void Parser::read_program() {
     while (in_.start_declaration()) {
-        do {
+        const Position first = in_.start();
+        for (bool again = true; again;) {
             current_ = {.whole = {in_.position()}, .list = {}};
             std::vector<Node*> unused;
             declaration(unused);
             std::ranges::copy(current_.mentions, std::back_inserter(tree_.outer_mentions_));
-            if (in_.is_repeated_too_often()) {
-                throw Unclear("a declaration has too many parts that depend on the device");
+            again = in_.repeat_declaration();
+            if (again && in_.is_repeated_too_often()) {
+                give_up_on_function(first);
+                again = false;
             }
-        } while (in_.repeat_declaration());
+        }
     }
+}
+
+/// The readings that are left differ only inside a function's body, or else nothing can be told.
+void Parser::give_up_on_function(Position first) {
+    constexpr const char* reason = "too many of its parts depend on the device";
+    Function* function = tree_.functions_.empty() ? nullptr : &tree_.functions_.back();
+    if (function == nullptr || !function->is_defined() || function->whole.first != first) {
+        throw Unclear(reason);
+    }
+    for (Position i = first; i < function->list.open; ++i) {
+        if (tree_[i] == either_open) {
+            throw Unclear(reason);
+        }
+    }
+    function->unclear = reason;
+    function->uses_state = true;
+    in_.stop_repeating();
 }
 
 void Parser::fail() {
@@ -226,7 +261,7 @@ Node* Parser::declare_variable(const Specifiers& specifiers, const Declarator& d
         first->is_state |= !is_fixed || current_.uses_state;
         first->initialiser = own == first && !node->children.empty() ? node->children[0] : nullptr;
         current_.uses_state |= first->is_state;
-    } else if (own != first) {
+    } else if (own != first || is_numbered_by_driver(tree_[declarator.name])) {
         fail();
     }
     node->variable = first;

@@ -97,6 +97,7 @@ private:
 
     // parser.cpp: declarations
     [[noreturn]] void fail();
+    void give_up_on_function(Position first);
     Position expect(std::string_view text);
     Position expect_name();
     /// Takes an opening bracket, what it holds and its partner.

@@ -161,6 +161,11 @@ PointerUse pointer_use(const Token& function) {
     return updates ? PointerUse::UpdatesOne : other;
 }
 
+bool is_numbered_by_driver(const Token& token) {
+    return token.text.find("__COUNTER__") != std::string_view::npos ||
+           token.text.find("__LINE__") != std::string_view::npos;
+}
+
 bool may_be_predefined(const Token& token) {
     if (token.among({"__cplusplus", "__CUDACC__", "__CUDA_ARCH__", "__HIPCC__", "_MSC_VER"}) ||
         token.text.ends_with("_H") || token.text.ends_with("_H_") || token.text.ends_with("_H__")) {

@@ -90,6 +90,9 @@ enum class PointerUse : std::uint8_t { Unknown, ReadsAny, ReadsOne, WritesOne, U
 
 PointerUse pointer_use(const Token& function);
 
+/// It is, or was pasted from, a macro whose value depends on where it stands. So two such names
+/// that look alike here may differ on a device.
+bool is_numbered_by_driver(const Token& token);
 /// Whether drivers are known to define macros with such names.
 bool may_be_predefined(const Token& token);
 

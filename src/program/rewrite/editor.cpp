@@ -43,7 +43,7 @@ Editor::Editor(const Tree& tree, std::vector<std::size_t> roots)
 
 bool Editor::can_be_left_out(const Function& function) const {
     for (Position i = function.whole.first; i < function.whole.last; ++i) {
-        if (at_[i] == "__COUNTER__" ||
+        if (at_[i].text.find("__COUNTER__") != std::string_view::npos ||
             (at_[i] == "_Pragma" && !at_[i + 2].starts_with_any({"\"unroll", "\"nounroll"}))) {
             return false;
         }
