@@ -60,7 +60,8 @@ private:
         for (const Region& region : regions) {
             const auto [width, pitch] = region.stripes;
             ASSERT_TRUE(!region.is_proved || region.begin < region.end);
-            ASSERT_TRUE(pitch == 0 || (width < pitch && (region.end - region.begin) % pitch == width));
+            ASSERT_TRUE(pitch == 0 ||
+                        (width < pitch && (region.end - region.begin) % pitch == width));
             stripes += pitch != 0 ? 1 : 0;
         }
         Regions proved = regions;
@@ -72,7 +73,8 @@ private:
             if (position < items.begin || position >= items.end) {
                 continue;
             }
-            const Parameter& parameter = signature_->parameters[static_cast<std::size_t>(visit.buffer)];
+            const Parameter& parameter =
+                signature_->parameters[static_cast<std::size_t>(visit.buffer)];
             ASSERT_TRUE(visit.writes ? parameter.writes : parameter.reads);
             const bool is_proved = covers(proved, visit);
             ASSERT_TRUE(is_proved || covers(regions, visit))
@@ -92,10 +94,13 @@ private:
             if (byte && outcome_->is_complete) {
                 ++certain_writes;
                 ASSERT_TRUE(*byte < begin || *byte >= end);
-                ASSERT_TRUE(std::ranges::any_of(outcome_->visits, [&](const Visit& visit) {
-                    return visit.buffer == buffer && visit.writes && visit.begin <= *byte &&
-                           visit.begin > *byte - visit.bytes;
-                })) << "byte " << *byte << " of buffer " << buffer << " is not written";
+                ASSERT_TRUE(std::ranges::any_of(outcome_->visits,
+                                                [&](const Visit& visit) {
+                                                    return visit.buffer == buffer && visit.writes &&
+                                                           visit.begin <= *byte &&
+                                                           visit.begin > *byte - visit.bytes;
+                                                }))
+                    << "byte " << *byte << " of buffer " << buffer << " is not written";
             }
         }
     }
@@ -150,9 +155,9 @@ TEST(RandomKernels, DoNothingThatTheirFootprintsRuleOut) {
                                        << kernel.text();
         }
     }
-    fmt::print("{} accesses, {} in proved regions; {} rectangles, {} certain writes, {} own elements\n",
-               judge.visits, judge.proved_visits, judge.stripes, judge.certain_writes,
-               judge.own_elements);
+    fmt::print(
+        "{} accesses, {} in proved regions; {} rectangles, {} certain writes, {} own elements\n",
+        judge.visits, judge.proved_visits, judge.stripes, judge.certain_writes, judge.own_elements);
     // An analysis that proved nothing would pass the checks above.
     EXPECT_GT(judge.proved_visits, judge.visits / 8);
     EXPECT_GT(judge.stripes, runs / 5);
@@ -160,7 +165,8 @@ TEST(RandomKernels, DoNothingThatTheirFootprintsRuleOut) {
     EXPECT_GT(judge.own_elements, runs / 10);
 }
 
-/// Replaces a few tokens, mostly by others of their kind, which often leaves text that still parses.
+/// Replaces a few tokens, mostly by others of their kind, which often leaves text that still
+/// parses.
 std::string damaged(const std::string& text, std::mt19937& random) {
     Tokens tokens = tokenize(text);
     for (auto edits = 1 + random() % 3; edits > 0; --edits) {
@@ -184,9 +190,12 @@ TEST(RandomKernels, AreAnalysedOrRefusedWhenDamaged) {
         RandomKernel kernel(seed, "k");
         const Trial trial = kernel.trial();
         try {
-            const Signature signature = read_kernel(touching_macros + damaged(kernel.text(), random));
+            const Signature signature =
+                read_kernel(touching_macros + damaged(kernel.text(), random));
             Regions regions;
-            EXPECT_GE(signature.footprint.evaluate(trial.range, words_with(signature, trial.values), regions), 0);
+            EXPECT_GE(signature.footprint.evaluate(trial.range, words_with(signature, trial.values),
+                                                   regions),
+                      0);
         } catch (const Unclear& reason) {
             EXPECT_STRNE(reason.what(), "");
             ++refused;
@@ -206,7 +215,9 @@ std::vector<std::uint64_t> sums_on_device(const OpenDevice& open, const cl::Kern
     const cl::Buffer in(open.context, CL_MEM_COPY_HOST_PTR, 4 * indices.size(), indices.data());
     const cl::Buffer out(open.context, CL_MEM_COPY_HOST_PTR, 8 * items, sums.data());
     cl::CommandQueue queue(open.context, open.device);
-    const auto sizes = [](const Range::Sizes& each) { return cl::NDRange(each[0], each[1], each[2]); };
+    const auto sizes = [](const Range::Sizes& each) {
+        return cl::NDRange(each[0], each[1], each[2]);
+    };
     const std::vector<std::int64_t>& values = trial.values;
     cl::KernelFunctor<cl::Buffer, cl::Buffer, cl::Buffer, cl_int, cl_uint, cl_long, cl_short,
                       cl::Buffer>{kernel}(

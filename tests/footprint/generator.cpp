@@ -71,7 +71,8 @@ Expression binary(const Expression& a, const std::string& op, const Expression& 
             compares ? int_type : type, value};
 }
 
-Expression choice(const Expression& test, const Expression& a, const Expression& b, bool of_pointers) {
+Expression choice(const Expression& test, const Expression& a, const Expression& b,
+                  bool of_pointers) {
     const IntType type = of_pointers ? a.type : common_type(a.type, b.type);
     return {fmt::format("({} ? {} : {})", test.text, a.text, b.text), type,
             [=, asked = test.value, yes = a.value, no = b.value](Machine& m) {
@@ -135,9 +136,9 @@ template <class Name> Expression assign(const Name& name, const Expression& valu
 /// `name op= operand`.
 template <class Name>
 Expression compound(const Name& name, const std::string& op, const Expression& operand) {
-    Expression whole = assign(name, name.is_pointer
-                                        ? offset_by(use(name), operand, op == "+" ? 1 : -1)
-                                        : binary(use(name), op, operand));
+    Expression whole =
+        assign(name, name.is_pointer ? offset_by(use(name), operand, op == "+" ? 1 : -1)
+                                     : binary(use(name), op, operand));
     whole.text = fmt::format("{} {}= {}", name.text, op, operand.text);
     return whole;
 }
@@ -173,7 +174,8 @@ RandomKernel::Name RandomKernel::declare(IntType type, bool is_pointer) {
     if (innermost_ > 0 && one_in(5)) {
         const Name& outer = scope_[static_cast<std::size_t>(below(static_cast<int>(innermost_)))];
         const auto inner = std::span(scope_).subspan(innermost_);
-        if (outer.is_pointer == is_pointer && std::ranges::count(inner, outer.text, &Name::text) == 0) {
+        if (outer.is_pointer == is_pointer &&
+            std::ranges::count(inner, outer.text, &Name::text) == 0) {
             name.text = outer.text;
         }
     }
@@ -292,7 +294,8 @@ Expression RandomKernel::test(int depth) {
         const Expression a = test(depth - 1);
         const Expression b = binary(test(depth - 1), "!=", constant(0));
         const bool is_and = one_in(2);
-        Expression both = is_and ? choice(a, b, constant(0), false) : choice(a, constant(1), b, false);
+        Expression both =
+            is_and ? choice(a, b, constant(0), false) : choice(a, constant(1), b, false);
         both.text = fmt::format("({} {} {})", a.text, is_and ? "&&" : "||", b.text);
         return both;
     }
@@ -404,7 +407,8 @@ Statement RandomKernel::declaration(std::vector<int>& owned) {
     Expression value;
     bool is_pointer = one_in(4);
     if (!helpers_.empty() && one_in(2)) {
-        const Helper& helper = helpers_[static_cast<std::size_t>(below(static_cast<int>(helpers_.size())))];
+        const Helper& helper =
+            helpers_[static_cast<std::size_t>(below(static_cast<int>(helpers_.size())))];
         is_pointer = helper.returns_pointer;
         value = call(helper);
     } else {
@@ -458,8 +462,8 @@ Statement RandomKernel::loop(int depth) {
     scope_.push_back(counter);
     const bool rises = !one_in(3);
     const std::string sign = rises ? "+" : "-";
-    const std::string op = one_in(8) ? any_of({"!=", "<", ">"})
-                                     : (rises ? any_of({"<", "<="}) : any_of({">", ">="}));
+    const std::string op =
+        one_in(8) ? any_of({"!=", "<", ">"}) : (rises ? any_of({"<", "<="}) : any_of({">", ">="}));
     Expression asked = binary(use(counter), op, limit);
     Expression step = any_of({post_step(counter, sign), post_step(counter, sign),
                               compound(counter, sign, leaf()), update(counter)});
@@ -556,10 +560,9 @@ void RandomKernel::add_helper(const std::string& name) {
     Helper helper{name, {declare(int_type, true), declare(any_type(), false)}, one_in(3), {}};
     returns_pointer_ = helper.returns_pointer;
     helper.body = body();
-    text_ += fmt::format("{} {}({}, {}, global int* m TAKEN) {}\n",
-                         helper.returns_pointer ? "global int*" : "int", name,
-                         declarator(helper.parameters[0]), declarator(helper.parameters[1]),
-                         helper.body.text);
+    text_ += fmt::format(
+        "{} {}({}, {}, global int* m TAKEN) {}\n", helper.returns_pointer ? "global int*" : "int",
+        name, declarator(helper.parameters[0]), declarator(helper.parameters[1]), helper.body.text);
     helpers_.push_back(std::move(helper));
 }
 
@@ -570,9 +573,9 @@ RandomKernel::RandomKernel(std::uint32_t seed, const std::string& name)
     }
     returns_pointer_.reset();
     scope_.clear();
-    for (Name parameter : {Name{"a", 0, int_type, true}, Name{"b", 0, {2, true}, true},
-                           Name{"n", 0, int_type}, Name{"u", 0, {4, false}},
-                           Name{"w", 0, {8, true}}, Name{"s", 0, {2, true}}}) {
+    for (Name parameter :
+         {Name{"a", 0, int_type, true}, Name{"b", 0, {2, true}, true}, Name{"n", 0, int_type},
+          Name{"u", 0, {4, false}}, Name{"w", 0, {8, true}}, Name{"s", 0, {2, true}}}) {
         parameter.id = variables_++;
         scope_.push_back(parameter);
     }
@@ -590,8 +593,10 @@ Trial RandomKernel::trial() {
     Trial result{.range = {}, .local = size};
     for (std::size_t d = 0; d < static_cast<std::size_t>(dimensions); ++d) {
         result.local[d] = static_cast<std::size_t>(1 + below(dimensions == 1 ? 3 : 2));
-        size[d] = result.local[d] * static_cast<std::size_t>(1 + below(4 - dimensions + (d == 0 ? 1 : 0)));
-        offset[d] = one_in(3) ? any_of<std::size_t>({1, 2, 5, 7, 126, 254, 0x7ffffffe, 0xfffffffe}) : 0;
+        size[d] = result.local[d] *
+                  static_cast<std::size_t>(1 + below(4 - dimensions + (d == 0 ? 1 : 0)));
+        offset[d] =
+            one_in(3) ? any_of<std::size_t>({1, 2, 5, 7, 126, 254, 0x7ffffffe, 0xfffffffe}) : 0;
     }
     result.range = dimensions == 1 ? Range(size[0]) : Range(size[0], size[1]);
     result.range = dimensions == 3 ? Range(size[0], size[1], size[2]) : result.range;

@@ -30,7 +30,8 @@ struct Outcome {
     bool overflowed = false;
 };
 
-/// `kernel void NAME(global int* a, global short* b, global int* m, int n, uint u, long w, short s)`
+/// `kernel void NAME(global int* a, global short* b, global int* m, int n, uint u, long w, short
+/// s)`
 class RandomKernel {
 public:
     RandomKernel(std::uint32_t seed, const std::string& name);

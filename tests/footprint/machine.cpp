@@ -59,7 +59,8 @@ template <class Number> std::int64_t ordered(const std::string& op, Number a, Nu
 } // namespace
 
 std::string IntType::name() const {
-    static const std::map<int, std::string> names{{1, "char"}, {2, "short"}, {4, "int"}, {8, "long"}};
+    static const std::map<int, std::string> names{
+        {1, "char"}, {2, "short"}, {4, "int"}, {8, "long"}};
     return (is_signed ? "" : "u") + names.at(bytes);
 }
 
@@ -205,8 +206,8 @@ Statement loop_of(const Expression& test, const Expression& step, const Statemen
 Statement switch_of(const Expression& value, const std::vector<Statement>& cases) {
     const auto run = [=](Machine& machine) {
         const std::int64_t chosen = machine.seeking >= 0 ? 0 : value.value(machine).number;
-        const Flow flow =
-            run_from(machine, cases, chosen == 0 || chosen == 1 ? static_cast<std::size_t>(chosen) : 2);
+        const Flow flow = run_from(
+            machine, cases, chosen == 0 || chosen == 1 ? static_cast<std::size_t>(chosen) : 2);
         return flow == Flow::Break ? Flow::Next : flow;
     };
     return {fmt::format("switch ({}) {{\ncase 0: {}\ncase 1: {}\n{} }}", value.text, cases[0].text,

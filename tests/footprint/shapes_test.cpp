@@ -64,7 +64,8 @@ TEST(Shapes, RowsRectanglesAndPlanes) {
 TEST(Shapes, GroupsAndLoops) {
     const Range groups = Range(128).local(16);
     expect_regions({
-        {"int g = get_group_id(0) * 16 + get_local_id(0); if (g < n) y[g] = 0;", groups, "y=0..100"},
+        {"int g = get_group_id(0) * 16 + get_local_id(0); if (g < n) y[g] = 0;", groups,
+         "y=0..100"},
         {"if (get_local_id(0) == 0) y[get_group_id(0)] = 0;", groups, "y=0..8"},
         {"y[get_group_id(0)] = 0;", 128, "y=?"},
         {"for (int c = 0; c < n; ++c) y[i] += x[i * n + c];", 4, "x:0..400 y=0..4"},
@@ -231,8 +232,9 @@ TEST(OwnElements, FollowTheWorkItems) {
               (OwnElement{0, {12, 0, 0}, 12, {}, {7, 0, 0}}));
     EXPECT_EQ(own_writes("for (; i < n; i += get_global_size(0)) y[i] = 0;", 128),
               (OwnElement{0, {4, 0, 0}, 4, {}, {99, 0, 0}}));
-    for (const char* body : {"y[j * n + i] = 0;", "y[i] = 0;", "y[j * p + i] = y[j * p + i + 1] = 0;",
-                             "y[j * p + i / 2] = 0;", "y[j * p + get_local_id(0)] = 0;"}) {
+    for (const char* body :
+         {"y[j * n + i] = 0;", "y[i] = 0;", "y[j * p + i] = y[j * p + i + 1] = 0;",
+          "y[j * p + i / 2] = 0;", "y[j * p + get_local_id(0)] = 0;"}) {
         EXPECT_EQ(own_writes(body, plane), std::nullopt) << body;
     }
 }
@@ -258,8 +260,9 @@ TEST(Effort, GrowsWithTheRoundsOfLoopsAndIsInfiniteWithoutABound) {
     const char* square = "for (int a = 0; a < n; ++a) for (int b = 0; b < n; ++b) y[i] += x[b];";
     EXPECT_NEAR(effort(square, 1000) / effort(square, 100), 100, 10);
     EXPECT_LT(effort("for (int s = 1; s < n; s *= 2) y[i] += 1;", 1000), 1000);
-    for (const char* body : {"while (atomic_or((global int*)x, 0) == 0) {}",
-                             "for (int c = 0; c < (int)x[0]; ++c) {}", "top: if (x[0]) goto top;"}) {
+    for (const char* body :
+         {"while (atomic_or((global int*)x, 0) == 0) {}", "for (int c = 0; c < (int)x[0]; ++c) {}",
+          "top: if (x[0]) goto top;"}) {
         EXPECT_TRUE(std::isinf(effort(body, 1))) << body;
     }
 }
@@ -267,17 +270,19 @@ TEST(Effort, GrowsWithTheRoundsOfLoopsAndIsInfiniteWithoutABound) {
 TEST(Barriers, AreUniformUnlessSomeWorkItemCouldMissOne) {
     const std::string helpers = "void wait(int c) { if (c) barrier(1); }\n"
                                 "int lane(void) { return get_local_id(0); }";
-    for (const char* body : {"barrier(1); if (i >= n) return;", "if (i < n) y[i] = 0; wait(n);",
-                             "for (int s = get_local_size(0); s > 0; s /= 2) { if (i < s) y[i] = 0; "
-                             "barrier(1); }",
-                             "if (get_group_id(0) < k) barrier(1);", "if (i >= n) return;"}) {
+    for (const char* body :
+         {"barrier(1); if (i >= n) return;", "if (i < n) y[i] = 0; wait(n);",
+          "for (int s = get_local_size(0); s > 0; s /= 2) { if (i < s) y[i] = 0; "
+          "barrier(1); }",
+          "if (get_group_id(0) < k) barrier(1);", "if (i >= n) return;"}) {
         EXPECT_TRUE(shape(body, helpers).barriers_are_uniform) << body;
     }
     for (const char* body :
-         {"if (k) return; barrier(1);", "if (lane() < n) barrier(1);", "wait(i);", "if (i) wait(1);",
-          "if (x[0] > 0) barrier(1);", "if (i) k = 0; if (k) barrier(1);",
+         {"if (k) return; barrier(1);", "if (lane() < n) barrier(1);", "wait(i);",
+          "if (i) wait(1);", "if (x[0] > 0) barrier(1);", "if (i) k = 0; if (k) barrier(1);",
           "for (int c = 0; c < n; ++c) { barrier(1); if (c == i) break; }",
-          "for (int c = 0; c < n; ++c) { barrier(1); n = i; }", "y[0] = sub_group_reduce_add(1);"}) {
+          "for (int c = 0; c < n; ++c) { barrier(1); n = i; }",
+          "y[0] = sub_group_reduce_add(1);"}) {
         EXPECT_FALSE(shape(body, helpers).barriers_are_uniform) << body;
     }
 }
@@ -291,22 +296,59 @@ TEST(WholePrograms, TouchJustWhatTheirAuthorsWouldSay) {
         const char* regions;
     };
     const std::initializer_list<Launch> launches{
-        {"alignment", "score_diagonal", Range(16, 1).local(16), {64, 1, 2, 1}, "letters:16..32 letters:80..96 scores=1122..2113/16/65 scores:1056..1073 scores:1121..2097/1/65"},
+        {"alignment",
+         "score_diagonal",
+         Range(16, 1).local(16),
+         {64, 1, 2, 1},
+         "letters:16..32 letters:80..96 scores=1122..2113/16/65 scores:1056..1073 "
+         "scores:1121..2097/1/65"},
         {"arrays", "array_sqrt", 64, {1000}, "out=0..1000 x:0..1000"},
-        {"elimination", "eliminate", Range(16, 16), {10, 12, 0}, "system=12..120 system:0..12 multipliers:1..10"},
+        {"elimination",
+         "eliminate",
+         Range(16, 16),
+         {10, 12, 0},
+         "system=12..120 system:0..12 multipliers:1..10"},
         {"lu", "factor_corner", Range(16).local(16), {100, 16}, "matrix=1616..3132/16/100"},
-        {"lu", "solve_border", Range(64).local(32), {100, 16}, "matrix=1632..3164 matrix=3216..6332/16/100 matrix:1616..3132/16/100"},
-        {"lu", "update_rest", Range(32, 32).local(16, 16), {100, 16}, "matrix=3232..6364/32/100 matrix:1632..3164/32/100 matrix:3216..6332/16/100"},
+        {"lu",
+         "solve_border",
+         Range(64).local(32),
+         {100, 16},
+         "matrix=1632..3164 matrix=3216..6332/16/100 matrix:1616..3132/16/100"},
+        {"lu",
+         "update_rest",
+         Range(32, 32).local(16, 16),
+         {100, 16},
+         "matrix=3232..6364/32/100 matrix:1632..3164/32/100 matrix:3216..6332/16/100"},
         {"multigrid", "relax", Range(16, 16), {16}, "u=0..256 u:0..256 f:0..256"},
-        {"multigrid", "coarsen", Range(16, 16), {16}, "u:0..256 f:0..256 coarse_u=0..64 coarse_f=0..64"},
-        {"network", "convolve", Range(16, 16, 4), {1000, 5000, 100, 3, 10}, "arena=5000..5400 arena:1000..1300 weights:100..208"},
+        {"multigrid",
+         "coarsen",
+         Range(16, 16),
+         {16},
+         "u:0..256 f:0..256 coarse_u=0..64 coarse_f=0..64"},
+        {"network",
+         "convolve",
+         Range(16, 16, 4),
+         {1000, 5000, 100, 3, 10},
+         "arena=5000..5400 arena:1000..1300 weights:100..208"},
         {"network", "pool", Range(8, 8, 4), {1000, 5000, 5}, "arena=5000..5100 arena:1000..1400"},
-        {"network", "dense", Range(640).local(64), {1000, 5000, 100, 200}, "arena=5000..5010 arena:1000..1200 weights:100..2100"},
+        {"network",
+         "dense",
+         Range(640).local(64),
+         {1000, 5000, 100, 200},
+         "arena=5000..5010 arena:1000..1200 weights:100..2100"},
         {"network", "softmax", 64, {1000, 5000, 10}, "arena=5000..5010 arena:1000..1010"},
         {"planes", "denoise_plane", Range(16, 16), {10, 5}, "from:400..700 to=511..589/8/10"},
-        {"search", "visit_neighbours", 128, {100, 1}, "first_edge:0..101 targets:? distance:? reached=?"},
+        {"search",
+         "visit_neighbours",
+         128,
+         {100, 1},
+         "first_edge:0..101 targets:? distance:? reached=?"},
         {"solver", "apply_operator", Range(10, 10), {10}, "p:0..100 q=0..100"},
-        {"solver", "partial_dots", Range(512).local(256), {1000}, "a:0..1000 b:0..1000 partials=0..2"},
+        {"solver",
+         "partial_dots",
+         Range(512).local(256),
+         {1000},
+         "a:0..1000 b:0..1000 partials=0..2"},
         {"solver", "finish_dot", Range(256).local(256), {2, 5}, "partials:0..2 scalars=5..6"},
         {"sort", "merge_far", 512, {1024, 256}, "keys=0..1024"},
         {"sort", "merge_near", Range(512).local(128), {1024}, "keys=0..1024"},
@@ -315,7 +357,8 @@ TEST(WholePrograms, TouchJustWhatTheirAuthorsWouldSay) {
         {"waves", "advance_ey", Range(16, 16), {7, 10}, "source:7..8 ey=0..100 hz:0..100"},
     };
     for (const auto& [file, kernel, range, values, regions] : launches) {
-        const Source source = read_source(fmt::format("{}/bench/apps/{}.cl", CLMULTI_KERNELS, file), "");
+        const Source source =
+            read_source(fmt::format("{}/bench/apps/{}.cl", CLMULTI_KERNELS, file), "");
         EXPECT_EQ(regions_of(read_kernel(source.text, kernel), range, values), regions) << kernel;
     }
 }

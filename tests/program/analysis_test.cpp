@@ -106,8 +106,9 @@ TEST(ConstPointer, IsFollowedThroughMacrosFromFlags) {
 }
 
 TEST(ConstPointer, IsWrittenByABuiltInThatTheProgramOverloads) {
-    const std::string overload = "typedef struct { int a; } One;"
-                                 "__attribute__((overloadable)) void vstore4(One v, size_t i, local float* p) {}";
+    const std::string overload =
+        "typedef struct { int a; } One;"
+        "__attribute__((overloadable)) void vstore4(One v, size_t i, local float* p) {}";
     const Parsed parsed(overload + k_with("vstore4((float4)7, 0, (global float*)x);"));
     EXPECT_TRUE(analysed_k(parsed.tree).parameters[0].writes);
 }
@@ -141,7 +142,8 @@ TEST(Parser, ReadsTheCornersOfTheLanguage) {
           "struct P { union { int a; float b; }; struct P* next; }; int f(int (*)[2], ...), g();" +
               k_with("struct P p = {.a = 1}; event_t e; cl_mem_fence_flags m = CLK_LOCAL_MEM_FENCE;"
                      "switch (p.a) { case 1 ... 3: default: y[0] = 'a' + M_PI_F * x[0]; }"),
-          "#ifdef cl_x\nstatic\n#endif\nint f(void) { return\n#ifdef cl_y\n1\n#else\n2\n#endif\n; }" +
+          "#ifdef cl_x\nstatic\n#endif\nint f(void) { return\n#ifdef cl_y\n1\n#else\n2\n#endif\n; "
+          "}" +
               k_with("y[0] = f() * x[0];")}) {
         const Parsed parsed(text);
         EXPECT_EQ(why_unclear(parsed.tree, "k"), "") << text;
@@ -155,7 +157,8 @@ TEST(Parser, AFunctionThatCannotBeReadSpoilsOnlyKernelsThatReachIt) {
     for (int i = 0; i < 20; ++i) {
         undecided += "\n#ifdef cl_" + std::to_string(i) + "\n++a;\n#endif\n";
     }
-    for (const std::string& body : {std::string("a = a ?: 1;"), std::string("asm(\"\");"), undecided}) {
+    for (const std::string& body :
+         {std::string("a = a ?: 1;"), std::string("asm(\"\");"), undecided}) {
         const std::string helper = "int odd(int a) {" + body + " return a; }";
         EXPECT_EQ(why_unclear(Parsed(helper + k_with("y[0] = x[0];")).tree, "k"), "");
         const Parsed reaching(helper + k_with("y[0] = odd(x[0]);"));
@@ -169,8 +172,9 @@ TEST(Parser, DoesNotTakeAWideSpaceForPartOfAName) {
 }
 
 TEST(Parser, KeepsWhereProgramScopeNamesAreSpelt) {
-    const Parsed parsed("typedef int T; constant T size = 1; T f(T size) { return size; }" +
-                        k_with("local T a[2], b; global float* restrict p = y; if (f(size)) return;"));
+    const Parsed parsed(
+        "typedef int T; constant T size = 1; T f(T size) { return size; }" +
+        k_with("local T a[2], b; global float* restrict p = y; if (f(size)) return;"));
     const auto& names = parsed.tree.program_names();
     EXPECT_EQ(names.size(), 4);
     EXPECT_EQ(names.at("T").size(), 5);

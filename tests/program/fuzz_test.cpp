@@ -157,7 +157,8 @@ TEST(Fuzz, TreesOfCallsAndNestsOfLoopsEndAndKeepWhatIsWritten) {
         EXPECT_FALSE(signature.parameters[0].writes) << body.substr(0, 100);
         EXPECT_TRUE(signature.parameters[1].writes) << body.substr(0, 100);
     }
-    EXPECT_TRUE(analysed("void f(global float* p) { f(p); }" + k_with("f(y);")).parameters[1].writes);
+    EXPECT_TRUE(
+        analysed("void f(global float* p) { f(p); }" + k_with("f(y);")).parameters[1].writes);
 }
 
 // Work that grew with the square of these sizes would not end within the test's time limit.

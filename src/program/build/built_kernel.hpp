@@ -48,7 +48,6 @@ public:
 
     const ProgramCode& code() const { return *code_; }
     const Signature& signature() const { return signature_; }
-    const ProgramCode& code() const { return *code_; }
     /// A hash of the preprocessed source, the flags and the name. PoCL takes kernels that agree in
     /// these for one kernel, even when they come from different programs or runtimes.
     std::size_t identity() const { return identity_; }

@@ -26,7 +26,9 @@ Region hull_of(const Region& one, const Region& other) {
     Region hull = a;
     hull.end = std::max(a.end, b.end);
     hull.stripes = {};
-    const std::int64_t pitch = a.stripes.pitch == b.stripes.pitch ? a.stripes.pitch : std::gcd(a.stripes.pitch, b.stripes.pitch);
+    const std::int64_t pitch = a.stripes.pitch == b.stripes.pitch
+                                   ? a.stripes.pitch
+                                   : std::gcd(a.stripes.pitch, b.stripes.pitch);
     if (pitch == 0) {
         return hull;
     }

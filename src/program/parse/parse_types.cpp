@@ -50,8 +50,9 @@ bool Parser::starts_type(unsigned ahead, bool may_declare) {
         return may_declare || after.among({")", "*"}) || is_qualifier(after);
     }
     // `(name)(a, b)` may be a call, and is safe to take for one.
-    return next.is_name() || (next == ")" && in_.peek(ahead + 2) != "(" && !may_be_predefined(token) &&
-                              !token.starts_with_any({"memory_order_", "memory_scope_"}));
+    return next.is_name() ||
+           (next == ")" && in_.peek(ahead + 2) != "(" && !may_be_predefined(token) &&
+            !token.starts_with_any({"memory_order_", "memory_scope_"}));
 }
 
 bool Parser::read_attributes(Attributes& attributes) {

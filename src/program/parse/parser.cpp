@@ -26,7 +26,7 @@ bool holds_wide_space(const Token& token) {
     const auto holds = [&](std::string_view start) {
         return token.text.find(start) != std::string_view::npos;
     };
-    constexpr std::array spaces{"\xC2\x85",     "\xC2\xA0",     "\xE1\x9A\x80", "\xE1\xA0\x8E",
+    constexpr std::array spaces{"\xC2\x85", "\xC2\xA0",     "\xE1\x9A\x80", "\xE1\xA0\x8E",
                                 "\xE2\x80", "\xE2\x81\x9F", "\xE3\x80\x80"};
     const auto is_wide = [](char c) { return static_cast<unsigned char>(c) >= 0x80; };
     return token.kind != Token::Kind::Quoted && std::ranges::any_of(token.text, is_wide) &&
