@@ -60,7 +60,8 @@ std::string what_happened(const Waited& waited) {
                             : fmt::format("'{}' (through {})", link.earlier_kernel,
                                           listed(in_quotes(link.parameters))));
     }
-    return "waited for " + listed(shortened(links, "other kernels"));
+    return fmt::format("waited for {}{}", listed(shortened(links, "other kernels")),
+                       waited.were_merged ? ", but were batched or fused" : "");
 }
 
 std::string what_happened(const Unmerged& unmerged) {
@@ -71,6 +72,7 @@ std::string what_happened(const Unmerged& unmerged) {
     case Unmerged::Reason::CannotFuse:
     case Unmerged::Reason::FusedFormNotReady:
     case Unmerged::Reason::SlowerFused:
+    case Unmerged::Reason::NotWorthFusing:
         return "were not fused";
     default:
         return "were neither batched nor fused";
@@ -115,8 +117,8 @@ std::string reason_for(WaitKind kind) {
     case WaitKind::Chain:
         return "The chain is real: each uses what the earlier launch writes. No hint would help.";
     case WaitKind::ProgramState:
-        return "Their program has writable program-scope variables, so its launches run in order "
-               "on one device. No hint would help.";
+        return "Their program has writable program-scope variables, or could not be analysed, so "
+               "its launches run in order on one device. No hint would help.";
     case WaitKind::Printing:
         return "Kernels that can call printf run in order. No hint would help.";
     case WaitKind::Reuse:
@@ -150,7 +152,10 @@ std::string reason_for(const Unmerged& unmerged) {
         return "The batched form was still being compiled, which Kernel::prepare() waits for, or "
                "does not allow so large a work-group.";
     case Unmerged::Reason::FusedFormNotReady:
-        return "Their fused kernel was still being compiled.";
+        return "A fused kernel is compiled in the background once the same kernels recur, and none "
+               "was ready yet.";
+    case Unmerged::Reason::NotWorthFusing:
+        return "At their sizes, no way of fusing them fitted the device and promised a gain.";
     case Unmerged::Reason::SlowerFused:
         return "Fusing them was tried, and proved slower.";
     case Unmerged::Reason::NotInSvm:
@@ -160,7 +165,8 @@ std::string reason_for(const Unmerged& unmerged) {
         return "Each fills a device by itself or has very many work-groups, so a batch would gain "
                "nothing.";
     default:
-        return "No launch that could join them was pending, as when the program waits after each.";
+        return "Nothing that they could share a driver launch with was pending, as when the "
+               "program waits after each.";
     }
 }
 

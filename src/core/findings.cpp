@@ -16,15 +16,16 @@ struct KernelFacts {
     std::optional<DeviceIndex> confined_to;
 };
 
-Waited waited_from(WaitKind kind, Waits waits, const Signature& kernel) {
+Waited waited_from(WaitKind kind, Waits waits, const KernelFacts& kernel) {
     Waited waited{kind, {}, {waits.loose_indices.begin(), waits.loose_indices.end()}};
+    waited.were_merged = kernel.counts.merged * 10 >= kernel.counts.launches * 9;
     std::ranges::sort(waits.predecessors, [](const Predecessor& a, const Predecessor& b) {
         return std::tie(b.launches, a.kernel) < std::tie(a.launches, b.kernel);
     });
     for (const Predecessor& earlier : waits.predecessors) {
         Waited::Link& link = waited.links.emplace_back(Waited::Link{earlier.kernel, {}});
         for (const std::uint16_t parameter : earlier.parameters) {
-            link.parameters.push_back(kernel.parameters[parameter].name);
+            link.parameters.push_back(kernel.state->signature.parameters[parameter].name);
         }
     }
     return waited;
@@ -32,7 +33,6 @@ Waited waited_from(WaitKind kind, Waits waits, const Signature& kernel) {
 
 void add_waits(const KernelFacts& kernel, std::vector<Finding>& findings) {
     const KernelCauses& causes = kernel.causes;
-    const Signature& signature = kernel.state->signature;
     const auto ordered = static_cast<double>(kernel.counts.ordered);
     for (std::size_t kind = 0; kind < causes.waits.size(); ++kind) {
         const Waits& waits = causes.waits[kind];
@@ -43,8 +43,8 @@ void add_waits(const KernelFacts& kernel, std::vector<Finding>& findings) {
         const auto launches = static_cast<std::uint64_t>(std::llround(share * ordered));
         // Where all samples agree, the count is the scheduler's own.
         findings.push_back(
-            {waited_from(static_cast<WaitKind>(kind), waits, signature),
-             {signature.name},
+            {waited_from(static_cast<WaitKind>(kind), waits, kernel),
+             {kernel.state->signature.name},
              launches,
              causes.sampled < kernel.counts.ordered && launches < kernel.counts.ordered});
     }
@@ -60,8 +60,9 @@ std::map<Unmerged, std::uint64_t> unmerged_of(const KernelFacts& kernel, bool ma
     const auto take = [&](std::uint64_t count, Unmerged reason) {
         count = std::min(count, left);
         left -= count;
-        // One launch alone had nothing to merge with.
-        if (count > 1) {
+        // One launch has nothing to merge with, and a few at the start of a burst often go alone.
+        const std::uint64_t few = counts.launches / (reason.reason == NoCompany ? 4 : 50);
+        if (count > std::max<std::uint64_t>(few, 1)) {
             shares[std::move(reason)] = count;
         }
     };
@@ -73,11 +74,12 @@ std::map<Unmerged, std::uint64_t> unmerged_of(const KernelFacts& kernel, bool ma
     take(counts.not_in_svm, {NotInSvm});
     take(counts.too_large, {TooLarge});
     take(kernel.causes.slower_fused, {SlowerFused});
-    take(counts.no_batched_form, {BatchedFormNotReady});
+    take(counts.no_batched_form + kernel.causes.before_batched_form, {BatchedFormNotReady});
     if (std::string why = why_unfused(*kernel.state); may_fuse && !why.empty()) {
         take(left, {CannotFuse, std::move(why)});
     }
     take(kernel.causes.before_fused_form, {FusedFormNotReady});
+    take(kernel.causes.not_worth_fusing, {NotWorthFusing});
     take(left - std::min(left, counts.ordered), {NoCompany});
     return shares;
 }

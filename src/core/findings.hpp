@@ -17,6 +17,8 @@ struct Waited {
     /// The most frequent first.
     std::vector<Link> links{};
     std::vector<LooseIndex> loose_indices{};
+    /// Nearly all of the kernel's launches were batched or fused in spite of it.
+    bool were_merged = false;
 };
 
 /// Launches that went to the driver one by one.
@@ -28,6 +30,7 @@ struct Unmerged {
         BatchedFormNotReady,
         FusedFormNotReady,
         SlowerFused,
+        NotWorthFusing,
         NotInSvm,
         TooLarge,
         NoCompany,

@@ -68,9 +68,14 @@ struct KernelCauses {
     /// By WaitKind; empty until the first sample.
     std::vector<Waits> waits;
 
-    /// Launches that ran alone while their fused form was compiled, and after it had proved slower.
+    /// Launches that ran alone where a fused form could have held them: because it was not ready,
+    /// had proved slower, or was ready but had no way to run them that promised a gain.
     std::uint64_t before_fused_form = 0;
     std::uint64_t slower_fused = 0;
+    std::uint64_t not_worth_fusing = 0;
+    /// Launches that got a step of their own for want of a batched form, which
+    /// KernelCounts::no_batched_form therefore leaves out.
+    std::uint64_t before_batched_form = 0;
 };
 
 } // namespace clmulti::detail

@@ -19,6 +19,9 @@ constexpr std::size_t most_finds = 6;
 constexpr std::size_t most_predecessors = 16;
 constexpr std::size_t most_loose_indices = 16;
 
+/// Such steps are independent, and were planned together.
+bool are_level(const Step& a, const Step& b) { return a.window == b.window && a.level == b.level; }
+
 /// Finds the launches that held one up last: the deepest that it conflicts with.
 class PredecessorSearch {
 public:
@@ -91,10 +94,6 @@ private:
                 add_needs_of(*earlier);
             }
         }
-    }
-
-    static bool are_level(const Step& a, const Step& b) {
-        return a.window == b.window && a.level == b.level;
     }
 
     const ListedLaunch launch_;
@@ -199,15 +198,36 @@ choose_samples(const LaunchList& list, const LaunchList::Kernel& kernel, std::ui
     const std::uint64_t alone = kernel.counts.launches - kernel.counts.merged;
     for (const FusionUse& use : launches.fusions) {
         const Fusion& fusion = *use.fusion;
-        if (!fusion.form || !std::ranges::binary_search(fusion.serials, kernel.state->serial)) {
+        if (!std::ranges::binary_search(fusion.serials, kernel.state->serial)) {
             continue;
         }
-        if (fusion.is_slower || fusion.form->state == FusedForm::State::Compiling) {
-            KernelCauses& causes = kernel.state->causes;
-            (fusion.is_slower ? causes.slower_fused : causes.before_fused_form) += alone;
-            return;
+        KernelCauses& causes = kernel.state->causes;
+        if (fusion.is_slower) {
+            causes.slower_fused += alone;
+        } else if (use.was_in_use) {
+            causes.not_worth_fusing += alone;
+        } else if (!fusion.form || fusion.form->state == FusedForm::State::Compiling) {
+            causes.before_fused_form += alone;
         }
+        return;
     }
+}
+
+/// Whether a step of one launch would have joined the step before it, given a batched form.
+bool has_twin_before(const Step& step, const Ledger& ledger) {
+    const Step* before = ledger.find(StepId{number(step.id) - 1});
+    if (before == nullptr || before->launches() == nullptr || !are_level(*before, step) ||
+        before->device != step.device) {
+        return false;
+    }
+    const LaunchList& own = step.launches()->list;
+    const LaunchList& other = before->launches()->list;
+    const KernelState& kernel = *own.kernels.front().state;
+    return other.members.size() == 1 && other.kernels.front().state.get() == &kernel &&
+           other.ranges.front() == own.ranges.front() &&
+           std::ranges::all_of(kernel.shared_words, [&](std::size_t word) {
+               return own.words[word] == other.words[word];
+           });
 }
 
 } // namespace
@@ -217,9 +237,13 @@ void note_causes(const Step& step, const LaunchList::Kernel& kernel, const Ledge
         kernel.state->counts.ordered >= kernel.state->causes.sample_at) {
         sample_waits(step, kernel, ledger);
     }
-    if (const Launches& launches = *step.launches();
-        !launches.fusions.empty() && kernel.counts.merged < kernel.counts.launches) {
+    const Launches& launches = *step.launches();
+    if (!launches.fusions.empty() && kernel.counts.merged < kernel.counts.launches) {
         note_unfused(launches, kernel);
+    }
+    if (launches.company == Company::Alike && launches.list.members.size() == 1 &&
+        has_twin_before(step, ledger)) {
+        ++kernel.state->causes.before_batched_form;
     }
 }
 
