@@ -16,6 +16,38 @@ struct KernelFacts {
     std::optional<DeviceIndex> confined_to;
 };
 
+/// Makes one finding of each cause, however many kernels share it.
+template <class Cause> class FindingsByCause {
+public:
+    void add(const Cause& cause, const KernelState& kernel, std::uint64_t launches,
+             bool is_estimate = false) {
+        Affected& affected = causes_[cause];
+        affected.launches_by_kernel[kernel.signature.name] += launches;
+        affected.is_estimate |= is_estimate;
+    }
+
+    void append_to(std::vector<Finding>& findings) const {
+        for (const auto& [cause, affected] : causes_) {
+            Finding& finding = findings.emplace_back(Finding{cause, {}, 0, affected.is_estimate});
+            std::multimap<std::uint64_t, std::string, std::greater<>> most_first;
+            for (const auto& [name, launches] : affected.launches_by_kernel) {
+                most_first.emplace(launches, name);
+            }
+            for (const auto& [launches, name] : most_first) {
+                finding.launches += launches;
+                finding.kernels.push_back(name);
+            }
+        }
+    }
+
+private:
+    struct Affected {
+        std::map<std::string, std::uint64_t> launches_by_kernel;
+        bool is_estimate = false;
+    };
+    std::map<Cause, Affected> causes_;
+};
+
 Waited waited_from(WaitKind kind, Waits waits, const KernelFacts& kernel) {
     Waited waited{kind, {}, {waits.loose_indices.begin(), waits.loose_indices.end()}};
     waited.were_merged = kernel.counts.merged * 10 >= kernel.counts.launches * 9;
@@ -31,7 +63,7 @@ Waited waited_from(WaitKind kind, Waits waits, const KernelFacts& kernel) {
     return waited;
 }
 
-void add_waits(const KernelFacts& kernel, std::vector<Finding>& findings) {
+void add_waits(const KernelFacts& kernel, FindingsByCause<Waited>& findings) {
     const KernelCauses& causes = kernel.causes;
     const auto ordered = static_cast<double>(kernel.counts.ordered);
     for (std::size_t kind = 0; kind < causes.waits.size(); ++kind) {
@@ -42,11 +74,9 @@ void add_waits(const KernelFacts& kernel, std::vector<Finding>& findings) {
         const double share = waits.launches / static_cast<double>(causes.represented);
         const auto launches = static_cast<std::uint64_t>(std::llround(share * ordered));
         // Where all samples agree, the count is the scheduler's own.
-        findings.push_back(
-            {waited_from(static_cast<WaitKind>(kind), waits, kernel),
-             {kernel.state->signature.name},
-             launches,
-             causes.sampled < kernel.counts.ordered && launches < kernel.counts.ordered});
+        findings.add(waited_from(static_cast<WaitKind>(kind), waits, kernel), *kernel.state,
+                     launches,
+                     causes.sampled < kernel.counts.ordered && launches < kernel.counts.ordered);
     }
 }
 
@@ -84,24 +114,6 @@ std::map<Unmerged, std::uint64_t> unmerged_of(const KernelFacts& kernel, bool ma
     return shares;
 }
 
-/// The launches of each kernel that a cause holds for.
-template <class Cause>
-using KernelsByCause = std::map<Cause, std::multimap<std::uint64_t, std::string, std::greater<>>>;
-
-/// One finding for each cause, however many kernels share it.
-template <class Cause>
-void add_shared(const KernelsByCause<Cause>& causes, std::vector<Finding>& findings) {
-    for (const auto& [cause, kernels] : causes) {
-        Finding& finding = findings.emplace_back(Finding{cause});
-        for (const auto& [launches, name] : kernels) {
-            finding.launches += launches;
-            if (std::ranges::count(finding.kernels, name) == 0) {
-                finding.kernels.push_back(name);
-            }
-        }
-    }
-}
-
 } // namespace
 
 Findings findings_of(Core& core) {
@@ -124,23 +136,24 @@ Findings findings_of(Core& core) {
         }
     });
 
-    KernelsByCause<Unmerged> unmerged;
-    KernelsByCause<Confined> confined;
+    FindingsByCause<Waited> waited;
+    FindingsByCause<Unmerged> unmerged;
+    FindingsByCause<Confined> confined;
     for (const KernelFacts& kernel : kernels) {
-        const std::string& name = kernel.state->signature.name;
         findings.fused_launches += kernel.counts.fused;
-        add_waits(kernel, findings.ranked);
+        add_waits(kernel, waited);
         if (!findings.batching_is_off && !findings.is_checking) {
             for (const auto& [cause, launches] : unmerged_of(kernel, !findings.times_commands)) {
-                unmerged[cause].emplace(launches, name);
+                unmerged.add(cause, *kernel.state, launches);
             }
         }
         if (kernel.confined_to) {
-            confined[{*kernel.confined_to}].emplace(kernel.counts.launches, name);
+            confined.add({*kernel.confined_to}, *kernel.state, kernel.counts.launches);
         }
     }
-    add_shared(unmerged, findings.ranked);
-    add_shared(confined, findings.ranked);
+    waited.append_to(findings.ranked);
+    unmerged.append_to(findings.ranked);
+    confined.append_to(findings.ranked);
     std::ranges::stable_sort(findings.ranked, std::greater<>(), &Finding::launches);
     return findings;
 }

@@ -5,12 +5,14 @@
 
 namespace clmulti::detail {
 
-/// Launches of one kernel that had to follow earlier launches for one kind of reason.
+/// Launches that had to follow earlier launches for one kind of reason.
 struct Waited {
     /// An earlier kernel, and the waiting kernel's parameters that ordered the two.
     struct Link {
         std::string earlier_kernel;
         std::vector<std::string> parameters;
+
+        friend auto operator<=>(const Link&, const Link&) = default;
     };
 
     WaitKind kind = WaitKind::Chain;
@@ -19,6 +21,11 @@ struct Waited {
     std::vector<LooseIndex> loose_indices{};
     /// Nearly all of the kernel's launches were batched or fused in spite of it.
     bool were_merged = false;
+
+    friend bool operator<(const Waited& a, const Waited& b) {
+        return std::tie(a.kind, a.links, a.loose_indices, a.were_merged) <
+               std::tie(b.kind, b.links, b.loose_indices, b.were_merged);
+    }
 };
 
 /// Launches that went to the driver one by one.
@@ -51,7 +58,7 @@ struct Confined {
 
 struct Finding {
     std::variant<Waited, Unmerged, Confined> cause;
-    /// The kernels that it holds for, the most affected first. Waited has one.
+    /// The kernels that it holds for, the most affected first.
     std::vector<std::string> kernels{};
     /// A launch can count in several findings.
     std::uint64_t launches = 0;

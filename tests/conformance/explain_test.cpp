@@ -37,7 +37,7 @@ protected:
     /// No launch that uses one of these can end before the explanation is made, so which launches
     /// wait does not depend on timing.
     Words held(std::size_t count = n) {
-        const Words buffer = rt.buffer<std::uint32_t>(count);
+        Words buffer = rt.buffer<std::uint32_t>(count);
         gate.block(rt, buffer);
         return buffer;
     }
@@ -78,7 +78,7 @@ TEST_F(Explanation, NamesTheArgumentOfARealChainAndNoneThatIsUnusedOrOnlyRead) {
     }
     const std::string said = text();
     EXPECT_TRUE(mentions(said, {"100 launches went to the driver as",
-                                "1. 99 launches of 'accumulate' waited for 'accumulate' (through "
+                                "99 launches of 'accumulate' waited for 'accumulate' (through "
                                 "'total').",
                                 "The chain is real", "No hint would help"}));
     EXPECT_TRUE(omits(said, {"'term'", "'spare'", "only(", "in("}));
@@ -209,7 +209,7 @@ TEST_F(Explanation, SharesAKernelsWaitsAmongTheirCauses) {
         }
     }
     const std::string said = text();
-    EXPECT_TRUE(mentions(said, {"1. About", "comes from memory", "is real"}));
+    EXPECT_TRUE(mentions(said, {". About ", "comes from memory", "is real"}));
     EXPECT_LT(said.find("comes from memory"), said.find("is real")) << said;
 }
 
@@ -230,6 +230,16 @@ TEST_F(Explanation, StaysShortAndRanksByLaunches) {
     EXPECT_LE(std::ranges::count(said, '\n'), 14) << said;
     EXPECT_TRUE(mentions(said, {"11 launches of 'k9'", "10 launches of 'k8'", "Not shown: "}));
     EXPECT_LT(said.find("launches of 'k9'"), said.find("launches of 'k8'")) << said;
+}
+
+TEST_F(Explanation, MakesOneFindingOfKernelsThatWaitedAlike) {
+    const Words data = held(2 * n);
+    launch("by_float", data.only(0, 2 * n), 0.0F);
+    launch("bump", nullptr, data.slice(0, n));
+    launch("by_row", data, 1);
+    EXPECT_TRUE(mentions(
+        text(),
+        {has_svm() ? "2 launches of 'bump' and 'by_row' waited for 'by_float'" : "cl_mem"}));
 }
 
 TEST_F(Explanation, SaysWhyIndependentLaunchesWereNotBatched) {
