@@ -272,8 +272,7 @@ TEST(Barriers, AreUniformUnlessSomeWorkItemCouldMissOne) {
                                 "int lane(void) { return get_local_id(0); }";
     for (const char* body :
          {"barrier(1); if (i >= n) return;", "if (i < n) y[i] = 0; wait(n);",
-          "for (int s = get_local_size(0); s > 0; s /= 2) { if (i < s) y[i] = 0; "
-          "barrier(1); }",
+          "for (int s = get_local_size(0); s; s /= 2) { if (i < s) y[i] = 0; barrier(1); }",
           "if (get_group_id(0) < k) barrier(1);", "if (i >= n) return;"}) {
         EXPECT_TRUE(shape(body, helpers).barriers_are_uniform) << body;
     }

@@ -36,6 +36,7 @@ private:
         Pattern pattern{};
         Claims claims{};
 
+        // NOLINTNEXTLINE(modernize-use-nullptr)
         friend auto operator<=>(const Key&, const Key&) = default;
     };
     struct Group {

@@ -17,6 +17,7 @@ struct Term {
     std::array<Register, 3> factors{};
     std::int64_t coefficient = 0;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr)
     friend auto operator<=>(const Term&, const Term&) = default;
 };
 
@@ -32,6 +33,7 @@ struct Integer {
     /// The sum equals the value.
     bool is_exact = false;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr)
     friend auto operator<=>(const Integer&, const Integer&) = default;
 };
 
@@ -47,6 +49,7 @@ struct Fact {
     /// It is just what a test asked, rather than something that follows from it.
     bool is_exact = false;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr)
     friend auto operator<=>(const Fact&, const Fact&) = default;
 };
 
@@ -89,6 +92,7 @@ struct Atom {
     /// See Pattern::is_vague.
     bool is_vague = false;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr)
     friend auto operator<=>(const Atom&, const Atom&) = default;
 };
 

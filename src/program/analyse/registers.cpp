@@ -28,6 +28,17 @@ std::optional<std::int64_t> Registers::value_of(Register index) const {
 
 Register Registers::fresh_unknown() { return append({}, unknown_value, false); }
 
+std::optional<Register> Registers::simplified_bound(const Instruction& instruction) {
+    const std::optional<std::int64_t> scale = value_of(instruction.operands[0]);
+    if (scale && (*scale < 0) != (instruction.opcode == Opcode::AtMost)) {
+        return unknown_register;
+    }
+    if (scale && std::abs(*scale) == 1) {
+        return multiply_add(zero_register, constant(-*scale), instruction.operands[1]);
+    }
+    return std::nullopt;
+}
+
 std::optional<Register> Registers::simplified(const Instruction& instruction) {
     const auto [a, b, c, d] = instruction.operands;
     const bool lacks_end = a == unknown_register || b == unknown_register;
@@ -43,15 +54,8 @@ std::optional<Register> Registers::simplified(const Instruction& instruction) {
     case Opcode::Greatest:
         return lacks_end || a == b ? std::optional(a == unknown_register ? b : a) : std::nullopt;
     case Opcode::AtLeast:
-    case Opcode::AtMost: {
-        const bool is_upper = instruction.opcode == Opcode::AtMost;
-        if (lacks_end || (is_constant_[a] && (values_[a] < 0) != is_upper)) {
-            return unknown_register;
-        }
-        const bool is_unit = is_constant_[a] && std::abs(values_[a]) == 1;
-        return is_unit ? std::optional(multiply_add(zero_register, constant(-values_[a]), b))
-                       : std::nullopt;
-    }
+    case Opcode::AtMost:
+        return lacks_end ? unknown_register : simplified_bound(instruction);
     case Opcode::Skip:
         return lacks_end ? std::optional(a) : std::nullopt;
     case Opcode::Check:

@@ -36,6 +36,7 @@ public:
 
 private:
     std::optional<Register> simplified(const Instruction& instruction);
+    std::optional<Register> simplified_bound(const Instruction& instruction);
     Register append(const Instruction& instruction, std::int64_t value, bool is_constant);
 
     /// By register. Operands come before what uses them.

@@ -2,6 +2,8 @@
 
 #include "program/parse/vocabulary.hpp"
 
+#include <boost/range/adaptor/reversed.hpp>
+
 #include <algorithm>
 
 namespace clmulti::detail {
@@ -88,10 +90,10 @@ private:
             return;
         }
         has_left_ |= returns;
-        for (auto outer = around_.rbegin(); outer != around_.rend(); ++outer) {
-            const bool is_loop = (*outer)->is(Node::Kind::Loop);
-            const bool is_left = is_loop || (*outer)->is(Node::Kind::Switch);
-            mark_if(is_left, *outer);
+        for (const Node* outer : boost::adaptors::reverse(around_)) {
+            const bool is_loop = outer->is(Node::Kind::Loop);
+            const bool is_left = is_loop || outer->is(Node::Kind::Switch);
+            mark_if(is_left, outer);
             if (!returns && (jump.is(Node::Kind::Break) ? is_left : is_loop)) {
                 return;
             }

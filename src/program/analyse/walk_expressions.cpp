@@ -1,6 +1,15 @@
 #include "program/analyse/walker.hpp"
 
 namespace clmulti::detail {
+namespace {
+
+/// The type in which an operator works on numbers.
+const Type& operating_type(Operator op, const Type& a, const Type& b) {
+    const bool shifts = op == Operator::ShiftLeft || op == Operator::ShiftRight;
+    return *(shifts ? Types::promoted(&a) : Types::common(&a, &b));
+}
+
+} // namespace
 
 Walker::Descent::Descent(Walker& walker) : walker_(walker) {
     constexpr unsigned deepest = 400;
@@ -168,6 +177,22 @@ Value Walker::combine_pointers(Operator op, const Value& a, const Value& b, cons
                 : Value{};
 }
 
+Integer Walker::combine_integers(Operator op, const Integer& a, const Type& a_type,
+                                 const Integer& b, const Type& b_type) {
+    const Type& type = operating_type(op, a_type, b_type);
+    const Integer x = integers_.convert(a, a_type, type);
+    const Integer y = integers_.convert(b, b_type, type);
+    if (!is_comparison(op)) {
+        return integers_.calculate(op, x, y, type);
+    }
+    const bool is_zero = y.sum.empty() && y.doubt == zero_register;
+    if (is_zero && (op == Operator::Equal || op == Operator::NotEqual)) {
+        const Test test = integers_.is_not_zero(x, type);
+        return integers_.truth_of(op == Operator::Equal ? test.negated() : test);
+    }
+    return integers_.truth_of(integers_.compare(op, x, y, type));
+}
+
 Value Walker::combine(Operator op, const Value& a, const Type& a_type, const Value& b,
                       const Type& b_type) {
     count(1);
@@ -182,19 +207,8 @@ Value Walker::combine(Operator op, const Value& a, const Type& a_type, const Val
                                     : moved(a, scaled_index(b, b_type, *a_type.target.type),
                                             op == Operator::Add ? 1 : -1);
     } else if (a_type.is_integer() && b_type.is_integer()) {
-        const bool shifts = op == Operator::ShiftLeft || op == Operator::ShiftRight;
-        const Type& type = *(shifts ? Types::promoted(&a_type) : Types::common(&a_type, &b_type));
-        const Integer x = integers_.convert(integer_of(a, a_type), a_type, type);
-        const Integer y = integers_.convert(integer_of(b, b_type), b_type, type);
-        const bool is_zero = y.sum.empty() && y.doubt == zero_register;
-        if (is_zero && (op == Operator::Equal || op == Operator::NotEqual)) {
-            const Test test = integers_.is_not_zero(x, type);
-            result.integer = integers_.truth_of(op == Operator::Equal ? test.negated() : test);
-        } else {
-            result.integer = is_comparison(op)
-                                 ? integers_.truth_of(integers_.compare(op, x, y, type))
-                                 : integers_.calculate(op, x, y, type);
-        }
+        result.integer =
+            combine_integers(op, integer_of(a, a_type), a_type, integer_of(b, b_type), b_type);
     } else if (!is_comparison(op)) {
         escape(a);
         escape(b);
@@ -217,10 +231,8 @@ Value Walker::assign(const Node& node) {
         value = convert(std::move(value), given, type);
     } else {
         old = load(place, type);
-        const bool shifts = node.op == Operator::ShiftLeft || node.op == Operator::ShiftRight;
-        const Type* between = shifts ? Types::promoted(&type) : Types::common(&type, &given);
         value = convert(combine(node.op, old, type, value, given),
-                        type.is_address() ? type : *between, type);
+                        type.is_address() ? type : operating_type(node.op, type, given), type);
     }
     value = settled(std::move(value), type);
     store(place, type, value);

@@ -156,7 +156,7 @@ Integer Walker::scaled_index(const Value& index, const Type& type, const Type& e
     if (!type.is_integer()) {
         return doubtful();
     }
-    const Integer wide = integers_.convert(integer_of(index, type), type, *Types::size_type());
+    Integer wide = integers_.convert(integer_of(index, type), type, *Types::size_type());
     if (wide.sum.empty() && wide.doubt == zero_register) {
         return wide;
     }

@@ -149,6 +149,8 @@ private:
     Value logical(const Node& node, const Value& left);
     Value combine(Operator op, const Value& a, const Type& a_type, const Value& b,
                   const Type& b_type);
+    Integer combine_integers(Operator op, const Integer& a, const Type& a_type, const Integer& b,
+                             const Type& b_type);
     Value combine_pointers(Operator op, const Value& a, const Value& b, const Type& type);
     Value assign(const Node& node);
     Value conditional(const Node& node);

@@ -40,6 +40,13 @@ void keep_common(std::vector<Signature>& signatures, const std::vector<Signature
     });
 }
 
+void drop_placeholders(std::vector<Signature>& signatures) {
+    for (Signature& signature : signatures) {
+        std::erase_if(signature.parameters,
+                      [](const Parameter& each) { return each.name == placeholder_parameter; });
+    }
+}
+
 Likeness likeness_of(const Topology& topology) {
     const DeviceInfo& first = topology[device_at(0)].info;
     Likeness devices = Likeness::Alike;
@@ -76,11 +83,7 @@ std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source&
                                                          source_name(source.path), false})
                                        .program,
                 target.leader->device, code->source.text);
-            for (Signature& signature : declared) {
-                std::erase_if(signature.parameters, [](const Parameter& each) {
-                    return each.name == placeholder_parameter;
-                });
-            }
+            drop_placeholders(declared);
             if (&target == &targets.front()) {
                 resolve_named_types(declared, code->tree(), code->flags, compiler, target);
                 for (Signature& signature : declared) {

@@ -23,6 +23,7 @@ struct Limits {
     Register low = unknown_register;
     Register high = unknown_register;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr)
     friend auto operator<=>(const Limits&, const Limits&) = default;
 };
 
@@ -74,6 +75,7 @@ struct Instruction {
     std::array<Register, 4> operands{};
 
     bool is_input() const { return opcode <= Opcode::Unknown; }
+    // NOLINTNEXTLINE(modernize-use-nullptr)
     friend auto operator<=>(const Instruction&, const Instruction&) = default;
 };
 
@@ -87,6 +89,7 @@ struct Sweep {
     Register stride = zero_register;
     Limits limits{};
 
+    // NOLINTNEXTLINE(modernize-use-nullptr)
     friend auto operator<=>(const Sweep&, const Sweep&) = default;
 };
 
@@ -104,6 +107,7 @@ struct Pattern {
     /// They depend on a value of which little more than its type is known.
     bool is_vague = false;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr)
     friend auto operator<=>(const Pattern&, const Pattern&) = default;
 };
 
@@ -116,6 +120,7 @@ struct Claims {
     std::array<Sweep, 3> by_item{};
     Limits remainder{};
 
+    // NOLINTNEXTLINE(modernize-use-nullptr)
     friend auto operator<=>(const Claims&, const Claims&) = default;
 };
 

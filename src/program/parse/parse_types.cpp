@@ -3,6 +3,8 @@
 
 #include "program/parse/vocabulary.hpp"
 
+#include <boost/range/adaptor/reversed.hpp>
+
 #include <algorithm>
 
 namespace clmulti::detail {
@@ -298,12 +300,12 @@ Parser::Declarator Parser::declarator(const Specifiers& specifiers) {
     if (result.attributes.change_type) {
         type.type = types_.add(type.type->is_address() ? *Types::unknown() : *Types::plain());
     }
-    for (auto layer = result.layers.rbegin(); layer != result.layers.rend(); ++layer) {
-        if (layer->kind == Type::Kind::Array) {
-            type.type = types_.array_of(type, layer->count);
+    for (Layer& layer : boost::adaptors::reverse(result.layers)) {
+        if (layer.kind == Type::Kind::Array) {
+            type.type = types_.array_of(type, layer.count);
         } else {
-            layer->qualifiers.type = types_.add({.kind = layer->kind, .target = type});
-            type = layer->qualifiers;
+            layer.qualifiers.type = types_.add({.kind = layer.kind, .target = type});
+            type = layer.qualifiers;
         }
     }
     // Such a typedef changes the layout of whatever holds it.
