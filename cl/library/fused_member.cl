@@ -3,19 +3,22 @@
 // work-group, and its argument words.
 
 // `first` and `end` count work-groups if the member needs them, and otherwise work-items.
-clmulti_function void clmulti_run(clmulti_Word head, clmulti_Row row, uint first, uint end,
-                                  clmulti_Pool pool) {
+clmulti_runner void clmulti_run(clmulti_Word head, clmulti_Row row, uint first, uint end,
+                                clmulti_Pool pool) {
     // A copy, which the member's stores cannot change, is read only once.
     clmulti_Word words[] = {clmulti_words(row) 0};
     clmulti_Item item = clmulti_item_of(head, row + clmulti_word_count);
 #if clmulti_loops
-    // The inner loop is along the first dimension, where the compiler can vectorise it.
+    // The inner loop is along the first dimension, where the compiler can vectorise it. It does
+    // not if the counter passes through a struct argument.
     while (first < end) {
-        clmulti_Triple at = clmulti_position(first, item.global_size, item.dimensions);
-        const uint count = min(end - first, item.global_size.x - at.x);
-        const uint stop = at.x + count;
-        for (; at.x < stop; ++at.x) {
-            clmulti_body(clmulti_at_index(item, at), words, pool);
+        item = clmulti_at_index(item, clmulti_position(first, item.global_size, item.dimensions));
+        const uint count = min(end - first, item.global_size.x - item.index.x);
+        for (uint x = item.index.x, stop = x + count; x < stop; ++x) {
+            item.index.x = x;
+            item.group_id.x = x / item.local_size.x;
+            item.local_id.x = x % item.local_size.x;
+            clmulti_body(item, words, pool);
         }
         first += count;
     }

@@ -131,8 +131,11 @@ clmulti_function uint clmulti_get_work_dim(clmulti_Item item) { return item.dime
 
 #if clmulti_loops
 typedef __global const clmulti_Word* clmulti_Row;
+// CPU drivers restructure a kernel's own loops for its work-items, but leave functions alone.
+#define clmulti_runner __attribute__((noinline))
 #else
 typedef __local const clmulti_Word* clmulti_Row;
+#define clmulti_runner clmulti_function
 #endif
 
 clmulti_function uint clmulti_low(clmulti_Word word) { return (uint)word; }
