@@ -1,38 +1,6 @@
 // The last part of a fused kernel's source: the kernel itself. Each work-group takes pieces of the
 // table that src/program/fuse/fused_row.hpp describes, and runs their rows by clmulti_run_row().
 
-// The two counters lie in different cache lines.
-#define clmulti_drawn(counters) (counters)
-#define clmulti_done(counters) ((counters) + 32)
-
-#if clmulti_ptx
-// OpenCL 1.2's fences and atomics do not order memory between work-groups on NVIDIA.
-clmulti_function void clmulti_await(volatile __global uint* counter, uint count) {
-    for (uint seen = 0; seen < count;) {
-        __asm__ volatile("ld.acquire.gpu.global.u32 %0, [%1];"
-                         : "=r"(seen)
-                         : "l"(counter)
-                         : "memory");
-    }
-}
-clmulti_function void clmulti_announce(volatile __global uint* counter) {
-    __asm__ volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(counter) : "memory");
-}
-clmulti_function void clmulti_separate_members(void) { __asm__ volatile("" ::: "memory"); }
-#else
-clmulti_function void clmulti_await(volatile __global uint* counter, uint count) {
-    while (atomic_add(counter, 0) < count) {
-    }
-    mem_fence(CLK_GLOBAL_MEM_FENCE);
-}
-clmulti_function void clmulti_announce(volatile __global uint* counter) {
-    mem_fence(CLK_GLOBAL_MEM_FENCE);
-    atomic_inc(counter);
-}
-// Members may use one buffer as different types, which compilers take never to overlap.
-clmulti_function void clmulti_separate_members(void) { mem_fence(CLK_GLOBAL_MEM_FENCE); }
-#endif
-
 typedef struct {
     uint directory, strands, pieces, first_item, end_item, has_barriers, has_tickets;
 } clmulti_Plan;
@@ -79,7 +47,7 @@ __kernel void clmulti_fused(
     __local clmulti_Word window[clmulti_window_words + clmulti_longest_row];
 #endif
     do {
-        uint awaited = 0;
+        clmulti_Gate gate = {plan.has_barriers, 0, counters};
         if (leads) {
             const uint piece = draws ? clmulti_draw(plan, counters) : clmulti_real_group();
             // Searches the directory for the piece's strand. Every other guess assumes that strands
@@ -87,8 +55,8 @@ __kernel void clmulti_fused(
             uint low = 0, high = plan.strands, low_piece = 0, high_piece = plan.pieces;
             clmulti_Word entry = 0, rule = 0, next = 0;
             for (bool halves = false; piece < plan.pieces; halves = !halves) {
-                const float share =
-                    halves ? 0.5f : native_divide(piece - low_piece + 0.5f, (float)(high_piece - low_piece));
+                const float left = high_piece - low_piece;
+                const float share = halves ? 0.5f : native_divide(piece - low_piece + 0.5f, left);
                 const uint guess = min(low + (uint)(share * (high - low)), high - 1);
                 entry = clmulti_table_word(plan.directory + 2 * guess);
                 rule = clmulti_table_word(plan.directory + 2 * guess + 1);
@@ -108,7 +76,7 @@ __kernel void clmulti_fused(
             found.end = min(first + clmulti_low(rule), plan.end_item);
             found.first_word = clmulti_high(entry);
             found.end_word = clmulti_high(next);
-            awaited = clmulti_high(rule);
+            gate.awaited = clmulti_high(rule);
         }
         clmulti_real_barrier();
         const uint first = found.first, end = found.end, stop = found.end_word;
@@ -121,8 +89,7 @@ __kernel void clmulti_fused(
             const clmulti_Row window = table + at;
             const uint length = stop - at;
 #else
-            // Rows are copied to local memory many at a time, and before the wait, so that no
-            // member waits for its own.
+            // Rows are copied to local memory many at a time, so that no member waits for its own.
             const uint length = min(stop - at, (uint)clmulti_window_words);
             const uint copied = min(stop - at, (uint)clmulti_window_words + clmulti_longest_row);
 #pragma unroll 1
@@ -130,20 +97,18 @@ __kernel void clmulti_fused(
                 window[i] = clmulti_table_word(at + i);
             }
 #endif
-            if (awaited != 0) {
-                clmulti_await(clmulti_done(counters), awaited);
-            }
             clmulti_real_barrier();
             uint row = 0;
             do {
                 const clmulti_Word head = window[row];
+#if !clmulti_ptx
+                clmulti_pass(gate);
+#endif
                 clmulti_run_row(head, window + row + 1, first, min(end, clmulti_low(head)),
-                                (clmulti_Pool)pool);
+                                (clmulti_Pool)pool, gate);
+                gate.awaited = 0;
                 clmulti_separate_members();
                 row += clmulti_length_of(head);
-                if (plan.has_barriers && row < length) {
-                    clmulti_real_barrier();
-                }
             } while (row < length);
             clmulti_real_barrier();
             at += row;

@@ -4,10 +4,17 @@
 
 // `first` and `end` count work-groups if the member needs them, and otherwise work-items.
 clmulti_runner void clmulti_run(clmulti_Word head, clmulti_Row row, uint first, uint end,
-                                clmulti_Pool pool) {
+                                clmulti_Pool pool, clmulti_Gate gate) {
     // A copy, which the member's stores cannot change, is read only once.
     clmulti_Word words[] = {clmulti_words(row) 0};
     clmulti_Item item = clmulti_item_of(head, row + clmulti_word_count);
+#if clmulti_needs_group
+    const clmulti_Word teams = row[clmulti_word_count + 4];
+#endif
+#if clmulti_ptx
+    // Only now, so that reading the row adds nothing to the time from one level to the next.
+    clmulti_pass(gate);
+#endif
 #if clmulti_loops
     // The inner loop is along the first dimension, where the compiler can vectorise it. It does
     // not if the counter passes through a struct argument.
@@ -23,15 +30,20 @@ clmulti_runner void clmulti_run(clmulti_Word head, clmulti_Row row, uint first, 
         first += count;
     }
 #elif clmulti_needs_group
+    // A team is at least a warp, and has local memory of its own.
+    const uint size = clmulti_volume(item.local_size);
+    item.team = clmulti_ptx ? clmulti_real_id() / max(size, 32u) : 0;
+    const uint lane = clmulti_real_id() - item.team * max(size, 32u);
+    if (!clmulti_ptx || (item.team < clmulti_low(teams) && lane < size)) {
+        pool += item.team * clmulti_high(teams);
 #pragma unroll 1
-    for (uint group = first; group < end; ++group) {
-        if (!clmulti_ptx || clmulti_real_id() < clmulti_volume(item.local_size)) {
+        for (uint group = first + item.team; group < end; group += clmulti_low(teams)) {
             clmulti_renew_values(words);
             clmulti_renew("r", item.global_size.x);
-            clmulti_body(clmulti_in_group(item, group), words, pool);
+            clmulti_body(clmulti_in_group(item, group, lane), words, pool);
+            // The team's next group uses the same local memory.
+            clmulti_barrier(item);
         }
-        // The next group uses the same local memory.
-        clmulti_real_barrier();
     }
 #else
 #pragma unroll 1

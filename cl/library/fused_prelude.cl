@@ -24,6 +24,8 @@ typedef struct {
     // The global id, less the offset.
     clmulti_Triple index;
     clmulti_Triple group_id, local_id;
+    // Which *team* of the real group's work-items plays its group.
+    uint team;
 } clmulti_Item;
 
 // These see the fused launch's own work-items, since they come before the macros below.
@@ -39,7 +41,7 @@ clmulti_function void clmulti_real_barrier(void) {
 
 clmulti_function uint clmulti_volume(clmulti_Triple size) { return size.x * size.y * size.z; }
 
-// A member's barrier, which holds only the work-items that play its group.
+// A member's barrier, which holds only the team.
 clmulti_function void clmulti_barrier(clmulti_Item item) {
 #if clmulti_ptx
     const uint count = clmulti_volume(item.local_size);
@@ -47,7 +49,8 @@ clmulti_function void clmulti_barrier(clmulti_Item item) {
         __asm__ volatile("bar.warp.sync %0;" ::"r"((1u << count) - 1) : "memory");
     } else {
         // It counts whole warps. A group that ends inside one is as large as the real group.
-        __asm__ volatile("barrier.sync 1, %0;" ::"r"((count + 31) & ~31u) : "memory");
+        __asm__ volatile("barrier.sync %0, %1;" ::"r"(item.team + 1), "r"((count + 31) & ~31u)
+                         : "memory");
     }
 #else
     clmulti_real_barrier();
@@ -126,87 +129,3 @@ clmulti_function uint clmulti_get_work_dim(clmulti_Item item) { return item.dime
 #define restrict
 #define __restrict
 #define __restrict__
-
-// The rest is for fused_member.cl. src/program/fuse/fused_row.hpp describes a row.
-
-#if clmulti_loops
-typedef __global const clmulti_Word* clmulti_Row;
-// CPU drivers restructure a kernel's own loops for its work-items, but leave functions alone.
-#define clmulti_runner __attribute__((noinline))
-#else
-typedef __local const clmulti_Word* clmulti_Row;
-#define clmulti_runner clmulti_function
-#endif
-
-clmulti_function uint clmulti_low(clmulti_Word word) { return (uint)word; }
-clmulti_function uint clmulti_high(clmulti_Word word) { return (uint)(word >> 32); }
-
-clmulti_function uint clmulti_member_of(clmulti_Word head) { return clmulti_high(head) & 0xff; }
-clmulti_function uint clmulti_length_of(clmulti_Word head) { return clmulti_high(head) >> 16; }
-
-// A work-item of the row's launch, without its ids. `shape` follows the arguments.
-clmulti_function clmulti_Item clmulti_item_of(clmulti_Word head, clmulti_Row shape) {
-    const uint dimensions = clmulti_high(head) >> 8 & 0xff;
-    clmulti_Item item = {1, {clmulti_low(head), 1, 1}, {0, 0, 0}, {1, 1, 1}};
-    if (dimensions != 0) {
-        const clmulti_Word a = shape[0], b = shape[1], c = shape[2], d = shape[3];
-        const clmulti_Item shaped = {dimensions,
-                                     {clmulti_low(a), clmulti_high(a), clmulti_low(b)},
-                                     {clmulti_high(b), clmulti_low(c), clmulti_high(c)},
-                                     {(ushort)d, (ushort)(d >> 16), clmulti_high(d)}};
-        item = shaped;
-    }
-    return item;
-}
-
-// Counts along the first dimension first. Divisions are slow, so one dimension takes none.
-clmulti_function clmulti_Triple clmulti_position(uint number, clmulti_Triple size,
-                                                 uint dimensions) {
-    clmulti_Triple at = {number, 0, 0};
-    if (dimensions > 1) {
-        at.y = number / size.x;
-        at.x -= at.y * size.x;
-        if (dimensions > 2) {
-            at.z = at.y / size.y;
-            at.y -= at.z * size.y;
-        }
-    }
-    return at;
-}
-
-clmulti_function clmulti_Triple clmulti_divide(clmulti_Triple a, clmulti_Triple b) {
-    const clmulti_Triple quotient = {a.x / b.x, a.y / b.y, a.z / b.z};
-    return quotient;
-}
-
-clmulti_function clmulti_Item clmulti_at_index(clmulti_Item item, clmulti_Triple index) {
-    const clmulti_Triple size = item.local_size;
-    const clmulti_Triple local_id = {index.x % size.x, index.y % size.y, index.z % size.z};
-    item.index = index;
-    item.group_id = clmulti_divide(index, size);
-    item.local_id = local_id;
-    return item;
-}
-
-clmulti_function clmulti_Item clmulti_in_group(clmulti_Item item, uint group) {
-    const clmulti_Triple size = item.local_size;
-    const clmulti_Triple own = clmulti_position(clmulti_real_id(), size, item.dimensions);
-    clmulti_Triple id = {group, 0, 0};
-    if (item.dimensions > 1) {
-        id = clmulti_position(group, clmulti_divide(item.global_size, size), item.dimensions);
-    }
-    const clmulti_Triple index = {id.x * size.x + own.x, id.y * size.y + own.y,
-                                  id.z * size.z + own.z};
-    item.index = index;
-    item.group_id = id;
-    item.local_id = own;
-    return item;
-}
-
-// Makes a value look new to the compiler. NVIDIA's would otherwise move a product of arguments out
-// of the loop over work-items, and round it where the lone kernel fuses it with a sum.
-#if clmulti_ptx
-#define clmulti_renew(kind, value) __asm__ volatile("" : "+" kind(value));
-#else
-#define clmulti_renew(kind, value)
-#endif

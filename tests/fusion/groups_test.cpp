@@ -88,10 +88,14 @@ TEST_P(Groups, BarriersAndLocalMemoryWorkBesideMembersWithout) {
                            [](const Call& call) { return std::vector{call}; });
     EXPECT_TRUE(bench.agrees({strand}, form, Way::OneGroup, group));
     EXPECT_TRUE(bench.agrees(levels, form, Way::Tickets, group));
-    const Parts beside{{bench.call(variables, Range(6400).local(64), At{0}, At{8000}),
+    if (is_partial && form->max_group_size >= 1024) {
+        EXPECT_TRUE(bench.agrees({strand}, form, Way::OneGroup, 1024));
+        EXPECT_TRUE(bench.agrees(levels, form, Way::Tickets, 1024));
+    }
+    const Parts beside{{bench.call(variables, Range(25600).local(64), At{0}, At{32768}),
                         bench.call(plain, 777, At{0}, At{16000}),
                         bench.call(arguments, Range(640).local(64), At{0}, At{24000},
-                                   std::size_t{256}, std::size_t{1000})}};
+                                   std::size_t{256}, std::size_t{20000})}};
     EXPECT_TRUE(bench.agrees(beside, form, Way::SideBySide, group));
     if (is_partial) {
         const Call odd = bench.call(arguments, Range(480).local(48), At{0}, At{8000},

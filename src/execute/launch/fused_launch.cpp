@@ -26,7 +26,7 @@ struct FusingRecord {
 class FusedCode {
 public:
     FusedCode(FusedKernel compiled, const OpenDevice& device, std::vector<std::uint64_t> serials)
-        : kernel(std::move(compiled)), table(device, std::move(serials), kernel.members) {}
+        : kernel(std::move(compiled)), table(device, std::move(serials), kernel) {}
 
     const FusedKernel kernel;
     KernelObjects objects;

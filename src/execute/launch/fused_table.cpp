@@ -1,5 +1,7 @@
 #include "execute/launch/fused_table.hpp"
 
+#include "schedule/merge/ways.hpp"
+
 #include <algorithm>
 #include <cstring>
 
@@ -27,9 +29,9 @@ std::size_t volume_of(const Range::Sizes& sizes) { return sizes[0] * sizes[1] * 
 } // namespace
 
 FusedTable::FusedTable(const OpenDevice& device, std::vector<std::uint64_t> serials,
-                       std::vector<FusedKernel::Member> members)
+                       const FusedKernel& kernel)
     : device_(device), loops_(device.quirks.fusing.style == Fusing::Style::Loops),
-      serials_(std::move(serials)), members_(std::move(members)) {}
+      serials_(std::move(serials)), kernel_(kernel) {}
 
 /// Also makes room for the rows, so that writing them needs no checks.
 void FusedTable::look_up_kernels(const LaunchList& list, std::size_t rows) {
@@ -38,32 +40,39 @@ void FusedTable::look_up_kernels(const LaunchList& list, std::size_t rows) {
     for (std::size_t k = 0; k < kernels_.size(); ++k) {
         const KernelState& state = *list.kernels[k].state;
         if (const auto found = std::ranges::find(serials_, state.serial); found != serials_.end()) {
-            const FusedKernel::Member& member = members_[std::size_t(found - serials_.begin())];
+            const FusedKernel::Member& member =
+                kernel_.members[std::size_t(found - serials_.begin())];
             kernels_[k] = {row_fields(member.index, 0, 1 + state.word_count()), state.word_count(),
                            state.signature.sees_groups || state.needs_group, &state,
                            member.variable_bytes};
             most_words = std::max(most_words, state.word_count());
         }
     }
-    rows_.resize(std::max(rows_.size(), rows * (1 + most_words + RowShape().size())));
+    rows_.resize(std::max(rows_.size(), rows * longest_row(most_words)));
     directory_.resize(std::max(directory_.size(), rows + 1));
 }
 
-/// Completes a row that needs a shape, and returns its count.
-std::size_t FusedTable::add_shape(const Kernel& kernel, const Range& range, Word* row) {
+/// Completes a row that needs a shape, and returns its count and its teams.
+FusedTable::Load FusedTable::add_shape(const Kernel& kernel, const Range& range, Word* row) {
     const RowShape shape = row_shape(range);
-    std::ranges::copy(shape, row + 1 + kernel.words);
-    std::size_t count = volume_of(range.global_size());
+    Word* const shape_start = row + 1 + kernel.words;
+    Word* end = std::ranges::copy(shape, shape_start).out;
+    Load load{narrow(volume_of(range.global_size()))};
     if (kernel.state->needs_group) {
-        count /= volume_of(range.local_size());
+        const std::size_t size = volume_of(range.local_size());
         std::size_t bytes = kernel.variable_bytes;
         for (const std::size_t word : kernel.state->local_words) {
             bytes += round_up(std::exchange(row[1 + word], bytes), local_alignment);
         }
-        local_bytes_ = std::max(local_bytes_, bytes);
+        load.count /= narrow(size);
+        load.teams = narrow(std::min({teams_in(group_size_, size), std::size_t{load.count},
+                                      kernel_.pool_bytes / std::max<std::size_t>(bytes, 1)}));
+        local_bytes_ = std::max(local_bytes_, load.teams * bytes);
+        *end++ = pair_of(load.teams, bytes);
     }
-    row[0] = kernel.fields + row_fields(0, range.dimensions(), shape.size()) + count;
-    return count;
+    row[0] = kernel.fields + row_fields(0, range.dimensions(), std::size_t(end - shape_start)) +
+             load.count;
+    return load;
 }
 
 inline FusedTable::Load FusedTable::add_rows(const LaunchList& list,
@@ -77,9 +86,10 @@ inline FusedTable::Load FusedTable::add_rows(const LaunchList& list,
         std::memcpy(row + 1, list.words.data() + member.first_word, kernel.words * sizeof(Word));
         std::size_t count = range.global_size()[0];
         if (kernel.sees_groups || range.dimensions() > 1 || range.global_offset()[0] != 0) {
-            count = add_shape(kernel, range, row);
-            load.counts_groups = kernel.state->needs_group;
-            row += RowShape().size();
+            const Load shaped = add_shape(kernel, range, row);
+            count = shaped.count;
+            load.teams = shaped.teams;
+            row += RowShape().size() + (shaped.teams != 0 ? 1 : 0);
         } else {
             row[0] = kernel.fields + count;
         }
@@ -91,15 +101,19 @@ inline FusedTable::Load FusedTable::add_rows(const LaunchList& list,
     return load;
 }
 
-/// Until close_level(), the entry's `rule` is a pair of the count and whether that is of groups.
+/// Until close_level(), the entry's `rule` is a pair of the count and the teams.
 inline void FusedTable::add_strand(const LaunchList& list, std::span<const MemberIndex> members) {
     DirectoryEntry& entry = directory_[plan_.strands++];
     entry.start = pair_of(0, plan_.directory);
     const Load load = add_rows(list, members);
     const std::uint32_t count =
         std::clamp(load.count, plan_.first_item, plan_.end_item) - plan_.first_item;
-    entry.rule = pair_of(count, load.counts_groups ? 1 : 0);
-    const std::uint32_t items = load.counts_groups ? count * group_size_ : count;
+    entry.rule = pair_of(count, load.teams);
+    std::size_t items = count;
+    if (load.teams != 0) {
+        items = divide_up(count, load.teams) * group_size_;
+        level_.groups += count;
+    }
     level_.items += items;
     level_.operations += load.operations * static_cast<float>(items);
 }
@@ -133,8 +147,12 @@ inline std::uint32_t FusedTable::close_level() {
     const std::uint32_t before = plan_.pieces;
     for (std::uint32_t s = level_.first_strand; s < plan_.strands; ++s) {
         DirectoryEntry& entry = directory_[s];
-        const bool counts_groups = entry.rule >> 32 != 0 && items != whole_strand;
-        const std::uint32_t length = counts_groups ? items / group_size_ : items;
+        std::uint32_t length = items;
+        if (const std::size_t teams = entry.rule >> 32; teams != 0 && items != whole_strand) {
+            // Teams share a compute unit, so they are used only once every unit has work.
+            const std::size_t per_unit = divide_up(level_.groups, device_.info.compute_units);
+            length = items / group_size_ * narrow(std::min(teams, per_unit));
+        }
         entry.start += plan_.pieces;
         plan_.pieces += (narrow(entry.rule) + length - 1) / length;
         entry.rule = pair_of(length, before);

@@ -13,7 +13,7 @@ class FusedTable {
 public:
     /// `serials` are those of the kernels, in the order of FusedKernel::members.
     FusedTable(const OpenDevice& device, std::vector<std::uint64_t> serials,
-               std::vector<FusedKernel::Member> members);
+               const FusedKernel& kernel);
 
     /// The calls below then describe this launch.
     void encode(const LaunchList& list, const Fused& fused);
@@ -43,13 +43,14 @@ private:
     struct Load {
         /// The greatest count among them.
         std::uint32_t count = 0;
-        bool counts_groups = false;
+        /// As in the last row; 0 unless the count is of work-groups.
+        std::uint32_t teams = 0;
         float operations = 0;
     };
 
     void look_up_kernels(const LaunchList& list, std::size_t rows);
     Load add_rows(const LaunchList& list, std::span<const MemberIndex> members);
-    std::size_t add_shape(const Kernel& kernel, const Range& range, Word* row);
+    Load add_shape(const Kernel& kernel, const Range& range, Word* row);
     void add_strand(const LaunchList& list, std::span<const MemberIndex> members);
     /// Cuts the strands that were added since the last call into pieces, and returns their number.
     std::uint32_t close_level();
@@ -59,7 +60,7 @@ private:
     const OpenDevice& device_;
     const bool loops_;
     const std::vector<std::uint64_t> serials_;
-    const std::vector<FusedKernel::Member> members_;
+    const FusedKernel& kernel_;
 
     std::vector<Kernel> kernels_;
     std::vector<Word> rows_;
@@ -70,11 +71,12 @@ private:
     std::size_t local_bytes_ = 0;
     std::uint32_t widest_level_ = 0;
 
-    /// The strands of the level that is being added, and their sums. A work-group counts as many
-    /// work-items as the real one that it takes up.
+    /// The strands of the level that is being added, and their sums. Where members need groups,
+    /// `items` counts the real work-items that they take up.
     struct Level {
         std::uint32_t first_strand = 0;
         std::size_t items = 0;
+        std::size_t groups = 0;
         float operations = 0;
     } level_;
 };

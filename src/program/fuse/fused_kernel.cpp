@@ -103,14 +103,16 @@ FusedKernel compile_fused(std::span<const std::shared_ptr<BuiltKernel>> kernels,
     for (const FusedKernel::Member& member : fused.members) {
         variable_bytes = std::max(variable_bytes, member.variable_bytes);
     }
-    const std::size_t taken =
-        round_up(fused.form.local_memory_bytes, local_alignment) + variable_bytes;
-    if (taken > open.local_memory_bytes) {
+    // Aligning the pool may take some too.
+    const std::size_t own =
+        round_up(fused.form.local_memory_bytes, local_alignment) + local_alignment;
+    if (own + variable_bytes > open.local_memory_bytes) {
         throw Unclear(fmt::format("its `local` variables leave a fused kernel too little of the "
                                   "local memory of {}",
                                   open.info.name));
     }
-    fused.local_argument_bytes = open.local_memory_bytes - taken;
+    fused.pool_bytes = open.local_memory_bytes - own;
+    fused.local_argument_bytes = fused.pool_bytes - variable_bytes;
     if (open.quirks.fusing.has_partial_barriers) {
         fused.form.max_group_size = group_size_by_registers(fused.form, open);
     }

@@ -20,7 +20,8 @@ struct FusedKernel {
     KernelForm form;
     /// As BuiltKernel::identity().
     std::size_t identity = 0;
-    /// Local memory that is left for the arguments of any member.
+    /// Local memory that its members may use, and what is left of that for the arguments of any.
+    std::size_t pool_bytes = 0;
     std::size_t local_argument_bytes = 0;
     /// In the order in which the kernels were given.
     std::vector<Member> members{};

@@ -17,7 +17,7 @@ constexpr Word pair_of(std::size_t low, std::size_t high) { return Word{low} | W
 inline constexpr std::uint32_t whole_strand = 1U << 31;
 
 /// A row is a head, the argument words and perhaps a shape. The head is a pair of the count and
-/// these fields. A `local` argument's word is its offset in the kernel's local memory.
+/// these fields. A `local` argument's word is an offset in local memory.
 constexpr Word row_fields(std::size_t member, std::size_t dimensions, std::size_t row_words) {
     return pair_of(0, member | dimensions << 8 | row_words << 16);
 }
@@ -32,6 +32,12 @@ inline RowShape row_shape(const Range& range) {
     const Range::Sizes& local = range.local_size();
     return {pair_of(size[0], size[1]), pair_of(size[2], offset[0]), pair_of(offset[1], offset[2]),
             pair_of(local[0] | local[1] << 16, local[2])};
+}
+
+/// If the member needs work-groups, a pair follows the shape: how many *teams* of real work-items
+/// play one of its groups each, and the bytes from one team's local memory to the next's.
+constexpr std::size_t longest_row(std::size_t argument_words) {
+    return 1 + argument_words + RowShape().size() + 1;
 }
 
 struct DirectoryEntry {
@@ -50,7 +56,7 @@ struct FusedPlan {
     /// Only these work-items of each row run.
     std::uint32_t first_item = 0;
     std::uint32_t end_item = whole_strand;
-    /// A barrier follows each row.
+    /// A barrier comes before each row.
     std::uint32_t has_barriers = 0;
     /// Work-groups draw pieces from a counter, and count those that are done.
     std::uint32_t has_tickets = 0;

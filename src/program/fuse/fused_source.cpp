@@ -3,6 +3,7 @@
 #include "fused_main.cl.hpp"
 #include "fused_member.cl.hpp"
 #include "fused_prelude.cl.hpp"
+#include "fused_rows.cl.hpp"
 #include "program/fuse/fusability.hpp"
 #include "program/fuse/fused_row.hpp"
 
@@ -112,9 +113,9 @@ std::string fused_source(std::span<const FusedPart> parts, const Quirks& quirks)
         for (const MemberSource& member : part.members) {
             require_fusable(part.code->tree(), *member.signature);
             runners += runner_of(member, most_words);
-            cases +=
-                fmt::format("    case {0}: clmulti_run_{0}(head, row, first, end, pool); break;\n",
-                            member.index);
+            cases += fmt::format(
+                "    case {0}: clmulti_run_{0}(head, row, first, end, pool, gate); break;\n",
+                member.index);
         }
         bodies += enclosed(part, users);
     }
@@ -124,13 +125,13 @@ std::string fused_source(std::span<const FusedPart> parts, const Quirks& quirks)
         "#define clmulti_inline_words {}\n"
         "#define clmulti_window_words {}\n"
         "#define clmulti_longest_row {}\n"
-        "{}{}#line 1 \"fused kernel\"\n{}"
+        "{}{}{}#line 1 \"fused kernel\"\n{}"
         "clmulti_function void clmulti_run_row(clmulti_Word head, clmulti_Row row, uint first,\n"
-        "                                      uint end, clmulti_Pool pool) {{\n"
+        "                                      uint end, clmulti_Pool pool, clmulti_Gate gate) {{\n"
         "    switch (clmulti_member_of(head)) {{\n{}    }}\n}}\n{}",
         quirks.fusing.style == Fusing::Style::Loops, quirks.fusing.has_partial_barriers,
-        quirks.inline_row_bytes / sizeof(Word), window_words, 1 + most_words + RowShape().size(),
-        kernels::fused_prelude, bodies, runners, cases, kernels::fused_main);
+        quirks.inline_row_bytes / sizeof(Word), window_words, longest_row(most_words),
+        kernels::fused_prelude, kernels::fused_rows, bodies, runners, cases, kernels::fused_main);
 }
 
 } // namespace clmulti::detail

@@ -8,6 +8,8 @@ namespace {
 
 constexpr std::size_t warp = 32;
 constexpr std::size_t largest_group = 1024;
+/// Work-items in a level above which the largest work-groups do better than the usual ones.
+constexpr std::size_t wide_level = 16384;
 /// Finding strands costs the host as much for this many members as tickets cost for one level.
 constexpr std::size_t members_worth_a_level = 16;
 
@@ -52,8 +54,9 @@ public:
                 for (const MemberIndex index : strand) {
                     const Member& member = list_.members[index];
                     const Range& range = list_.range_of(member);
+                    const std::size_t own = product(range.local_size());
                     const std::size_t at_once = list_.kernel_of(member).needs_group
-                                                    ? product(range.local_size())
+                                                    ? own * teams_in(group_size, own)
                                                     : group_size;
                     seconds +=
                         device_.pace.barrier +
@@ -114,6 +117,12 @@ private:
 
 } // namespace
 
+std::size_t teams_in(std::size_t group_size, std::size_t member_group_size) {
+    constexpr std::size_t spare_barriers = 15;
+    return std::clamp<std::size_t>(group_size / std::max(member_group_size, warp), 1,
+                                   spare_barriers);
+}
+
 bool GroupSizes::add(const Range& range) {
     const std::size_t size = product(range.local_size());
     const bool may_be_a_part = fusing_.has_partial_barriers && (size < warp || size % warp == 0);
@@ -136,22 +145,27 @@ std::optional<Fused> cheapest_way(const LaunchList& list, const Levels& levels,
                    ? 1
                    : groups.closest_to(std::min(wanted, form->max_group_size));
     };
-    // Where all members need small groups, larger ones would mostly stand idle.
-    const bool all_need_groups = std::ranges::all_of(levels.members, [&](MemberIndex member) {
-        return list.kernel_of(list.members[member]).needs_group;
-    });
-    Fused fused{form, Way::SideBySide, group_of(all_need_groups ? warp : usual_group_size)};
+    Fused fused{form, Way::SideBySide, group_of(usual_group_size)};
     const auto by_levels = [&](Way way) {
         fused.way = way;
         fused.members.assign(levels.members.begin(), levels.members.end());
         fused.ends = levels.ends;
         return fused;
     };
+    const Costs costs(list, device);
+    const auto widen_if_needed = [&] {
+        if (costs.work_items(levels.members) > wide_level * levels.ends.size()) {
+            fused.group_size = group_of(largest_group);
+        }
+    };
     if (levels.ends.size() == 1) {
+        // A compute unit has barriers for only one to four work-groups that hold teams.
+        if (groups.least() != 0) {
+            widen_if_needed();
+        }
         return by_levels(Way::SideBySide);
     }
 
-    const Costs costs(list, device);
     const bool has_tickets = device.fusing.has_tickets;
     double least =
         costs.by_levels(levels, has_tickets ? device.pace.ticket_level : device.pace.driver_launch);
@@ -168,8 +182,7 @@ std::optional<Fused> cheapest_way(const LaunchList& list, const Levels& levels,
         if (strands.are_elementwise && groups.least() == 0) {
             consider(Way::OwnElement, fused.group_size, costs.by_own_element(strands));
         }
-        for (const std::size_t size :
-             {fused.group_size, group_of(all_need_groups ? warp : largest_group)}) {
+        for (const std::size_t size : {fused.group_size, group_of(largest_group)}) {
             consider(Way::OneGroup, size, costs.by_one_group(strands, size));
         }
         if (fused.way != Way::SideBySide) {
@@ -182,10 +195,7 @@ std::optional<Fused> cheapest_way(const LaunchList& list, const Levels& levels,
         return std::nullopt;
     }
     // Every work-group passes through one counter, so wide levels are faster in fewer of them.
-    constexpr std::size_t wide_level = 16384;
-    if (!all_need_groups && costs.work_items(levels.members) > wide_level * levels.ends.size()) {
-        fused.group_size = group_of(largest_group);
-    }
+    widen_if_needed();
     return by_levels(Way::Tickets);
 }
 
