@@ -93,8 +93,8 @@ TEST_P(Groups, BarriersAndLocalMemoryWorkBesideMembersWithout) {
         EXPECT_TRUE(bench.agrees(levels, form, Way::Tickets, 1024));
     }
     const Parts beside{{bench.call(variables, Range(25600).local(64), At{0}, At{32768}),
-                        bench.call(plain, 777, At{0}, At{16000}),
-                        bench.call(arguments, Range(640).local(64), At{0}, At{24000},
+                        bench.call(plain, 777, At{0}, At{26000}),
+                        bench.call(arguments, Range(640).local(64), At{0}, At{28000},
                                    std::size_t{256}, std::size_t{20000})}};
     EXPECT_TRUE(bench.agrees(beside, form, Way::SideBySide, group));
     if (is_partial) {
