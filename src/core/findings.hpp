@@ -12,7 +12,10 @@ struct Waited {
         std::string earlier_kernel;
         std::vector<std::string> parameters;
 
-        friend auto operator<=>(const Link&, const Link&) = default;
+        friend bool operator<(const Link& a, const Link& b) {
+            return std::tie(a.earlier_kernel, a.parameters) <
+                   std::tie(b.earlier_kernel, b.parameters);
+        }
     };
 
     WaitKind kind = WaitKind::Chain;
@@ -46,14 +49,16 @@ struct Unmerged {
     Reason reason = Reason::NoCompany;
     std::string detail{};
 
-    friend auto operator<=>(const Unmerged&, const Unmerged&) = default;
+    friend bool operator<(const Unmerged& a, const Unmerged& b) {
+        return std::tie(a.reason, a.detail) < std::tie(b.reason, b.detail);
+    }
 };
 
 /// Launches that are kept on one of several devices.
 struct Confined {
     DeviceIndex device{};
 
-    friend auto operator<=>(const Confined&, const Confined&) = default;
+    friend bool operator<(const Confined& a, const Confined& b) { return a.device < b.device; }
 };
 
 struct Finding {

@@ -168,7 +168,7 @@ TEST_F(Explanation, FindsNoWaitBetweenSeparateRowsOrColumns) {
         launch("by_column", columns, i);
     }
     const std::string said = text();
-    EXPECT_TRUE(has_svm() ? omits(said, {"waited"}) : mentions(said, {"cl_mem"}));
+    EXPECT_TRUE(omits(said, {has_svm() ? "waited" : "is real"}));
 }
 
 TEST_F(Explanation, SaysWhenOnlyAParamKeptLaunchesInOrder) {

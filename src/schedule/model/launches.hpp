@@ -75,7 +75,9 @@ struct LaunchList {
         return {reaches.data() + members[index].first_reach, reaches.data() + end};
     }
     std::span<const PlainArgument> plain_of(MemberIndex index) const {
-        return std::ranges::equal_range(plain, index, {}, &PlainArgument::member);
+        // Clang 14 cannot compile the subrange that equal_range() returns.
+        return {std::ranges::lower_bound(plain, index, {}, &PlainArgument::member),
+                std::ranges::upper_bound(plain, index, {}, &PlainArgument::member)};
     }
 
     SmallVector<Member, 4> members;
