@@ -84,7 +84,7 @@ Pipeline::Pipeline(Engine* engine, Topology devices, const EngineSettings& chose
     : topology(std::move(devices)), settings(chosen),
       policy(all_have(topology, &Quirks::shares_host_cores)), builder(topology, settings.cache_dir),
       memory(topology, settings.memory_limit),
-      move_kernels(builder, !any_single_threaded(topology)), forms(topology),
+      move_kernels(builder, !any_single_threaded(topology)), forms(topology, move_kernels),
       scheduler({traits_of(topology, settings), memory, forms, settings.scheduling}),
       timeline(settings.times_commands()
                    ? std::make_unique<Timeline>(settings.trace_file, scheduler.devices(),

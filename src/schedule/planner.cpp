@@ -2,6 +2,8 @@
 
 #include <clmulti/error.hpp>
 
+#include "schedule/merge/word_moves.hpp"
+
 #include <fmt/format.h>
 
 namespace clmulti::detail {
@@ -52,6 +54,10 @@ Planned Planner::plan_or_throw(const Command& command, DeviceIndex device, Fit& 
         return plan_read(command);
     }
 
+    if (const Step* step = plan_among_launches(command, device)) {
+        return step->id;
+    }
+
     // First the data must be where it is needed.
     const auto* launch = std::get_if<Launch>(&command.action);
     const Share* share = launch != nullptr ? launch->share.get() : nullptr;
@@ -100,6 +106,28 @@ StepId Planner::last_of(const StepIds& steps) {
     return steps.size() == 1 ? steps.front() : window.join({steps.data(), steps.size()}).id;
 }
 
+/// Plans a small transfer as a launch if it follows brief launches that it could be fused with.
+Step* Planner::plan_among_launches(const Command& command, DeviceIndex device) {
+    Binding binding;
+    if (!context_.settings.batching || device == the_host || !moves_few_words(command) ||
+        !residency.bind_at_home(command.access_span(), device, binding)) {
+        return nullptr;
+    }
+    const Step* before = window.dependencies_of(binding.touches()).deepest;
+    const Launches* launches = before != nullptr ? before->launches() : nullptr;
+    const bool may_join =
+        launches != nullptr && launches->company == Company::Brief &&
+        std::ranges::none_of(binding.touches(), &Replica::is_plain, &Touch::replica);
+    const WordMovers* kernels = may_join ? context_.forms.word_movers() : nullptr;
+    if (kernels == nullptr) {
+        return nullptr;
+    }
+    if (is<Write>(command)) {
+        transfers.count(the_host, device, command.accesses.front().range.size());
+    }
+    return plan_resident_launch(as_launch(command, *kernels), device);
+}
+
 /// A write, a fill or a copy: its last access is overwritten.
 StepIds Planner::plan_store(const Command& command, const Binding& binding) {
     const Access& source = command.accesses.front();
@@ -135,7 +163,7 @@ DeviceIndex Planner::memory_for_host_call(const Command& command) const {
             return home != nullptr && home->storage.place.kind == MemoryKind::Svm &&
                    home->device() == first->device();
         });
-    return in_place && devices_[first->device()].svm_is_host_memory ? first->device() : the_host;
+    return in_place && context_.devices[first->device()].svm_is_host_memory ? first->device() : the_host;
 }
 
 StepId Planner::plan_host_call(const Command& command, const Binding& binding) {

@@ -23,7 +23,7 @@ public:
     Planner(const PlanningContext& context, Ledger& ledger, Stats& stats)
         : window(ledger), transfers(context.devices, context.allocator, window, stats),
           residency(context.devices, context.allocator, window, transfers, stats),
-          devices_(context.devices),
+          context_(context),
           gatherer_(context.devices, window, context.forms, context.settings) {}
 
     /// Takes any command but a gate, a group or a graph run. Launches, native tasks and what writes
@@ -46,6 +46,7 @@ public:
 
 private:
     Planned plan_or_throw(const Command& command, DeviceIndex device, Fit& fit);
+    Step* plan_among_launches(const Command& command, DeviceIndex device);
     StepIds plan_store(const Command& command, const Binding& binding);
     StepId plan_read(const Command& command);
     StepId plan_host_call(const Command& command, const Binding& binding);
@@ -55,7 +56,7 @@ private:
     /// The step itself, or a join of several.
     StepId last_of(const StepIds& steps);
 
-    const Devices& devices_;
+    const PlanningContext& context_;
     Gatherer gatherer_;
 };
 

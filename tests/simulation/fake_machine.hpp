@@ -28,6 +28,7 @@ public:
     std::size_t batched_group_limit(KernelState& kernel, DeviceIndex /*device*/) override {
         return static_cast<FakeKernel&>(kernel).group_limit;
     }
+    const WordMovers* word_movers() override { return nullptr; }
     std::size_t fusion_family(KernelState& kernel, DeviceIndex /*device*/) override {
         return static_cast<FakeKernel&>(kernel).family;
     }

@@ -3,6 +3,7 @@
 #include <clmulti/error.hpp>
 
 #include "moves.cl.hpp"
+#include "word_moves.cl.hpp"
 
 #include <bit>
 
@@ -10,7 +11,16 @@ namespace clmulti::detail {
 
 MoveKernels::Compiled MoveKernels::compile(Effort effort) {
     auto program = builder_.build({std::string(kernels::moves), {}}, effort);
-    return {program, program->kernel("move_span"), program->kernel("move_rows")};
+    auto words = builder_.build({std::string(kernels::word_moves), {}}, effort);
+    const auto state_of = [&](std::string_view name) {
+        const std::shared_ptr<BuiltKernel> code = words->kernel(name);
+        auto state = std::make_shared<KernelState>(code->signature(), code);
+        state->is_users = false;
+        return state;
+    };
+    return {program->kernel("move_span"),
+            program->kernel("move_rows"),
+            {state_of("clmulti_copy_words"), state_of("clmulti_fill_words")}};
 }
 
 std::shared_future<MoveKernels::Compiled> MoveKernels::started() {

@@ -3,6 +3,7 @@
 
 #include "execute/launch/kernel_call.hpp"
 #include "program/build/builder.hpp"
+#include "schedule/merge/kernel_forms.hpp"
 
 #include <future>
 
@@ -25,6 +26,9 @@ public:
     /// Waits for a compile that has started.
     void settle();
 
+    /// Null unless ready().
+    const WordMovers* word_movers() { return ready() ? &started().get().words : nullptr; }
+
     /// What one work-group of move_span() copies at a time. A fill's pattern should be as long.
     static constexpr std::size_t block_bytes = 16 * kib;
     /// A copy or fill between any two places on the device. Compiles if need be.
@@ -35,9 +39,9 @@ public:
 
 private:
     struct Compiled {
-        std::shared_ptr<BuiltProgram> program;
         std::shared_ptr<BuiltKernel> span;
         std::shared_ptr<BuiltKernel> rows;
+        WordMovers words;
     };
 
     Compiled compile(Effort effort);

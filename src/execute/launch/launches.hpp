@@ -10,15 +10,17 @@ namespace clmulti::detail {
 /// Answers the scheduler's questions from the kernels as they were built.
 class BuiltForms final : public KernelForms {
 public:
-    explicit BuiltForms(const Topology& topology) : topology_(topology) {}
+    BuiltForms(const Topology& topology, MoveKernels& moves) : topology_(topology), moves_(moves) {}
 
     std::size_t batched_group_limit(KernelState& kernel, DeviceIndex device) override;
+    const WordMovers* word_movers() override { return moves_.word_movers(); }
     std::size_t fusion_family(KernelState& kernel, DeviceIndex device) override;
     std::shared_ptr<FusedForm> fuse(std::span<const std::shared_ptr<KernelState>> kernels,
                                     DeviceIndex device) override;
 
 private:
     const Topology& topology_;
+    MoveKernels& moves_;
 };
 
 /// A job that compiles what the step's commands need, or null if there is nothing left to compile.

@@ -19,14 +19,18 @@ bool is_pack_with_room(const Step& step, DeviceIndex device) {
 
 } // namespace
 
-StepId Transfers::copy(const Endpoint& from, const Endpoint& to, std::size_t bytes) {
-    const DeviceIndex source = from.place.device;
-    const DeviceIndex target = to.place.device;
+void Transfers::count(DeviceIndex source, DeviceIndex target, std::size_t bytes) {
     if (source != target) {
         (source == the_host   ? stats_.bytes_to_devices
          : target == the_host ? stats_.bytes_from_devices
                               : stats_.bytes_between_devices) += bytes;
     }
+}
+
+StepId Transfers::copy(const Endpoint& from, const Endpoint& to, std::size_t bytes) {
+    const DeviceIndex source = from.place.device;
+    const DeviceIndex target = to.place.device;
+    count(source, target, bytes);
     if (source == target || source == the_host || target == the_host) {
         return add(from, to, {from.place, to.place, bytes});
     }

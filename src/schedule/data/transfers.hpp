@@ -41,6 +41,9 @@ public:
     StepId fill(const Fill& fill, const Endpoint& to, std::size_t bytes);
     StepId zero(const Endpoint& to, std::size_t bytes);
 
+    /// Adds to the stats; copy() does so itself.
+    void count(DeviceIndex source, DeviceIndex target, std::size_t bytes);
+
     /// Copies between devices hold so much memory that planning should wait for them.
     bool is_congested() const { return *transit_bytes_ > 512 * mib; }
 

@@ -22,6 +22,12 @@ struct FusedForm {
     std::shared_ptr<FusedCode> code;
 };
 
+/// The kernels of cl/library/word_moves.cl.
+struct WordMovers {
+    std::shared_ptr<KernelState> copy;
+    std::shared_ptr<KernelState> fill;
+};
+
 class KernelForms {
 public:
     virtual ~KernelForms() = default;
@@ -30,8 +36,12 @@ public:
     /// the compiler.
     virtual std::size_t batched_group_limit(KernelState& kernel, DeviceIndex device) = 0;
 
+    /// Null while they are not ready. Asking starts the compiler.
+    virtual const WordMovers* word_movers() = 0;
+
     /// Kernels may be fused with each other if this gives the same for them, and not 0. It turns 0
-    /// for a kernel that has made a form Impossible.
+    /// for a kernel that has made a form Impossible. The library's own kernels do no arithmetic
+    /// that a flag could change, so they may join any family.
     virtual std::size_t fusion_family(KernelState& kernel, DeviceIndex device) = 0;
     /// Starts compiling a form that can run launches of these kernels, which are of one family.
     virtual std::shared_ptr<FusedForm> fuse(std::span<const std::shared_ptr<KernelState>> kernels,

@@ -84,10 +84,10 @@ private:
         KernelState& kernel = list_.kernel_of(member);
         if (const std::uint64_t bit = std::uint64_t{1} << member.kernel; (run.kernels & bit) == 0) {
             const std::size_t family = merger_.forms_.fusion_family(kernel, index_);
-            if (family == 0 || (run.kernels != 0 && family != run.family)) {
+            if (family == 0 || (kernel.is_users && run.family != 0 && family != run.family)) {
                 return false;
             }
-            run.family = family;
+            run.family = kernel.is_users ? family : run.family;
             run.kernels |= bit;
         }
         if (!member.can_merge || !kernel.needs_group) {

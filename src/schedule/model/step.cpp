@@ -24,9 +24,13 @@ struct Describer {
         std::vector<std::string> parts;
         for (const LaunchList::Kernel& kernel : launches.list.kernels) {
             const std::string& name = kernel.state->signature.name;
-            parts.push_back(kernel.counts.launches == 1
-                                ? fmt::format("launch of '{}'", name)
-                                : fmt::format("{} launches of '{}'", kernel.counts.launches, name));
+            const std::uint64_t count = kernel.counts.launches;
+            if (!kernel.state->is_users) {
+                parts.emplace_back("a copy, fill or reduction");
+            } else {
+                parts.push_back(count == 1 ? fmt::format("launch of '{}'", name)
+                                           : fmt::format("{} launches of '{}'", count, name));
+            }
         }
         return fmt::format(
             "{}{}", launches.list.members.size() == 1 ? "" : "one of: ", fmt::join(parts, ", "));
