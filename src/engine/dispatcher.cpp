@@ -31,7 +31,10 @@ void Dispatcher::run() {
             rest(view);
         } else if (try_turn(Planning::CallsSoFar, PollingPolicy::should_mark(view))) {
             polled_at_ = time;
-            rest(look_around(now()));
+            // Steps that retired in this turn may have ended a stall.
+            if (!view.outlook.is_stalled || pipeline_.progress() == progress_) {
+                rest(look_around(now()));
+            }
         } else {
             std::this_thread::yield();
         }

@@ -12,7 +12,9 @@ namespace {
 using Lock = Pipeline::Lock;
 using Stage = Goal::Stage;
 
-constexpr double longest_wait_at_exit_call = 2;
+/// How long work gets after exit() is called. After a return from main it gets as long as it takes,
+/// unless for this long it does nothing but wait for outside events.
+constexpr double patience_at_exit = 2;
 
 std::string message_of(const std::exception_ptr& thrown) {
     try {
@@ -75,7 +77,15 @@ void Engine::before_exit(Exit how) {
     bool is_finished = false;
     if (!pipeline_.is_inside()) {
         Waiter waiter(pipeline_, std::nullopt);
-        waiter.await(Stage::Reached, how == Exit::ByCall ? longest_wait_at_exit_call : HUGE_VAL);
+        const auto is_busy = [&](std::uint64_t progress) {
+            const Lock lock(pipeline_);
+            return pipeline_.executor.is_busy() || pipeline_.progress() != progress;
+        };
+        std::uint64_t progress = 0;
+        do {
+            progress = pipeline_.progress();
+            waiter.await(Stage::Reached, patience_at_exit);
+        } while (how == Exit::ByReturn && !waiter.is_reached() && is_busy(progress));
         is_finished = waiter.is_reached();
     }
     // Oclgrind cannot release a context once its own static objects have begun to go.
@@ -83,8 +93,10 @@ void Engine::before_exit(Exit how) {
         pipeline_.abandon();
     }
     if (!is_finished) {
-        print("exit() was called with work in flight, which has been abandoned. Runtime::wait() "
-              "before it, or returning from main, finishes the work");
+        print(how == Exit::ByCall
+                  ? "exit() was called with work in flight, which has been abandoned. "
+                    "Runtime::wait() before it, or returning from main, finishes the work"
+                  : "work that waits for an event given to after() has been abandoned");
     }
     pipeline_.move_kernels.settle();
     pipeline_.builder.stop_background();

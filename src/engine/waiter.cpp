@@ -17,7 +17,7 @@ Waiter::~Waiter() {
 }
 
 void Waiter::await(Goal::Stage stage, double longest_seconds) {
-    const double deadline = since_ + longest_seconds;
+    const double deadline = now() + longest_seconds;
     while (true) {
         const std::uint64_t progress = pipeline_.progress();
         bool has_looked = false;

@@ -46,6 +46,8 @@ public:
 
     /// Whether some step cannot start, or end, until poll() has seen something.
     bool needs_polling() const { return !held_.empty() || !outside_.empty(); }
+    /// Whether a queue or an errand is at work, as opposed to all waiting for outside events.
+    bool is_busy() const { return !active_.empty() || parts_.errands.any_running(); }
     /// An event on `device` that follows the step, which may be null. Nothing for as long as no
     /// event can express that.
     std::optional<cl::Event> event_after(const Step* step, DeviceIndex device);

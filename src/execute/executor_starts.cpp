@@ -88,12 +88,14 @@ void Executor::take_steps() {
     for (Step* step : parts_.scheduler.take_steps()) {
         held_.push_back(step);
         wants_all_ = false;
-        // Known in time, a signal goes right behind the step instead of behind its whole lane.
+        // The host must see these end. Known in time, a mark goes right behind the step instead of
+        // behind its whole lane.
         for (const Need& wait : step->waits) {
             Step* earlier = ledger_.find(wait.step);
             if (earlier != nullptr && earlier->lane != step->lane &&
                 earlier->lane != LaneIndex::None &&
-                parts_.topology[earlier->device].quirks.events_wait_for_all) {
+                (step->lane == LaneIndex::None ||
+                 parts_.topology[earlier->device].quirks.events_wait_for_all)) {
                 want(*earlier);
             }
         }
@@ -115,6 +117,9 @@ void Executor::issue() {
         tried_ = std::min(tried_, held_.size());
         poll_errands(pass_began_at_);
     }
+    if (retry_each_poll_) {
+        want_all();
+    }
 }
 
 void Executor::flush() {
@@ -133,7 +138,6 @@ bool Executor::try_start(Step& step) {
         return false;
     }
     if (step.unretired_needs > 0) {
-        want_waits(step);
         return false;
     }
     step.issued = true;
@@ -198,7 +202,6 @@ bool Executor::clear_the_way(Step& step, LaneState& lane, Held& held) {
     }
     if (device.quirks.mixes_up_variants && !enter_variants(step, device, &lane, held)) {
         // The launch in its way may be another runtime's.
-        want_all();
         retry_each_poll_ = true;
         return false;
     }

@@ -163,7 +163,8 @@ DeviceIndex Planner::memory_for_host_call(const Command& command) const {
             return home != nullptr && home->storage.place.kind == MemoryKind::Svm &&
                    home->device() == first->device();
         });
-    return in_place && context_.devices[first->device()].svm_is_host_memory ? first->device() : the_host;
+    return in_place && context_.devices[first->device()].svm_is_host_memory ? first->device()
+                                                                            : the_host;
 }
 
 StepId Planner::plan_host_call(const Command& command, const Binding& binding) {

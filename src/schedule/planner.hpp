@@ -23,8 +23,7 @@ public:
     Planner(const PlanningContext& context, Ledger& ledger, Stats& stats)
         : window(ledger), transfers(context.devices, context.allocator, window, stats),
           residency(context.devices, context.allocator, window, transfers, stats),
-          context_(context),
-          gatherer_(context.devices, window, context.forms, context.settings) {}
+          context_(context), gatherer_(context.devices, window, context.forms, context.settings) {}
 
     /// Takes any command but a gate, a group or a graph run. Launches, native tasks and what writes
     /// go to `device`. A command that cannot be planned gets a failed step. One that must wait is

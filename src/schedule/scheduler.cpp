@@ -38,9 +38,7 @@ bool Scheduler::plan(const Command& command) {
     if (!step) {
         return false;
     }
-    if (ledger_.has_failures()) {
-        report_again(*step);
-    }
+    report_again(*step);
     if (on_ticket) {
         on_ticket(advanced(window_.first_ticket(), window_.tickets()), *step);
     }
@@ -143,6 +141,9 @@ void Scheduler::close() {
                 merger_.merge(*launches, step->device, false);
             }
             merger_.note_admitted(*launches);
+            if (launches->has_guesses) {
+                window_.note_slow(*step);
+            }
         }
     }
     for (Step* step : ledger_.admit(std::move(closed))) {

@@ -43,6 +43,7 @@ TEST_F(Process, ReturningFromMainFinishesTheWork) {
 
 TEST_F(Process, WorkThatExitAbandonsIsReported) {
     EXPECT_TRUE(child_succeeds("blocked", {"abandoned"}));
+    EXPECT_TRUE(child_succeeds("gated", {"abandoned", "after()"}));
 }
 
 TEST_F(Process, TheEndOfAThreadThatLoadedAPlugInIsNotTheProgramsEnd) {

@@ -150,6 +150,39 @@ TEST_F(Merging, NothingSharesAStepWithASlowLaunchOrWithWhatFollowsIt) {
     EXPECT_NE(&rig.step(unrelated), &rig.step(behind));
 }
 
+TEST_F(Merging, NorDoesATransferWithOneThatFollowsASlowLaunch) {
+    const Ticket slow = submit(rig.kernel, {x, 0, unit}, rig.filled(0), 1e7);
+    rig.submit(write_of({x, 0, 8}, Bytes(8, 1)));
+    const Ticket unrelated = rig.submit(write_of({y, 0, 8}, Bytes(8, 1)));
+    EXPECT_FALSE(rig.is_before(slow, unrelated));
+}
+
+TEST_F(Merging, AFailedTaskSpoilsNoLaunchThatDoesNotUseItsResults) {
+    BufferState& z = rig.filled(0);
+    const Ticket doomed = rig.submit(host_task_of(x));
+    rig.submit(host_task_of(y));
+    submit(rig.kernel, {}, y);
+    submit(rig.kernel, y, {x, 0, unit});
+    submit(rig.kernel, {x, 0, unit}, z);
+    Command overwrite = launch_of(other, {}, z, 0);
+    std::get<Launch>(overwrite.action).effort = 20;
+    rig.submit(overwrite);
+    rig.fail(doomed);
+    EXPECT_EQ(rig.read(y), Bytes(unit, 2));
+    EXPECT_EQ(rig.read(z), Bytes(unit, 1));
+}
+
+TEST_F(Merging, GraphsThatTakeTurnsBehindATaskKeepFewWaits) {
+    const std::array graphs{rig.record({launch_of(rig.kernel, {}, y)}),
+                            rig.record({launch_of(other, {}, y)})};
+    rig.submit(host_task_of(y));
+    Ticket last{};
+    for (std::size_t run = 0; run < 24; ++run) {
+        last = rig.run(graphs.at(run % 2));
+    }
+    EXPECT_LT(rig.step(last).waits.size(), 10U);
+}
+
 TEST_F(Merging, AStepOfBriefLaunchesStaysShort) {
     for (int link = 0; link < 200; ++link) {
         submit(rig.kernel, {}, y, 15'000);

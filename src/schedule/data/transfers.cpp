@@ -137,11 +137,13 @@ StepId Transfers::add(const Endpoint& from, const Endpoint& to, const Move& move
 
     const DeviceIndex device = move.to.is_host() ? move.from.device : move.to.device;
     const bool packable = is_packable(move);
-    Step* step =
-        packable
-            ? window_.find_shared(dependencies,
-                                  [&](const Step& open) { return is_pack_with_room(open, device); })
-            : nullptr;
+    Step* step = packable
+                     ? window_.find_shared(dependencies,
+                                           [&](const Step& open) {
+                                               return is_pack_with_room(open, device) &&
+                                                      open.behind.slow == dependencies.behind.slow;
+                                           })
+                     : nullptr;
     if (step == nullptr) {
         step = &window_.open(route_of(move, device), device, make_work(Moves{}), dependencies);
         if (move.bytes > largest_small_transfer) {

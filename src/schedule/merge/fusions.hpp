@@ -44,6 +44,11 @@ public:
     /// The set for these kernels, or a larger one if that has a form already.
     std::shared_ptr<Fusion> find(std::span<const std::shared_ptr<KernelState>> kernels,
                                  DeviceIndex device);
+    /// Changes whenever a step that asked for the set might be merged differently.
+    std::size_t standing_of(const Fusion& fusion) const {
+        const auto state = fusion.form ? fusion.form->state.load() : FusedForm::State::Compiling;
+        return fusion.is_in_use() ? 0 : 1 + static_cast<std::size_t>(state) + 3 * compiled_.size();
+    }
     /// A step is about to run that fusing by this set spares, or would spare, driver launches.
     void note_use(Fusion& fusion, std::size_t savings);
     /// A step that was fused by the set, or could have been, was timed.

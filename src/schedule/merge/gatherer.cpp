@@ -129,6 +129,8 @@ bool Gatherer::has_room(const Launches& launches, const Arrival& arrival,
     const LaunchList& list = launches.list;
     if (launches.company == Company::Elementwise) {
         return list.members.size() < most_elementwise_members &&
+               (depth > 0 ||
+                launches.busy_seconds + arrival.busy_seconds <= 2 * longest_brief_step) &&
                list.ranges.front().global_size() == arrival.launch.range.global_size();
     }
     if (launches.unfused_launches >= most_unfused_launches ||
@@ -153,7 +155,7 @@ bool Gatherer::may_follow_in(const Step& step, const Arrival& arrival,
     return launches != nullptr && launches->company == arrival.company &&
            (arrival.company == Company::Brief || arrival.company == Company::Elementwise) &&
            step.device == arrival.device && !step.failure && !dependencies.spoiled_by &&
-           dependencies.behind.task == step.behind.task &&
+           window_.shares_fate(step, dependencies) &&
            dependencies.behind.slow == (step.is_slow ? step.id : step.behind.slow) &&
            has_room(*launches, arrival, dependencies.depth);
 }
@@ -173,6 +175,16 @@ bool Gatherer::may_run_beside(const Step& step, const Arrival& arrival,
                              entry_in(list.kernels, arrival.launch.kernel) != list.kernels.end();
         return is_safe && step.behind.slow == dependencies.behind.slow &&
                has_room(*launches, arrival, 0);
+    }
+    // Batches that follow batches would fall apart if each member kept to its own predecessor.
+    const auto lone_obstacle = [&](StepId slow) {
+        const Step* obstacle = window_.find(slow);
+        const Launches* batch = obstacle != nullptr ? obstacle->launches() : nullptr;
+        return batch != nullptr && batch->list.members.size() > 1 ? StepId::None : slow;
+    };
+    if (step.behind.slow != dependencies.behind.slow &&
+        lone_obstacle(step.behind.slow) != lone_obstacle(dependencies.behind.slow)) {
+        return false;
     }
     // In one step they must become one batch, or they would run one after another.
     KernelState& kernel = *arrival.launch.kernel;
@@ -208,10 +220,6 @@ bool Gatherer::may_run_beside(const Step& step, const Arrival& arrival,
             0, share->part, batch_local_for(*arrival.launch.kernel, arrival.launch.range, limit)});
     }
     Step& step = window_.open(Route::KernelLane, arrival.device, work, dependencies);
-    if (arrival.company != Company::Brief &&
-        !(arrival.busy_seconds + arrival.item_seconds < slow_seconds)) {
-        window_.note_slow(step);
-    }
     return step;
 }
 
@@ -304,6 +312,9 @@ LaunchList::Kernel& Gatherer::append(Launches& launches, const Arrival& arrival,
     Launches& launches = *std::get_if<Launches>(step->work.get());
     KernelCounts& counts = append(launches, arrival, depth).counts;
     launches.list.members.back().is_ordered = dependencies.follows_launch;
+    if (arrival.company != Company::Brief && !(launches.seconds() < slow_seconds)) {
+        window_.note_slow(*step);
+    }
     ++counts.launches;
     counts.ordered += dependencies.follows_launch ? 1 : 0;
     counts.not_in_svm += arrival.is_in_svm ? 0 : 1;

@@ -133,10 +133,12 @@ private:
             }
         }
         const auto fusion = merger_.fusions_.find({kernels.data(), kernels.size()}, index_);
+        // In this order, since the compiler may finish in between.
+        const std::size_t standing = merger_.fusions_.standing_of(*fusion);
         const bool is_in_use = fusion->is_in_use();
         auto known = std::ranges::find(launches_.fusions, fusion, &FusionUse::fusion);
         if (known == launches_.fusions.end()) {
-            known = launches_.fusions.insert(known, {fusion, 0, is_in_use});
+            known = launches_.fusions.insert(known, {fusion, 0, standing});
         }
         known->savings += run.unfused - 1;
         const bool fits = is_in_use && run.groups.least() <= fusion->form->max_group_size &&
@@ -331,10 +333,8 @@ void Merger::merge(Launches& launches, DeviceIndex device, bool repeats) {
 }
 
 bool Merger::is_outdated(const Launches& launches, DeviceIndex device) {
-    const auto has_changed = [](const FusionUse& use) {
-        const auto& form = use.fusion->form;
-        return use.was_in_use != use.fusion->is_in_use() || !form ||
-               (form->state == FusedForm::State::Impossible && use.fusion->sightings++ % 64 == 0);
+    const auto has_changed = [&](const FusionUse& use) {
+        return use.standing != fusions_.standing_of(*use.fusion);
     };
     const auto has_got_a_form = [&](const LaunchList::Kernel& kernel) {
         return kernel.counts.no_batched_form > 0 && !kernel.is_batched &&

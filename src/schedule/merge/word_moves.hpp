@@ -1,4 +1,5 @@
-// Turns a small copy, fill or write into a launch, so that it does not cut a run of launches in two.
+// Turns a small copy, fill or write into a launch, so that it does not cut a run of launches in
+// two.
 #pragma once
 
 #include "schedule/merge/kernel_forms.hpp"

@@ -169,7 +169,8 @@ struct FusionUse {
     std::shared_ptr<Fusion> fusion;
     /// The driver launches that it spares.
     std::size_t savings = 0;
-    bool was_in_use = false;
+    /// What Fusions::standing_of() said.
+    std::size_t standing = 0;
 };
 
 /// The planner fills in the list, and Merger the rest.

@@ -65,18 +65,21 @@ void Ledger::link(Step& step) {
     }
 }
 
-void Ledger::add_wait(Step& step, const Need& need, const Step& earlier) {
+void Ledger::add_wait(Step& step, const Need& need, const Step& earlier, bool is_behind_join) {
     if (earlier.route == Route::Nowhere) {
         for (Need inner : earlier.waits) {
             if (const Step* behind = find(inner.step)) {
                 inner.on_host |= need.on_host;
-                add_wait(step, inner, *behind);
+                add_wait(step, inner, *behind, true);
             }
         }
         return;
     }
-    for (std::size_t i = 0; earlier.lane != LaneIndex::None && i < before_.size(); ++i) {
-        if (before_[i]->lane == earlier.lane) {
+    // A step's own needs are distinct, but those behind joins may repeat.
+    const bool may_repeat = earlier.lane != LaneIndex::None || is_behind_join;
+    for (std::size_t i = 0; may_repeat && i < before_.size(); ++i) {
+        if (before_[i] == &earlier ||
+            (earlier.lane != LaneIndex::None && before_[i]->lane == earlier.lane)) {
             step.waits[i].on_host |= need.on_host;
             if (earlier.position > before_[i]->position) {
                 step.waits[i].step = earlier.id;

@@ -80,7 +80,7 @@ private:
     };
 
     void link(Step& step);
-    void add_wait(Step& step, const Need& need, const Step& earlier);
+    void add_wait(Step& step, const Need& need, const Step& earlier, bool is_behind_join = false);
     StepId step_of(Ticket ticket) const;
     void retire_from(Step& first);
     void record_outcome(Step& step);

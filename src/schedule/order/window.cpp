@@ -95,6 +95,24 @@ void Window::add(Dependencies& dependencies, Need need, std::uint32_t depth) con
         std::max(obstacles.slow, earlier->is_slow ? step : if_unfinished(earlier->behind.slow));
 }
 
+[[gnu::noinline]] bool Window::has_same_needs(const Step& step,
+                                              const Dependencies& dependencies) const {
+    const auto is_among = [](const auto& needs, const Need& need) {
+        return std::ranges::any_of(needs, [&](const Need& other) {
+            return other.step == need.step && (other.data || !need.data);
+        });
+    };
+    // A command that uses the step's results has all of the step's needs through it.
+    const bool uses_step = is_among(dependencies.needs, {.step = step.id, .data = true});
+    return std::ranges::all_of(dependencies.needs,
+                               [&](const Need& need) {
+                                   return need.step == step.id || is_among(step.needs, need);
+                               }) &&
+           (uses_step || std::ranges::all_of(step.needs, [&](const Need& need) {
+                return need.step == gate_ || is_among(dependencies.needs, need);
+            }));
+}
+
 Step& Window::open(Route route, DeviceIndex device, std::shared_ptr<Work> work,
                    const Dependencies& dependencies) {
     Step& step = *steps_.emplace_back(std::make_unique<Step>());

@@ -48,6 +48,13 @@ public:
     /// Something has failed, or a task or an outside event is under way that yet may.
     bool may_meet_failure() const { return has_failure_or_task() || find(gate_) != nullptr; }
 
+    /// Whether the command could join the open step without either coming to wait for a task, or to
+    /// fail with one, that it does not need.
+    bool shares_fate(const Step& step, const Dependencies& dependencies) const {
+        return step.behind.task == dependencies.behind.task &&
+               (step.behind.task == StepId::None || has_same_needs(step, dependencies));
+    }
+
     /// The newest open step of the command's level that has been shared and `suits` it, or null.
     template <class Predicate>
     Step* find_shared(const Dependencies& dependencies, const Predicate& suits) const {
@@ -56,7 +63,7 @@ public:
         }
         const auto& steps = shared_[dependencies.level];
         for (std::size_t i = steps.size(); i-- > 0;) {
-            if (steps[i]->behind.task == dependencies.behind.task && suits(*steps[i])) {
+            if (suits(*steps[i]) && shares_fate(*steps[i], dependencies)) {
                 return steps[i];
             }
         }
@@ -116,6 +123,7 @@ public:
 private:
     void add_conflicts(Dependencies& dependencies, const Uses& uses, const Touch& touch,
                        bool carries_data) const;
+    bool has_same_needs(const Step& step, const Dependencies& dependencies) const;
     void add_obstacles(Obstacles& obstacles, StepId step) const;
     void record(Stamp stamp, bool is_launch, std::span<const Touch> touches);
     void record_deferred();

@@ -1,4 +1,5 @@
 // Small programs whose start or end is under test. CHILD_SCENARIO names the one to run.
+#include "support/opencl.hpp"
 #include "support/rig.hpp"
 
 #include <dlfcn.h>
@@ -63,6 +64,12 @@ void return_in_flight() {
         },
         y);
     rt.host([](auto data) { std::cout << "saved " << data[0] << std::endl; }, y);
+}
+
+void return_behind_an_event() {
+    static const clmulti::Runtime rt;
+    rt.after(clCreateUserEvent(rt.device(0).native_context(), nullptr));
+    rt.host([] {});
 }
 
 void exit_while_blocked() {
@@ -234,6 +241,7 @@ int main() try {
                                                       {"exit", exit_in_flight},
                                                       {"return", return_in_flight},
                                                       {"blocked", exit_while_blocked},
+                                                      {"gated", return_behind_an_event},
                                                       {"plug-in", load_on_a_thread},
                                                       {"starve", starve_the_dispatcher},
                                                       {"fork", use_after_fork},
