@@ -204,7 +204,7 @@ choose_samples(const LaunchList& list, const LaunchList::Kernel& kernel, std::ui
         KernelCauses& causes = kernel.state->causes;
         if (fusion.is_slower) {
             causes.slower_fused += alone;
-        } else if (use.was_in_use) {
+        } else if (fusion.is_in_use()) {
             causes.not_worth_fusing += alone;
         } else if (!fusion.form || fusion.form->state == FusedForm::State::Compiling) {
             causes.before_fused_form += alone;

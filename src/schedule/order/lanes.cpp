@@ -17,6 +17,9 @@ bool is_share(const Step& step) {
 /// Whether queueing behind it costs less than a wait between two queues would.
 bool is_short(const Step& step) {
     constexpr double fork_and_join_seconds = 50e-6;
+    if (step.behind.task != StepId::None || step.behind.slow != StepId::None) {
+        return false; // It holds its lane for as long as it waits.
+    }
     return step.is_small_transfer() || (step.launches() != nullptr && !is_share(step) &&
                                         step.launches()->seconds() < fork_and_join_seconds);
 }
