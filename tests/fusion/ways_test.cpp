@@ -120,6 +120,12 @@ TEST_P(Ways, ChainsThatReadFarAwaySeeTheLinkBefore) {
         levels[i][0].range = i % 7 < 4 ? 20 + i / 2 : 3000;
     }
     EXPECT_TRUE(bench.agrees(levels, form, Way::Tickets));
+    // Runs of like levels with a few pieces each, which end in every way.
+    for (std::size_t i = 0; i < levels.size(); ++i) {
+        levels[i][0].range = i % 11 == 5 ? Range(100).offset(3) : Range(100 + i / 9 % 2);
+    }
+    levels[30].push_back(strands[3][0]);
+    EXPECT_TRUE(bench.agrees(levels, form, Way::Tickets));
     if (bench.device().info.kind == DeviceKind::Gpu && form->max_group_size >= 1024) {
         EXPECT_TRUE(bench.agrees(strands, form, Way::OneGroup, 1024));
     }

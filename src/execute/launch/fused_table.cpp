@@ -85,7 +85,7 @@ inline FusedTable::Load FusedTable::add_rows(const LaunchList& list,
         const Range& range = list.range_of(member);
         std::memcpy(row + 1, list.words.data() + member.first_word, kernel.words * sizeof(Word));
         std::size_t count = range.global_size()[0];
-        if (kernel.sees_groups || range.dimensions() > 1 || range.global_offset()[0] != 0) {
+        if (needs_shape(kernel, range)) {
             const Load shaped = add_shape(kernel, range, row);
             count = shaped.count;
             load.teams = shaped.teams;
@@ -162,24 +162,69 @@ inline std::uint32_t FusedTable::close_level() {
     return plan_.pieces - before;
 }
 
+/// A chain's links are mostly of one size. So after a level of one plain row, whose work-items take
+/// one turn, this adds the like levels that follow without cutting each anew. Returns their number.
+std::size_t FusedTable::repeat_level(const LaunchList& list, const Fused& fused, std::size_t level,
+                                     std::uint32_t pieces) {
+    const Member& last = list.members[fused.members[fused.ends[level] - 1]];
+    const std::size_t count = list.range_of(last).global_size()[0];
+    if (needs_shape(kernels_[last.kernel], list.range_of(last)) ||
+        narrow(directory_[plan_.strands - 1].rule) != group_size_) {
+        return 0;
+    }
+    // Copies, since the compiler must assume that storing a word changes any field.
+    const Member* const members = list.members.data();
+    const Range* const ranges = list.ranges.data();
+    const Word* const arguments = list.words.data();
+    const Kernel* const kernels = kernels_.data();
+    const MemberIndex* const order = fused.members.data();
+    const std::span<const std::uint32_t> ends = std::span(fused.ends).subspan(level + 1);
+    const Word length = group_size_;
+    Word* const rows = rows_.data();
+    Word* row = rows + plan_.directory;
+    DirectoryEntry* const first_entry = directory_.data() + plan_.strands;
+    DirectoryEntry* entry = first_entry;
+    std::uint32_t next = fused.ends[level];
+    Word done = plan_.pieces;
+    for (const std::uint32_t end : ends) {
+        const Member& member = members[order[next]];
+        const Kernel& kernel = kernels[member.kernel];
+        const Range& range = ranges[member.range];
+        if (end != ++next || needs_shape(kernel, range) || range.global_size()[0] != count) {
+            break;
+        }
+        *entry++ = {pair_of(done, std::size_t(row - rows)), pair_of(length, done)};
+        done += pieces;
+        *row = kernel.fields + count;
+        row = std::copy_n(arguments + member.first_word, kernel.words, row + 1);
+    }
+    plan_.directory = narrow(std::size_t(row - rows));
+    plan_.pieces = narrow(done);
+    plan_.strands = level_.first_strand = narrow(std::size_t(entry - directory_.data()));
+    return std::size_t(entry - first_entry);
+}
+
 void FusedTable::encode_levels(const LaunchList& list, const Fused& fused) {
-    const MemberIndex* next = fused.members.data();
     bool follows_single = false;
-    for (const std::uint32_t end : fused.ends) {
-        for (; next != fused.members.data() + end; ++next) {
-            add_strand(list, {next, 1});
+    for (std::size_t level = 0; level < fused.ends.size(); ++level) {
+        const std::uint32_t begin = level > 0 ? fused.ends[level - 1] : 0;
+        const auto members = std::span(fused.members).subspan(begin, fused.ends[level] - begin);
+        for (const MemberIndex& member : members) {
+            add_strand(list, {&member, 1});
         }
         if (way_ != Way::Tickets) {
             continue;
         }
-        const bool is_alone = plan_.strands == level_.first_strand + 1;
-        const bool is_single = close_level() == 1 && is_alone;
+        const std::uint32_t pieces = close_level();
+        const bool is_single = members.size() == 1 && pieces == 1;
         if (is_single && follows_single) {
             // One work-group runs both levels, since a barrier costs a fifth of a wait.
             level_.first_strand = --plan_.strands;
             --plan_.pieces;
             Word& rule = directory_[plan_.strands - 1].rule;
             rule = pair_of(whole_strand, rule >> 32);
+        } else if (members.size() == 1 && pieces > 1) {
+            level += repeat_level(list, fused, level, pieces);
         }
         follows_single = is_single;
     }

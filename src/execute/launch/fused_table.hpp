@@ -48,6 +48,10 @@ private:
         float operations = 0;
     };
 
+    static bool needs_shape(const Kernel& kernel, const Range& range) {
+        return kernel.sees_groups || range.dimensions() > 1 || range.global_offset()[0] != 0;
+    }
+
     void look_up_kernels(const LaunchList& list, std::size_t rows);
     Load add_rows(const LaunchList& list, std::span<const MemberIndex> members);
     Load add_shape(const Kernel& kernel, const Range& range, Word* row);
@@ -55,6 +59,8 @@ private:
     /// Cuts the strands that were added since the last call into pieces, and returns their number.
     std::uint32_t close_level();
     std::uint32_t piece_items() const;
+    std::size_t repeat_level(const LaunchList& list, const Fused& fused, std::size_t level,
+                             std::uint32_t pieces);
     void encode_levels(const LaunchList& list, const Fused& fused);
 
     const OpenDevice& device_;
