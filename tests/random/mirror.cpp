@@ -1,6 +1,36 @@
 #include "random/mirror.hpp"
 
+#include <numeric>
+
 namespace random_program {
+
+void add_on_host(const Mirror& y, std::uint32_t amount) {
+    for (std::uint32_t& value : y.model()) {
+        value += amount;
+    }
+}
+
+void fold_on_host(std::span<const std::uint32_t> x, std::span<std::uint32_t> y,
+                  std::uint32_t factor) {
+    for (std::size_t i = 0; i < y.size(); ++i) {
+        y[i] = y[i] * factor + x[i];
+    }
+}
+
+Step sum_groups_step(const Rig& rig, const clmulti::Launcher& on, const Mirror& x,
+                     const Mirror& sums) {
+    return {"sum groups of " + x.text() + " to " + sums.text(),
+            [=, kernel = rig.group_sum] {
+                return on.launch(kernel, clmulti::Range(x.size()).local(group), x.buffer,
+                                 sums.buffer, clmulti::Local<std::uint32_t>(group));
+            },
+            [=] {
+                for (std::size_t i = 0; i < x.size() / group; ++i) {
+                    const auto part = x.model().subspan(i * group, group);
+                    sums.model()[i] = std::reduce(part.begin(), part.end());
+                }
+            }};
+}
 
 Step in_sequence(std::vector<Step> steps) {
     Step all;

@@ -58,6 +58,13 @@ struct Step {
     std::function<void()> simulate;
 };
 
+/// What the kernels `add` and `fold` do.
+void add_on_host(const Mirror& y, std::uint32_t amount);
+void fold_on_host(std::span<const std::uint32_t> x, std::span<std::uint32_t> y,
+                  std::uint32_t factor);
+
+Step sum_groups_step(const Rig& rig, const clmulti::Launcher& on, const Mirror& x,
+                     const Mirror& sums);
 Step in_sequence(std::vector<Step> steps);
 
 /// The random choices of one program, and what it has to choose from.
@@ -99,5 +106,9 @@ private:
 Step random_step(Chooser& choose);
 /// Launches on parts of one buffer, which only their kernels' source tells apart.
 Step unhinted_step(Chooser& choose);
+/// Chains and graphs of brief launches of unlike kernels.
+Step fusable_step(Chooser& choose);
+/// Has the fused form of those kernels compiled, where there can be one.
+void warm_up_fusion(const Rig& rig);
 
 } // namespace random_program

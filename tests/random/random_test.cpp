@@ -95,6 +95,9 @@ TEST_P(RandomPrograms, MatchTheSequentialModel) {
     const Rig rig(*chosen);
     const bool batches = !has("unbatched") && rig.prepare();
     EXPECT_EQ(batches, !has("unbatched") && rig.rt.device(0).info().has_svm) << rig.rt.explain();
+    if (batches) {
+        warm_up_fusion(rig);
+    }
     const Terms terms = terms_for(rig.rt);
     constexpr std::size_t lent_size = Chooser::least_size + 3;
 

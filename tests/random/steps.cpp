@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 namespace random_program {
 namespace {
@@ -18,19 +17,6 @@ std::size_t launch_size(Chooser& choose) {
 Range range_of(std::size_t count) { return Range(count).local(group); }
 
 Mirror whole_groups_of(const Mirror& any) { return any.slice(0, any.size() / group * group); }
-
-void add_on_host(const Mirror& y, std::uint32_t amount) {
-    for (std::uint32_t& value : y.model()) {
-        value += amount;
-    }
-}
-
-void fold_on_host(std::span<const std::uint32_t> x, std::span<std::uint32_t> y,
-                  std::uint32_t factor) {
-    for (std::size_t i = 0; i < y.size(); ++i) {
-        y[i] = y[i] * factor + x[i];
-    }
-}
 
 void copy_on_host(const Mirror& from, const Mirror& to) {
     std::memmove(to.model().data(), from.model().data(), from.buffer.size_bytes());
@@ -149,17 +135,9 @@ Step local_memory_step(Chooser& choose) {
     const Mirror x = choose.slice(launch_size(choose));
     const Mirror sums = choose.slice_apart_from(x).slice(0, x.size() / group);
     const auto on = choose.launcher();
-    return {"sum groups of " + x.text() + " to " + sums.text() + on.second,
-            [=, kernel = choose.rig.group_sum] {
-                return on.first.launch(kernel, range_of(x.size()), x.buffer, sums.buffer,
-                                       Local<std::uint32_t>(group));
-            },
-            [=] {
-                for (std::size_t i = 0; i < sums.size(); ++i) {
-                    const auto part = x.model().subspan(i * group, group);
-                    sums.model()[i] = std::reduce(part.begin(), part.end());
-                }
-            }};
+    Step step = sum_groups_step(choose.rig, on.first, x, sums);
+    step.text += on.second;
+    return step;
 }
 
 Step constant_step(Chooser& choose) {
@@ -346,7 +324,7 @@ Step random_step(Chooser& choose) {
         only_step,       local_memory_step, bytes_step,    host_step,
         native_step,     halo_step,         combine_step,  scatter_or_gather_step,
         all_reduce_step, move_step,         constant_step, extent_step,
-        split_add_step,  chain_step};
+        split_add_step,  chain_step,        fusable_step,  fusable_step};
     return choose.one_in(3) ? choose.among(rare)(choose) : choose.among(common)(choose);
 }
 
