@@ -1,7 +1,7 @@
 // Remembers what a kernel's last launch touched, to spare a like one the footprint's evaluation.
 #pragma once
 
-#include "core/program.hpp"
+#include "core/launch.hpp"
 
 namespace clmulti::detail {
 
@@ -15,10 +15,24 @@ public:
         return launches[kernel.number % launches.size()];
     }
 
-    /// If the launch is like the last, narrows its accesses, one to each whole argument, in the
-    /// same way and returns true.
+    /// Begins a launch: gives its range as settle_range() leaves it.
+    const Range& settle(const KernelHandle& kernel, const Range& range,
+                        std::optional<DeviceIndex> device) {
+        if (kernel_ != kernel.number || device_ != device.value_or(the_host) || !is_given(range)) {
+            kernel_ = 0;
+            settled_ = given_ = range;
+            settle_range(kernel, settled_, device);
+            kernel_ = kernel.number;
+            device_ = device.value_or(the_host);
+            count_ = SIZE_MAX;
+        }
+        return settled_;
+    }
+
+    /// If the launch that has begun is like the last, narrows its accesses, one to each whole
+    /// argument, in the same way and returns true.
     bool repeat(const KernelHandle& kernel, Launch& launch, std::span<Access> accesses) const {
-        if (kernel_ != kernel.number || count_ != accesses.size() || !is_range(launch.range)) {
+        if (count_ != accesses.size()) {
             return false;
         }
         const Word* fact = facts_.data();
@@ -52,9 +66,7 @@ public:
             given.size() >= changes_.size() || !std::ranges::equal(given, touched, is_part)) {
             return;
         }
-        kernel_ = kernel.number;
         count_ = given.size();
-        range_ = launch.range;
         effort_ = launch.effort;
         std::ranges::transform(kernel.footprint_words,
                                std::ranges::transform(given, facts_.data(), fact_of).out,
@@ -88,20 +100,23 @@ private:
     }
 
     /// Range's own comparison calls memcmp(), which takes twice as long.
-    bool is_range(const Range& other) const {
+    bool is_given(const Range& other) const {
         const auto same = [](const Range::Sizes& a, const Range::Sizes& b) {
             return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
         };
-        return same(range_.global_size(), other.global_size()) &&
-               same(range_.global_offset(), other.global_offset()) &&
-               range_.dimensions() == other.dimensions() &&
-               range_.has_local() == other.has_local() &&
-               (!other.has_local() || same(range_.local_size(), other.local_size()));
+        return same(given_.global_size(), other.global_size()) &&
+               same(given_.global_offset(), other.global_offset()) &&
+               given_.dimensions() == other.dimensions() &&
+               given_.has_local() == other.has_local() &&
+               (!other.has_local() || same(given_.local_size(), other.local_size()));
     }
 
     std::uint64_t kernel_ = 0;
-    std::size_t count_ = 0;
-    Range range_;
+    DeviceIndex device_ = the_host;
+    Range given_;
+    Range settled_;
+    /// The rest holds for a launch over that range with this many accesses.
+    std::size_t count_ = SIZE_MAX;
     float effort_ = 0;
     std::array<Word, 20> facts_{};
     /// Ends with an empty one.

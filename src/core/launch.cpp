@@ -2,6 +2,8 @@
 
 #include <clmulti/error.hpp>
 
+#include "core/last_launch.hpp"
+
 #include <fmt/format.h>
 
 namespace clmulti::detail {
@@ -29,8 +31,6 @@ namespace {
     return device;
 }
 
-bool writes_stand_in(const Signature& kernel) { return kernel.has_program_state || kernel.prints; }
-
 /// Keeps the memory of the launch that last lay in the command.
 Launch& launch_in(Command& command) {
     auto* launch = std::get_if<Launch>(&command.action);
@@ -42,14 +42,12 @@ Launch& launch_in(Command& command) {
 LaunchSubmission::LaunchSubmission(const KernelHandle& kernel, const Range& range,
                                    std::optional<DeviceIndex> device,
                                    const std::shared_ptr<const Share>& share)
-    : Submission(kernel.core, writes_stand_in(kernel.signature())
-                                  ? device_for_stand_ins(kernel, device)
-                                  : device),
-      kernel_(kernel), launch_(launch_in(command())), is_usual_(!share) {
+    : Submission(kernel.core, kernel.has_stand_ins ? device_for_stand_ins(kernel, device) : device),
+      kernel_(kernel), launch_(launch_in(command())), last_(LastLaunch::of(kernel)),
+      is_usual_(!share && !kernel.has_stand_ins) {
     launch_.kernel = kernel.state.get();
     launch_.share = share;
-    launch_.range = range;
-    settle_range(kernel, launch_.range, device);
+    launch_.range = last_.settle(kernel, range, device);
     launch_.words.resize(kernel.state->word_count(), boost::container::default_init);
 }
 
@@ -115,12 +113,22 @@ void LaunchSubmission::vary(std::size_t parameter, const std::shared_ptr<ParamCe
 }
 
 Receipt LaunchSubmission::commit() {
+    auto& accesses = command().accesses;
+    if (!is_usual_ || !last_.repeat(kernel_, launch_, {accesses.data(), accesses.size()})) {
+        return commit_afresh();
+    }
+    check_room("the launch of", kernel_.signature().name);
+    keep(kernel_.program);
+    return Submission::commit();
+}
+
+[[gnu::noinline]] Receipt LaunchSubmission::commit_afresh() {
     if (is_empty()) {
         return {};
     }
     narrow();
     const Signature& signature = kernel_.signature();
-    if (writes_stand_in(signature)) {
+    if (kernel_.has_stand_ins) {
         touch_stand_ins();
     }
     check_room("the launch of", signature.name, launch_.share && launch_.share->loose_pointers);

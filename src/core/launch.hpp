@@ -6,6 +6,8 @@
 
 namespace clmulti::detail {
 
+class LastLaunch;
+
 /// Give each parameter its argument, in order, and then commit().
 class LaunchSubmission : public Submission {
 public:
@@ -34,7 +36,7 @@ public:
     /// In a recording, the parameter's words are filled anew from `cell` for each run.
     void vary(std::size_t parameter, const std::shared_ptr<ParamCell>& cell);
 
-    /// Calls narrow(). Throws if the launch cannot fit its device.
+    /// Narrows the accesses as narrow() does. Throws if the launch cannot fit its device.
     Receipt commit();
 
     /// Replaces the access to each whole argument by accesses to what the launch touches of it.
@@ -49,16 +51,18 @@ private:
     class Narrowing;
 
     bool prints_on_several_devices() const { return core().engine().devices().size() > 1; }
+    Receipt commit_afresh();
     void touch_stand_ins() const;
     /// The last thing before committing: it moves the command.
     void overwrite_output_afterwards() const;
 
     const KernelHandle& kernel_;
     Launch& launch_;
+    LastLaunch& last_;
     std::vector<std::pair<std::size_t, Parts>> limits_;
     /// What it touches depends on a value that later runs of a graph may change.
     bool footprint_varies_ = false;
-    /// It has no limits, is no share, and its footprint does not vary.
+    /// It has no limits and no stand-ins, is no share, and its footprint does not vary.
     bool is_usual_;
 };
 

@@ -1,6 +1,5 @@
 // From the buffers that a launch is given to the bytes that it touches, by the kernel's footprint.
 #include "core/last_launch.hpp"
-#include "core/launch.hpp"
 
 #include <fmt/format.h>
 
@@ -55,13 +54,6 @@ public:
           given_(accesses_.begin(), accesses_.end()),
           is_exact_(launch_.share || submission.core().checking) {}
 
-    [[gnu::noinline, gnu::flatten]] static void run(const LaunchSubmission& submission) {
-        Narrowing(submission).rebuild_accesses();
-    }
-
-private:
-    std::span<const Word> words() const { return {launch_.words.data(), launch_.words.size()}; }
-
     void rebuild_accesses() {
         if (submission_.footprint_varies_) {
             launch_.effort = std::numeric_limits<float>::infinity();
@@ -85,12 +77,13 @@ private:
             add_pointer(whole, {untouched.data(), untouched.size()});
         }
         if (submission_.is_usual_ && untouched.empty()) {
-            LastLaunch::of(submission_.kernel_)
-                .remember(submission_.kernel_, launch_, given_span(),
-                          submission_.command().access_span());
+            submission_.last_.remember(submission_.kernel_, launch_, given_span(),
+                                       submission_.command().access_span());
         }
     }
 
+private:
+    std::span<const Word> words() const { return {launch_.words.data(), launch_.words.size()}; }
     std::span<const Access> given_span() const { return {given_.data(), given_.size()}; }
 
     void refuse_overruns() const {
@@ -217,12 +210,6 @@ private:
     Regions regions_;
 };
 
-void LaunchSubmission::narrow() {
-    auto& accesses = command().accesses;
-    if (!is_usual_ ||
-        !LastLaunch::of(kernel_).repeat(kernel_, launch_, {accesses.data(), accesses.size()})) {
-        Narrowing::run(*this);
-    }
-}
+[[gnu::flatten]] void LaunchSubmission::narrow() { Narrowing(*this).rebuild_accesses(); }
 
 } // namespace clmulti::detail

@@ -67,6 +67,7 @@ std::shared_ptr<KernelHandle> ProgramHandle::kernel(std::string_view name) {
         KernelHandle fresh{*core, *this, ++kernels_made,
                            std::make_shared<KernelState>(code->signature(), code)};
         fresh.footprint_words = fresh.signature().footprint.words_used();
+        fresh.has_stand_ins = fresh.signature().has_program_state || fresh.signature().prints;
         find_limits(fresh);
         if (fresh.state->signature.has_program_state && !variables) {
             variables = std::make_unique<BufferHandle>(core, 1);

@@ -34,6 +34,8 @@ struct KernelHandle {
     std::shared_ptr<KernelState> state;
     /// Footprint::words_used(), at hand for every launch.
     std::span<const std::uint16_t> footprint_words{};
+    /// It prints, or its program has writable variables.
+    bool has_stand_ins = false;
     PerDevice<Limits> limits_by_device{};
     Limits limits{};
 };

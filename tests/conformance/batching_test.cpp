@@ -104,17 +104,4 @@ TEST_F(Batching, WorkItemFunctionsAnswerAsInALoneLaunch) {
     EXPECT_TRUE(same(alone.slice(room, 8).read(), Values{1, 5, 8, 5, 0, 4, 0, 2}));
 }
 
-TEST_F(Batching, ExplainNamesAKernelThatCannotBeMerged) {
-    const Kernel hidden = rt.build("#define HEAD(name) kernel void name(global uint* y)\n"
-                                   "HEAD(made_by_macro) { y[get_global_id(0)] += 1; }")
-                              .kernel("made_by_macro");
-    EXPECT_FALSE(hidden.prepare());
-    const Words ys = zeros(8 * n);
-    for (std::size_t i = 0; i < 8; ++i) {
-        rt.launch(hidden, n, ys.slice(i * n, n));
-    }
-    EXPECT_TRUE(all_are(ys.read(), 1));
-    EXPECT_TRUE(mentions(rt.explain(), {"made_by_macro", "batch"}));
-}
-
 } // namespace

@@ -87,8 +87,11 @@ Step fusable_step(Chooser& choose) {
     Rounds rounds(choose.rig, on);
     // Several chains, which may share bytes with each other and so form a graph.
     for (std::size_t chains = choose.one_in(2) ? 1 : 3; chains > 0; --chains) {
-        const Mirror a = choose.slice(group * choose.between(2, choose.one_in(2) ? 8 : 15));
-        const Mirror b = choose.slice_apart_from(a);
+        // They lie close together, lest a memory limit refuse one launch after others have run.
+        const Mirror both = choose.slice(Chooser::least_size);
+        const std::size_t size = group * choose.between(2, choose.one_in(2) ? 8 : 15);
+        const Mirror a = both.slice(0, size);
+        const Mirror b = both.slice(choose.between(size, both.size() - size), size);
         const auto round = choose.among(kinds_of_round);
         const std::size_t first = rounds.steps.size();
         for (std::size_t count = round == &Rounds::side_by_side ? 1 : choose.between(2, 6);
@@ -117,6 +120,14 @@ void warm_up_fusion(const Rig& rig) {
             rig.rt.record(all.submit).run().wait();
         }
         rig.add.prepare();
+        // Random programs may by chance hold too few of one kind, so each runs once by itself.
+        for (const auto round : kinds_of_round) {
+            Rounds alike(rig, rig.rt.device(device));
+            for (int count = round == &Rounds::side_by_side ? 1 : 6; count > 0; --count) {
+                (alike.*round)(a, b);
+            }
+            rig.rt.record(in_sequence(std::move(alike.steps)).submit).run().wait();
+        }
     }
 }
 

@@ -108,7 +108,7 @@ Step random_step(Chooser& choose);
 Step unhinted_step(Chooser& choose);
 /// Chains and graphs of brief launches of unlike kernels.
 Step fusable_step(Chooser& choose);
-/// Has the fused form of those kernels compiled, where there can be one.
+/// Has the fused form of those kernels compiled, where there can be one, and uses it in each way.
 void warm_up_fusion(const Rig& rig);
 
 } // namespace random_program

@@ -75,6 +75,14 @@ protected:
     /// The programs took the paths that the configuration is there for.
     static void expect_coverage(const Stats& stats, bool batches) {
         EXPECT_EQ(stats.batches > 0, batches);
+        if (batches && !has("profiled") && !has("vendors")) {
+            EXPECT_GT(stats.fused_side_by_side, 0U);
+            EXPECT_GT(stats.fused_by_element, 0U);
+            EXPECT_GT(stats.fused_by_group, 0U);
+        }
+        if (GetParam() == "strict_nvidia") {
+            EXPECT_GT(stats.fused_by_tickets, 0U);
+        }
         EXPECT_GT(stats.queues_used, 1U);
         EXPECT_EQ(stats.bytes_between_devices > 0, has("two"));
         EXPECT_EQ(stats.bytes_evicted > 0, memory_limit().has_value());
