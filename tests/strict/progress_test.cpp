@@ -49,15 +49,13 @@ TEST_P(HeldWork, ReadersPassAHeldReaderAndTheWriterWaitsForIt) {
     EXPECT_TRUE(same(slow.read(), ramp(n)));
 }
 
-TEST_P(HeldWork, APointerThatIsNotConstCountsAsWrittenUnlessPassedAsIn) {
+TEST_P(HeldWork, APointerThatIsOnlyReadNeedsNoConst) {
     const Words x = resident(ramp(n));
     const Words y = resident(Values(n));
-    start_held(x, resident(Values(n)));
-    rt.launch(offset_copy, n, in(x), y, 1).wait();
-    const Event writer = rt.launch(offset_copy, n, x, y, 2);
-    for (int poll = 0; poll < 100; ++poll) {
-        ASSERT_FALSE(writer.done());
-    }
+    const Event held = start_held(x, resident(Values(n)));
+    rt.launch(offset_copy, n, x, y, 2);
+    EXPECT_TRUE(same(y.read(), ramp(n, 2)));
+    EXPECT_FALSE(held.done());
 }
 
 TEST_P(HeldWork, OtherWorkFinishesBesideIt) {
