@@ -97,9 +97,11 @@ std::map<Unmerged, std::uint64_t> unmerged_of(const KernelFacts& kernel, bool ma
         }
     };
     if (std::string why = kernel.state->built->why_unbatched(); !why.empty()) {
+        // What cannot be batched cannot be fused either, so it costs ordered launches too.
         const std::uint64_t independent =
             std::max(counts.no_batched_form, counts.launches - counts.ordered);
-        take(std::min(independent, left - counts.too_large), {CannotBatch, std::move(why)});
+        take(std::min(may_fuse ? left : independent, left - counts.too_large),
+             {CannotBatch, std::move(why)});
     }
     take(counts.not_in_svm, {NotInSvm});
     take(counts.too_large, {TooLarge});
