@@ -10,26 +10,26 @@ using Numbers = std::set<std::uint64_t>;
 
 class HazardMaps : public testing::Test, public Progress {
 protected:
-    bool is_history(StepId step) const override { return number(step) < first_live; }
+    bool is_history(Stamp step) const override { return number(step) < first_live; }
     void prune(Readers& readers) const override {
         readers.erase(std::remove_if(readers.begin(), readers.end(),
-                                     [&](StepId reader) { return is_history(reader); }),
+                                     [&](Stamp reader) { return is_history(reader); }),
                       readers.end());
     }
 
     void write(ByteRange range, std::uint64_t step) {
-        map.write(range, {}, StepId{step}, true, *this);
+        map.write(range, {}, Stamp{step}, true, *this);
     }
-    void read(ByteRange range, std::uint64_t step) { map.read(range, {}, StepId{step}, *this); }
+    void read(ByteRange range, std::uint64_t step) { map.read(range, {}, Stamp{step}, *this); }
 
     /// The writers and the readers that the map holds for `range`.
     std::pair<Numbers, Numbers> users(ByteRange range) const {
         std::pair<Numbers, Numbers> found;
         map.for_each(range, {}, [&](const Uses& uses) {
-            if (uses.writer != StepId::None) {
+            if (uses.writer != Stamp::None) {
                 found.first.insert(number(uses.writer));
             }
-            for (const StepId reader : uses.readers) {
+            for (const Stamp reader : uses.readers) {
                 found.second.insert(number(reader));
             }
         });
@@ -82,10 +82,10 @@ TEST_F(HazardMaps, ShowAReaderOfTheWholeEachWriterOfManyPiecesOnce) {
     for (std::size_t i = 0; i < 100; ++i) {
         write({i, i + 1}, 1 + i / 50);
     }
-    std::vector<StepId> writers;
+    std::vector<Stamp> writers;
     map.for_each_to_read({0, size}, {}, [&](const Uses& uses) { writers.push_back(uses.writer); });
-    std::erase(writers, StepId::None);
-    EXPECT_EQ(writers, (std::vector{StepId{1}, StepId{2}}));
+    std::erase(writers, Stamp::None);
+    EXPECT_EQ(writers, (std::vector{Stamp{1}, Stamp{2}}));
 }
 
 TEST_F(HazardMaps, StayBoundedUnderEverNewRanges) {

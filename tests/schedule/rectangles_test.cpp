@@ -27,10 +27,10 @@ class Rectangles : public testing::Test, public Progress {
 protected:
     using Steps = std::set<std::uint64_t>;
 
-    bool is_history(StepId step) const override { return number(step) < first_live; }
+    bool is_history(Stamp step) const override { return number(step) < first_live; }
     void prune(Readers& readers) const override {
         readers.erase(std::remove_if(readers.begin(), readers.end(),
-                                     [&](StepId reader) { return is_history(reader); }),
+                                     [&](Stamp reader) { return is_history(reader); }),
                       readers.end());
     }
 
@@ -40,7 +40,7 @@ protected:
         map.for_each(area.range, area.stripes, [&](const Uses& uses) {
             ++visits;
             steps.insert(number(uses.writer));
-            for (const StepId reader : writes ? uses.readers : Readers()) {
+            for (const Stamp reader : writes ? uses.readers : Readers()) {
                 steps.insert(number(reader));
             }
         });
@@ -49,8 +49,8 @@ protected:
     }
 
     void record(const Area& area, bool writes, std::uint64_t step) {
-        writes ? map.write(area.range, area.stripes, StepId{step}, true, *this)
-               : map.read(area.range, area.stripes, StepId{step}, *this);
+        writes ? map.write(area.range, area.stripes, Stamp{step}, true, *this)
+               : map.read(area.range, area.stripes, Stamp{step}, *this);
     }
 
     /// Makes the access the next step, and gives its conflicts.

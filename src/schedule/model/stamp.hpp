@@ -6,7 +6,7 @@
 namespace clmulti::detail {
 
 /// A step, and the depth within it of the launches that made the use; see Member::depth.
-using Stamp = StepId;
+enum class Stamp : std::uint64_t { None = 0 };
 
 inline constexpr unsigned stamp_depth_shift = 48;
 

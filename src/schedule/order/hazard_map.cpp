@@ -41,16 +41,16 @@ std::size_t HazardMap::segment_count() const {
     return *pieces_->tiles;
 }
 
-[[gnu::noinline]] void HazardMap::read_new(ByteRange range, Stripes stripes, StepId step,
+[[gnu::noinline]] void HazardMap::read_new(ByteRange range, Stripes stripes, Stamp stamp,
                                            const Progress& progress) {
     if (range == extent_ && stripes.is_solid()) {
-        whole_.read(step, progress);
-        pieces_->last_whole_reader = step;
+        whole_.read(stamp, progress);
+        pieces_->last_whole_reader = stamp;
         return;
     }
     make_room(progress);
     if (pieces_->tiles || !stripes.is_solid()) {
-        tiles(stripes).read(range, stripes, step, progress);
+        tiles(stripes).read(range, stripes, stamp, progress);
         return;
     }
     const auto first = cut_at(range.begin);
@@ -59,21 +59,21 @@ std::size_t HazardMap::segment_count() const {
         merge(first, last, progress);
     }
     for (auto at = first; at != last; ++at) {
-        at->second.uses.read(step, progress);
+        at->second.uses.read(stamp, progress);
     }
     remember(first);
 }
 
-[[gnu::noinline]] void HazardMap::write_new(ByteRange range, Stripes stripes, StepId step,
+[[gnu::noinline]] void HazardMap::write_new(ByteRange range, Stripes stripes, Stamp stamp,
                                             bool by_launch, const Progress& progress) {
     if (range == extent_ && stripes.is_solid()) {
         pieces_.reset();
-        whole_.write(step, by_launch);
+        whole_.write(stamp, by_launch);
         return;
     }
     make_room(progress);
     if (pieces_->tiles || !stripes.is_solid()) {
-        tiles(stripes).write(range, stripes, step, by_launch, progress);
+        tiles(stripes).write(range, stripes, stamp, by_launch, progress);
         return;
     }
     const auto first = cut_at(range.begin);
@@ -83,15 +83,15 @@ std::size_t HazardMap::segment_count() const {
     }
     first->second.end = range.end;
     remember(first);
-    first->second.uses.write(step, by_launch);
+    first->second.uses.write(stamp, by_launch);
 }
 
-[[gnu::noinline]] void HazardMap::note_writer(StepId step, bool by_launch,
+[[gnu::noinline]] void HazardMap::note_writer(Stamp stamp, bool by_launch,
                                               const Progress& progress) {
     std::vector<Uses>& writers = pieces_->writers;
     // This writer follows the last reader of the whole, which stands for the writers before it.
-    if (const StepId reader = std::exchange(pieces_->last_whole_reader, StepId::None);
-        reader != StepId::None) {
+    if (const Stamp reader = std::exchange(pieces_->last_whole_reader, Stamp::None);
+        reader != Stamp::None) {
         writers.assign(1, {.writer = reader});
     }
     if (writers.size() > pieces_->prune_writers_at) {
@@ -101,7 +101,7 @@ std::size_t HazardMap::segment_count() const {
         writers.erase(std::unique(writers.begin(), writers.end(), same), writers.end());
         pieces_->prune_writers_at = 2 * writers.size() + 8;
     }
-    writers.push_back({.writer = step, .written_by_launch = by_launch});
+    writers.push_back({.writer = stamp, .written_by_launch = by_launch});
 }
 
 void HazardMap::make_room(const Progress& progress) {

@@ -49,24 +49,24 @@ public:
         }
     }
 
-    void read(ByteRange range, Stripes stripes, StepId step, const Progress& progress) {
+    void read(ByteRange range, Stripes stripes, Stamp stamp, const Progress& progress) {
         if (Uses* known = exactly(range, stripes)) {
-            known->read(step, progress);
+            known->read(stamp, progress);
         } else {
-            read_new(range, stripes, step, progress);
+            read_new(range, stripes, stamp, progress);
         }
     }
 
-    void write(ByteRange range, Stripes stripes, StepId step, bool by_launch,
+    void write(ByteRange range, Stripes stripes, Stamp stamp, bool by_launch,
                const Progress& progress) {
         if (Uses* known = exactly(range, stripes)) {
-            known->write(step, by_launch);
+            known->write(stamp, by_launch);
         } else {
-            write_new(range, stripes, step, by_launch, progress);
+            write_new(range, stripes, stamp, by_launch, progress);
         }
-        if (pieces_ && (pieces_->writers.back().writer != step ||
-                        pieces_->last_whole_reader != StepId::None)) {
-            note_writer(step, by_launch, progress);
+        if (pieces_ && (pieces_->writers.back().writer != stamp ||
+                        pieces_->last_whole_reader != Stamp::None)) {
+            note_writer(stamp, by_launch, progress);
         }
     }
 
@@ -110,7 +110,7 @@ private:
         std::vector<Uses> writers;
         std::size_t prune_writers_at = 0;
         /// Since the last write.
-        StepId last_whole_reader = StepId::None;
+        Stamp last_whole_reader = Stamp::None;
 
         Bucket& bucket(std::size_t begin) {
             constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
@@ -157,10 +157,10 @@ private:
 
     /// Turns the segments into tiles of this pitch, unless that has been done.
     TileMap& tiles(Stripes stripes) const;
-    void read_new(ByteRange range, Stripes stripes, StepId step, const Progress& progress);
-    void write_new(ByteRange range, Stripes stripes, StepId step, bool by_launch,
+    void read_new(ByteRange range, Stripes stripes, Stamp stamp, const Progress& progress);
+    void write_new(ByteRange range, Stripes stripes, Stamp stamp, bool by_launch,
                    const Progress& progress);
-    void note_writer(StepId step, bool by_launch, const Progress& progress);
+    void note_writer(Stamp stamp, bool by_launch, const Progress& progress);
     void make_room(const Progress& progress);
     void remember(Segments::iterator segment);
     Segments::iterator cut_at(std::size_t byte);

@@ -71,7 +71,7 @@ TileMap::Boxes TileMap::boxes_of(const Shape& shape) const {
 }
 
 void TileMap::add(ByteRange range, const Uses& uses) {
-    if (uses.writer == StepId::None && uses.readers.empty()) {
+    if (uses.writer == Stamp::None && uses.readers.empty()) {
         return;
     }
     for (const Box& box : boxes_of({range, {}})) {
@@ -97,24 +97,24 @@ const Cells& TileMap::cells_in(ByteRange range, Stripes stripes) {
     return found_;
 }
 
-void TileMap::read(ByteRange range, Stripes stripes, StepId step, const Progress& progress) {
-    for (const auto& cell : cells_for({range, stripes}, step, false, progress)) {
-        cell->uses.read(step, progress);
+void TileMap::read(ByteRange range, Stripes stripes, Stamp stamp, const Progress& progress) {
+    for (const auto& cell : cells_for({range, stripes}, stamp, false, progress)) {
+        cell->uses.read(stamp, progress);
     }
 }
 
-void TileMap::write(ByteRange range, Stripes stripes, StepId step, bool by_launch,
+void TileMap::write(ByteRange range, Stripes stripes, Stamp stamp, bool by_launch,
                     const Progress& progress) {
-    for (const auto& cell : cells_for({range, stripes}, step, true, progress)) {
-        cell->uses.write(step, by_launch);
+    for (const auto& cell : cells_for({range, stripes}, stamp, true, progress)) {
+        cell->uses.write(stamp, by_launch);
     }
 }
 
-const Cells& TileMap::cells_for(const Shape& shape, StepId step, bool writes,
+const Cells& TileMap::cells_for(const Shape& shape, Stamp stamp, bool writes,
                                 const Progress& progress) {
-    const StepId step_before = std::exchange(latest_step_, step);
+    const Stamp stamp_before = std::exchange(latest_stamp_, stamp);
     const bool wants_other_pitch = !shape.stripes.is_solid() && shape.stripes.pitch != pitch_;
-    if (wants_other_pitch && progress.is_history(step_before)) {
+    if (wants_other_pitch && progress.is_history(stamp_before)) {
         forget_history(progress);
         pitch_ = size() == 0 ? shape.stripes.pitch : pitch_;
     }

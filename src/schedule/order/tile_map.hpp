@@ -25,8 +25,8 @@ public:
 
     /// The cells that overlap the access, perhaps with repeats. Valid until the next call.
     const Cells& cells_in(ByteRange range, Stripes stripes);
-    void read(ByteRange range, Stripes stripes, StepId step, const Progress& progress);
-    void write(ByteRange range, Stripes stripes, StepId step, bool by_launch,
+    void read(ByteRange range, Stripes stripes, Stamp stamp, const Progress& progress);
+    void write(ByteRange range, Stripes stripes, Stamp stamp, bool by_launch,
                const Progress& progress);
 
     std::size_t size() const { return index_.size(); }
@@ -46,7 +46,7 @@ private:
     Boxes boxes_of(const Shape& shape) const;
     const Cells* recall(const Shape& shape) const;
     /// The cells that make up exactly this access, which `step` is about to be recorded in.
-    const Cells& cells_for(const Shape& shape, StepId step, bool writes, const Progress& progress);
+    const Cells& cells_for(const Shape& shape, Stamp stamp, bool writes, const Progress& progress);
     void carve(const Box& box, bool writes, const Progress& progress);
     void fill_gaps(const Box& box, std::vector<Box> taken);
     void forget_history(const Progress& progress);
@@ -56,7 +56,7 @@ private:
     std::unordered_map<Shape, Cells, ShapeHash> known_;
     /// The result of the latest search or carving.
     Cells found_;
-    StepId latest_step_ = StepId::None;
+    Stamp latest_stamp_ = Stamp::None;
     std::size_t forget_at_ = 0;
 };
 
