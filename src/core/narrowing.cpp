@@ -129,12 +129,11 @@ private:
         }
         const Parameter* parameter =
             whole.parameter != no_parameter ? &signature_.parameters[whole.parameter] : nullptr;
-        if (parameter == nullptr || parameter->kind == Parameter::Kind::Image ||
-            (whole.mode == Mode::Overwrite && !launch_.share)) {
-            accesses_.push_back(whole);
-        } else if (!submission_.footprint_varies_) {
+        const bool is_whole = parameter == nullptr || parameter->kind == Parameter::Kind::Image ||
+                              (whole.mode == Mode::Overwrite && !launch_.share);
+        if (!is_whole && !submission_.footprint_varies_) {
             add_regions(whole);
-        } else if (parameter->reads || parameter->writes) {
+        } else if (is_whole || parameter->reads || parameter->writes) {
             accesses_.push_back(whole);
         }
     }

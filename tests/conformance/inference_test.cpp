@@ -116,7 +116,8 @@ TEST_F(Inference, ATileThatMayLeaveItsSliceStillFollowsWritesInsideIt) {
         kernel void peek(global uint* from, global uint* marks, global uint* to, int x, int y) {
             const int i = get_global_id(1) * 4 + get_global_id(0);
             if (marks[i]) { to[0] = from[(y + (int)get_global_id(1)) * 8 + x + (int)get_global_id(0)]; }
-        })").kernel("peek");
+        })")
+                            .kernel("peek");
     // The slice's ends cut the first and the last row of the 4 x 4 tile, which starts at -2.
     const Words from = zeros(64).slice(16, 24);
     for (const auto& [element, item] : {std::pair(0, 2), {1, 3}, {6, 4}, {17, 11}, {23, 13}}) {
@@ -251,7 +252,7 @@ TEST_F(InferredSplit, ServesAKernelThatAsksForItsGroup) {
     }
     const Words sums = zeros(64);
     const Counting counting(rt);
-    rt.split(group_sum, Range(64 * 64).local(64), rt.buffer(Values(std::size_t{64} * 64, 2)), sums,
+    rt.split(group_sum, Range(4096).local(64), rt.buffer(Values(4096, 2)), sums,
              Local<std::uint32_t>(64));
     EXPECT_TRUE(all_are(sums.read(), 128));
     EXPECT_GT(counting.devices_used(), 1U);
