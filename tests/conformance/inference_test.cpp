@@ -48,6 +48,16 @@ protected:
     Gate gate;
 };
 
+/// For work that runs beside other work on the same buffer.
+class InferredOverlap : public Inference {
+protected:
+    void SetUp() override {
+        if (!can_batch()) {
+            GTEST_SKIP() << "without SVM a buffer has one writer at a time";
+        }
+    }
+};
+
 TEST_F(Inference, LaunchesOnDisjointRowsOfOneBufferBatch) {
     const Words table = zeros(16 * n);
     Values expected;
@@ -74,7 +84,7 @@ TEST_F(Inference, LaunchesOnDisjointTilesOfOneBufferBatch) {
     EXPECT_TRUE(all_are(image.read(), 3));
 }
 
-TEST_F(Inference, OnlyTilesThatOverlapWaitForEachOther) {
+TEST_F(InferredOverlap, OnlyTilesThatOverlapWaitForEachOther) {
     const Words image = zeros(image_side * image_side);
     image.fill(1);
     gate.block(rt, image.only(Rectangle{0, 0, 1, 1, image_side}));
@@ -101,7 +111,7 @@ TEST_F(Inference, RowsThatNeedEachOtherStayInOrder) {
     EXPECT_TRUE(all_are(table.slice(8 * n, n).read(), 511));
 }
 
-TEST_F(Inference, ARepeatedLaunchTouchesTheSamePartOfAnotherBuffer) {
+TEST_F(InferredOverlap, ARepeatedLaunchTouchesTheSamePartOfAnotherBuffer) {
     const Words tables = zeros(8 * n);
     gate.block(rt, tables.slice(5 * n, n));
     rt.launch(add_to_row, n, tables.slice(0, 4 * n), 1, n, 1).wait();
@@ -111,7 +121,7 @@ TEST_F(Inference, ARepeatedLaunchTouchesTheSamePartOfAnotherBuffer) {
     gate.open();
 }
 
-TEST_F(Inference, ATileThatMayLeaveItsSliceStillFollowsWritesInsideIt) {
+TEST_F(InferredOverlap, ATileThatMayLeaveItsSliceStillFollowsWritesInsideIt) {
     const Kernel peek = rt.build(R"(
         kernel void peek(global uint* from, global uint* marks, global uint* to, int x, int y) {
             const int i = get_global_id(1) * 4 + get_global_id(0);
