@@ -1,4 +1,5 @@
 // The kernels of the benchmark's whole programs can be fused, and give the same bits.
+#include "program/fuse/fusability.hpp"
 #include "workbench.hpp"
 
 namespace clmulti::detail::test {
@@ -6,6 +7,12 @@ namespace {
 
 class Apps : public WithWorkbench {
 protected:
+    /// Where the source has `rsqrt`, which not every device fuses.
+    static bool is_left_out(const Workbench& bench, std::string_view kernel) {
+        return estimates_in_two_ways(bench.device().info) &&
+               (kernel == "find_forces" || kernel == "rate_of_dilution");
+    }
+
     static Source app(const std::string& name) {
         return read_source(std::filesystem::path(APPS_FOLDER) / (name + ".cl"), "");
     }
@@ -18,7 +25,8 @@ TEST_P(Apps, EveryKernelHasAFusedForm) {
         const Source source = read_source(file.path(), "");
         for (const std::string& name : bench.program(source).kernel_names()) {
             auto kernel = bench.kernel(source, name);
-            if (GetParam() != Making::Loops || !kernel->needs_group) {
+            if ((GetParam() != Making::Loops || !kernel->needs_group) &&
+                !is_left_out(bench, name)) {
                 kernels.push_back(std::move(kernel));
             }
         }
@@ -34,7 +42,9 @@ TEST_P(Apps, FloatsEqualThoseOfLoneLaunches) {
     Workbench bench(GetParam());
     Parts levels;
     const auto add = [&](const char* file, const char* name, Range range, auto... arguments) {
-        levels.push_back({bench.call(bench.kernel(app(file), name), range, arguments...)});
+        if (!is_left_out(bench, name)) {
+            levels.push_back({bench.call(bench.kernel(app(file), name), range, arguments...)});
+        }
     };
     const At a{0};
     const At b{16384};

@@ -1,4 +1,5 @@
 // Which programs can share a fused kernel, and what happens to those that cannot.
+#include "program/fuse/fusability.hpp"
 #include "workbench.hpp"
 
 namespace clmulti::detail::test {
@@ -90,6 +91,40 @@ TEST_F(Sources, ArgumentsOfEveryKindArrive) {
          bench.call(bench.kernel(source, "linear"), Range(8, 6, 4).local(4, 2, 2).offset(1, 2, 3),
                     At{0})}};
     EXPECT_TRUE(bench.agrees(level, bench.fuse(level), Way::SideBySide));
+}
+
+TEST_F(Sources, MathFunctionsRoundAsInLoneLaunches) {
+    const std::vector<std::string> formulas{
+        "sin(x)",        "cos(9 * x)", "tan(x)",         "exp(x)",
+        "exp2(x)",       "log(x)",     "sqrt(x)",        "1.7f / x",
+        "pow(x, 1.3f)",  "tanh(x)",    "atan2(x, 0.7f)", "erf(x)",
+        "hypot(x, 2.f)", "cbrt(x)",    "native_exp(x)",  "x * 0.3f + x * x"};
+    Source source{};
+    for (std::size_t f = 0; f < formulas.size(); ++f) {
+        source.text += "kernel void k" + std::to_string(f) +
+                       "(global float* y) { float x = y[get_global_id(0)]; y[get_global_id(0)] = " +
+                       formulas[f] + "; }\n";
+    }
+    Workbench bench(making(), 1024);
+    Parts level(1);
+    for (std::size_t f = 0; f < formulas.size(); ++f) {
+        level[0].push_back(bench.call(bench.kernel(source, "k" + std::to_string(f)), 1024, At{0}));
+    }
+    const auto form = bench.fuse(level);
+    for (std::size_t f = 0; f < formulas.size(); ++f) {
+        EXPECT_TRUE(bench.agrees({{level[0][f]}}, form, Way::SideBySide)) << formulas[f];
+    }
+}
+
+TEST_F(Sources, AnEstimateIsFusedOnlyWhereItRoundsAlike) {
+    Workbench bench(making(), 1024);
+    const auto kernel = bench.kernel(with_body("y[i] = as_uint(rsqrt(as_float(y[i])));"), "k");
+    const auto form = bench.fuse({kernel});
+    if (estimates_in_two_ways(bench.device().info)) {
+        EXPECT_TRUE(contains(why_unfused(*kernel), "rsqrt"));
+    } else {
+        EXPECT_TRUE(bench.agrees({{bench.call(kernel, 1024, At{0})}}, form, Way::SideBySide));
+    }
 }
 
 TEST_F(Sources, FlagsAndPragmasThatWouldReachOtherProgramsDivideFamilies) {

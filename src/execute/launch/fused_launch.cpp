@@ -114,7 +114,8 @@ std::shared_ptr<FusedForm> start_fusing(std::span<const std::shared_ptr<KernelSt
                                         DeviceIndex device) {
     // The library's own kernels can join any family, and so must not be asked for the flags.
     std::vector users_first(kernels.begin(), kernels.end());
-    std::ranges::partition(users_first, &KernelState::is_users);
+    std::partition(users_first.begin(), users_first.end(),
+                   [](const auto& kernel) { return kernel->is_users; });
     FusingJob job{device};
     for (const std::shared_ptr<KernelState>& kernel : users_first) {
         fusing_record_of(*kernel);

@@ -132,6 +132,23 @@ void require_fusable(const Tree& tree, const Signature& signature) {
     }
 }
 
+bool estimates_in_two_ways(const DeviceInfo& device) {
+    return device.kind == DeviceKind::Cpu && device.platform != "Portable Computing Language";
+}
+
+void require_no_estimates(const Tree& tree, const Signature& signature) {
+    for (const std::size_t index : reachable_from(tree, definitions_of(tree, signature.name))) {
+        for (const Mention& mention : tree.functions()[index].mentions) {
+            const Token& name = tree[mention.name];
+            if (name.among({"rsqrt", "native_rsqrt", "native_recip", "native_divide", "half_rsqrt",
+                            "half_recip", "half_divide", "fast_normalize"})) {
+                throw Unclear(fmt::format(
+                    "it calls `{}`, which this CPU driver would round differently", name.text));
+            }
+        }
+    }
+}
+
 SharedFlags shared_flags(const ProgramCode& code) {
     // Drivers differ on what quotes and backslashes mean, so such flags are left to them.
     if (code.flags.find_first_of("\"'\\") != std::string::npos) {

@@ -85,6 +85,11 @@ FusedKernel compile_fused(std::span<const std::shared_ptr<BuiltKernel>> kernels,
                           DeviceIndex device) {
     const ProgramCode& first = kernels.front()->code();
     const OpenDevice& open = first.compiler.topology()[device];
+    if (estimates_in_two_ways(open.info)) {
+        for (const auto& kernel : kernels) {
+            require_no_estimates(kernel->code().tree(), kernel->signature());
+        }
+    }
     FusedKernel fused;
     const Compilation job{.text =
                               fused_source(arrange(kernels, device, fused.members), open.quirks),
