@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 namespace clmulti::detail {
 namespace {
 
@@ -12,6 +14,7 @@ constexpr std::size_t guard_bytes = 64 * kib;
 
 /// The bytes of one buffer that a launch is given, between two guards.
 struct Shadow {
+    /// Null for an empty argument, which gets guards of its own with nothing between them.
     BufferHandle* original;
     ByteRange covered;
     std::vector<std::size_t> parameters{};
@@ -21,7 +24,12 @@ struct Shadow {
     std::vector<std::byte> before{};
 
     /// Keeps every byte's alignment.
-    std::size_t lead() const { return guard_bytes + covered.begin % storage_alignment; }
+    std::size_t lead() const {
+        return guard_bytes + (original != nullptr ? covered.begin % storage_alignment : 0);
+    }
+    bool is_of(const BufferState* buffer) const {
+        return original != nullptr && original->state == buffer;
+    }
     HeldBytes copy_of(ByteRange bytes) const {
         const std::size_t begin = bytes.begin - covered.begin + lead();
         return {copy.buffer, {begin, begin + bytes.size()}};
@@ -37,12 +45,16 @@ std::vector<Shadow> shadows_for(const LaunchRequest& request) {
     std::vector<Shadow> shadows;
     for (std::size_t i = 0; i < request.arguments.size(); ++i) {
         const AnyBuffer* buffer = buffer_in(request.arguments[i]).first;
-        if (buffer == nullptr || buffer->empty()) {
+        if (buffer == nullptr) {
             continue;
         }
         const Bytes bytes = Handles::bytes(*buffer);
-        auto shadow = std::ranges::find(shadows, bytes.buffer->state,
-                                        [](const Shadow& each) { return each.original->state; });
+        if (buffer->empty()) {
+            shadows.push_back({nullptr, bytes.range, {i}});
+            continue;
+        }
+        auto shadow = std::ranges::find_if(
+            shadows, [&](const Shadow& each) { return each.is_of(bytes.buffer->state); });
         if (shadow == shadows.end()) {
             shadow = shadows.insert(shadow, {bytes.buffer, bytes.range});
         }
@@ -59,11 +71,11 @@ void fill_shadow(Shadow& shadow, const LaunchRequest& request, std::span<const A
                                  std::byte{0x27}};
     const std::size_t size =
         round_up(shadow.lead() + shadow.covered.size() + guard_bytes, pattern.size());
-    shadow.copy = new_bytes(shadow.original->core, size);
+    shadow.copy = new_bytes(request.kernel.program.core, size);
     submit_fill(shadow.copy, pattern, request.device);
     // Bytes that the launch is not known to touch keep the pattern, so that any write there shows.
     for (const Access& access : accesses) {
-        if (access.buffer != shadow.original->state || access.parameter == no_parameter) {
+        if (!shadow.is_of(access.buffer) || access.parameter == no_parameter) {
             continue;
         }
         for_each_row({access.range, access.stripes}, [&](ByteRange row) {
@@ -144,9 +156,15 @@ Receipt launch_checked(const LaunchRequest& request) {
         copies.push_back(shadow.copy);
         for (const std::size_t parameter : shadow.parameters) {
             const AnyBuffer& buffer = *buffer_in(request.arguments[parameter]).first;
-            uses[parameter].buffer =
-                Handles::view(shadow.copy_of(Handles::bytes(buffer).range), buffer.element_type());
-            uses[parameter].only = std::vector<Elements>{{0, buffer.size()}};
+            ByteRange bytes = Handles::bytes(buffer).range;
+            if (buffer.empty()) {
+                // An empty view would have no address, so this one reaches into the guard.
+                bytes.end +=
+                    std::lcm(buffer.element_type().size,
+                             std::max(request.kernel.signature().parameters[parameter].size, 1U));
+            }
+            uses[parameter].buffer = Handles::view(shadow.copy_of(bytes), buffer.element_type());
+            uses[parameter].only = std::vector<Elements>{{0, uses[parameter].buffer.size()}};
             arguments[parameter] = uses[parameter];
         }
     }

@@ -189,6 +189,19 @@ TEST_F(Checking, PassesHonestKernelsAndReportsUndeclaredWrites) {
     EXPECT_ERROR(rig.rt.launch(mark, 1, beyond, rig.zeros(n)), "mark", "y", "outside");
 }
 
+TEST_F(Checking, ReportsAWriteThroughAnEmptyBuffer) {
+    const Runtime rt(one_device_with(&Options::check, true));
+    const Kernel mark =
+        rt.build("kernel void mark(global int* at, global int* v) { if (*at != 0) v[*at] = 1; }")
+            .kernel("mark");
+    const Buffer<int> at = rt.buffer({3, -1, 0});
+    for (const Buffer<int>& none : {rt.buffer<int>(0), Buffer<int>(), at.slice(1, 0)}) {
+        EXPECT_ERROR(rt.launch(mark, 1, at, none), "element 3 of parameter 'v'", "its 0 elements");
+        EXPECT_ERROR(rt.launch(mark, 1, at.slice(1, 1), none), "element -1 of parameter 'v'");
+        EXPECT_NO_THROW(rt.launch(mark, 1, at.slice(2, 1), none));
+    }
+}
+
 TEST_F(Checking, PassesKernelsThatTouchWhatTheirSourceShows) {
     const Rig rig(one_device_with(&Options::check, true));
     const Words image = rig.rt.buffer(Values(n, 1));
