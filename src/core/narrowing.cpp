@@ -107,11 +107,16 @@ private:
                                                     std::int64_t size) const {
         const std::int64_t unit = std::max(signature_.parameters[parameter].size, 1U);
         const std::int64_t element = (byte < 0 ? byte - unit + 1 : byte) / unit;
+        if (element < 0) {
+            refuse_argument(signature_, parameter, "indices of 0 or more",
+                            fmt::format("a launch that is certain to write element {}, before the "
+                                        "start of the buffer",
+                                        element));
+        }
         refuse_argument(signature_, parameter,
-                        fmt::format("{}, since the launch is certain to write element {}",
-                                    element < 0 ? "no write before the buffer"
-                                                : fmt::format("at least {} elements", element + 1),
-                                    element),
+                        fmt::format("at least {} elements, since the launch is certain to write "
+                                    "element {}",
+                                    element + 1, element),
                         fmt::format("{} elements", size / unit));
     }
 
