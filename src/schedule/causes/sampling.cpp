@@ -123,8 +123,10 @@ void add_find(Waits& waits, const PredecessorSearch::Find& find, double launches
     known->launches += launches;
 }
 
-/// Counts that many launches as having waited for the same reasons as one sample.
-void add_sample(KernelCauses& causes, const Finds& finds, double launches) {
+/// Counts that many launches as having waited for the same reasons as one sample. Waits for the
+/// library's own kernels are left out, like those for the transfers that such kernels stand for.
+void add_sample(KernelCauses& causes, Finds finds, double launches) {
+    std::erase_if(finds, [](const auto& find) { return !find.kernel->is_users; });
     if (finds.empty()) {
         return;
     }
@@ -186,8 +188,8 @@ choose_samples(const LaunchList& list, const LaunchList::Kernel& kernel, std::ui
             samples.push_back(search.finds());
         }
     }
-    for (const Finds& finds : samples) {
-        add_sample(causes, finds,
+    for (Finds& finds : samples) {
+        add_sample(causes, std::move(finds),
                    static_cast<double>(unrepresented) / static_cast<double>(samples.size()));
         ++causes.sampled;
         causes.represented = ordered;
