@@ -295,7 +295,11 @@ Value Walker::call_built_in(const Node& node, const std::vector<Value>& argument
             touch(arguments[a], false, size);
         }
         if (use == PointerUse::WritesOne || use == PointerUse::UpdatesOne) {
-            touch(arguments[a], true, size);
+            // A comparing exchange may store nothing, and a vector of three has padding.
+            const bool is_sure =
+                size && !name.uncertain && !name.text.starts_with("atomic_compare_exchange");
+            const std::int64_t stored = use == PointerUse::UpdatesOne ? size.value_or(0) : 1;
+            touch(arguments[a], true, size, is_sure ? stored : 0);
         }
     }
     return result;
