@@ -116,9 +116,12 @@ std::string reason_for(WaitKind kind) {
     switch (kind) {
     case WaitKind::Chain:
         return "The chain is real: each uses what the earlier launch writes. No hint would help.";
+    case WaitKind::Unanalysed:
+        return "The earlier kernel could not be analysed, so it runs in order with those that "
+               "print or use program-scope variables. No hint would help.";
     case WaitKind::ProgramState:
-        return "Their program has writable program-scope variables, or could not be analysed, so "
-               "its launches run in order on one device. No hint would help.";
+        return "Their program has writable program-scope variables, so its launches run in order "
+               "on one device. No hint would help.";
     case WaitKind::Printing:
         return "Kernels that can call printf run in order. No hint would help.";
     case WaitKind::Reuse:
@@ -136,6 +139,10 @@ std::string reason_for(WaitKind kind) {
 std::string reason_for(const Waited& waited) {
     if (waited.kind == WaitKind::LooseIndex) {
         return advice_on_indices(waited);
+    }
+    if (!waited.why_unclear.empty()) {
+        return fmt::format("A kernel that cannot be analysed runs in order. Reason: {}.",
+                           waited.why_unclear);
     }
     return waited.loose_indices.empty()
                ? reason_for(waited.kind)

@@ -7,6 +7,7 @@
 #include "common/arithmetic.hpp"
 #include "common/footprint.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,6 +38,14 @@ struct Signature {
     /// It declares `local` variables. `local` parameters do not count.
     bool has_local_variables = true;
     Footprint footprint{};
+    /// Why the source could not be analysed, in words for users. Empty if it could.
+    std::string why_unclear{};
+
+    /// Whether its work-items must really run in work-groups.
+    bool needs_group() const {
+        return has_barriers || has_local_variables ||
+               std::ranges::count(parameters, Parameter::Kind::Local, &Parameter::kind) > 0;
+    }
 };
 
 /// A value takes as many argument words as it needs; any other parameter takes one.

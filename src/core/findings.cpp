@@ -51,6 +51,9 @@ private:
 Waited waited_from(WaitKind kind, Waits waits, const KernelFacts& kernel) {
     Waited waited{kind, {}, {waits.loose_indices.begin(), waits.loose_indices.end()}};
     waited.were_merged = kernel.counts.merged * 10 >= kernel.counts.launches * 9;
+    if (kind == WaitKind::Unanalysed) {
+        waited.why_unclear = kernel.state->signature.why_unclear;
+    }
     std::ranges::sort(waits.predecessors, [](const Predecessor& a, const Predecessor& b) {
         return std::tie(b.launches, a.kernel) < std::tie(a.launches, b.kernel);
     });

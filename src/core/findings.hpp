@@ -24,10 +24,12 @@ struct Waited {
     std::vector<LooseIndex> loose_indices{};
     /// Nearly all of the kernel's launches were batched or fused in spite of it.
     bool were_merged = false;
+    /// For WaitKind::Unanalysed. Empty if only the earlier kernel could not be analysed.
+    std::string why_unclear{};
 
     friend bool operator<(const Waited& a, const Waited& b) {
-        return std::tie(a.kind, a.links, a.loose_indices, a.were_merged) <
-               std::tie(b.kind, b.links, b.loose_indices, b.were_merged);
+        return std::tie(a.kind, a.links, a.loose_indices, a.were_merged, a.why_unclear) <
+               std::tie(b.kind, b.links, b.loose_indices, b.were_merged, b.why_unclear);
     }
 };
 

@@ -48,6 +48,7 @@ Quirks quirks_of(const DeviceInfo& device) {
                 .mixes_up_variants = is_pocl && major < 7,
                 .shares_only_with_twins = is_pocl,
                 .binaries_are_costly = is_pocl,
+                .estimates_in_two_ways = !is_pocl,
                 .fusing = {Fusing::Style::Loops}};
     }
     if (device.platform == "NVIDIA CUDA") {

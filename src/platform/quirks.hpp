@@ -49,6 +49,9 @@ struct Quirks {
     bool events_wait_for_all = false;
     /// Asked for a program's binary, the driver compiles every kernel in it, launched or not.
     bool binaries_are_costly = false;
+    /// The driver estimates reciprocals in one way when it runs work-items as a vector, as it does
+    /// in most lone launches, and in another when it does not.
+    bool estimates_in_two_ways = false;
     Fusing fusing{};
 };
 

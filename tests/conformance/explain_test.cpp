@@ -254,6 +254,37 @@ TEST_F(Explanation, SaysWhyIndependentLaunchesWereNotBatched) {
                                   has_svm() ? "made by a macro" : "Reason"}));
 }
 
+TEST_F(Explanation, SaysWhyAKernelCouldNotBeAnalysed) {
+    for (const std::string term : {"(a ?: 1)", "__COUNTER__"}) {
+        const Kernel unclear =
+            rt.build("kernel void k(global uint* y, int a) { *y = " + term + "; }").kernel("k");
+        for (int i = 0; i < 8; ++i) {
+            rt.launch(unclear, 1, held(), 1);
+        }
+    }
+    const std::string said = text();
+    EXPECT_TRUE(mentions(said, {"runs in order. Reason: it uses `__COUNTER__`", "not understood"}));
+    EXPECT_TRUE(omits(said, {"printf", "program-scope"}));
+}
+
+TEST_F(Explanation, NamesNoKernelOfTheLibrary) {
+    const Words total = rt.buffer<std::uint32_t>(n);
+    const Words term = rt.buffer<std::uint32_t>(n);
+    for (int round = 0; round < 8; ++round) {
+        for (std::uint32_t i = 0; i < 100; ++i) {
+            launch("accumulate", total, term, nullptr);
+            if (i % 2 == 0) {
+                term.fill(i);
+            } else {
+                rt.copy(total, term);
+            }
+        }
+        rt.wait();
+        program.kernel("accumulate").prepare();
+    }
+    EXPECT_TRUE(omits(text(), {"clmulti_"}));
+}
+
 /// With profiling, dependent launches never share a step.
 class ExplanationWithProfiling : public Explanation {
 protected:

@@ -9,7 +9,7 @@ class Apps : public WithWorkbench {
 protected:
     /// Where the source has `rsqrt`, which not every device fuses.
     static bool is_left_out(const Workbench& bench, std::string_view kernel) {
-        return estimates_in_two_ways(bench.device().info) &&
+        return bench.device().quirks.estimates_in_two_ways &&
                (kernel == "find_forces" || kernel == "rate_of_dilution");
     }
 

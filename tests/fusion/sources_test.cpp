@@ -120,7 +120,7 @@ TEST_F(Sources, AnEstimateIsFusedOnlyWhereItRoundsAlike) {
     Workbench bench(making(), 1024);
     const auto kernel = bench.kernel(with_body("y[i] = as_uint(rsqrt(as_float(y[i])));"), "k");
     const auto form = bench.fuse({kernel});
-    if (estimates_in_two_ways(bench.device().info)) {
+    if (bench.device().quirks.estimates_in_two_ways) {
         EXPECT_TRUE(contains(why_unfused(*kernel), "rsqrt"));
     } else {
         EXPECT_TRUE(bench.agrees({{bench.call(kernel, 1024, At{0})}}, form, Way::SideBySide));

@@ -143,7 +143,8 @@ std::string why_unclear(const Tree& tree, std::string_view kernel) {
 void analyse(const Tree& tree, Signature& signature, Likeness devices) {
     const std::vector<std::size_t> reached =
         reachable_from(tree, definitions_of(tree, signature.name));
-    const bool is_clear = !reached.empty() && why_unclear(tree, reached).empty();
+    signature.why_unclear = why_unclear(tree, signature.name);
+    const bool is_clear = signature.why_unclear.empty();
     const auto any_function = [&](auto test) {
         return std::ranges::any_of(reached,
                                    [&](std::size_t f) { return test(tree.functions()[f]); });

@@ -52,7 +52,7 @@ void from_json(const nlohmann::json& json, Footprint& footprint) {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature, name, parameters, sees_groups, sees_extent,
                                    has_program_state, prints, has_barriers, barriers_are_uniform,
-                                   has_local_variables, footprint)
+                                   has_local_variables, footprint, why_unclear)
 
 std::string description_of(const std::vector<Signature>& signatures) {
     nlohmann::json json = signatures;

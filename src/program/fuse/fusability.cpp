@@ -111,9 +111,6 @@ std::string why_not_fusable(const Signature& signature) {
 }
 
 void require_fusable(const Tree& tree, const Signature& signature) {
-    if (const std::string reason = why_unclear(tree, signature.name); !reason.empty()) {
-        throw Unclear(reason);
-    }
     if (is_called(tree, signature.name)) {
         throw Unclear("another function calls it; a helper that both call would help");
     }
@@ -130,10 +127,6 @@ void require_fusable(const Tree& tree, const Signature& signature) {
         throw Unclear("it has a loop, and reads atomic or volatile memory, so it might wait for "
                       "other work-items");
     }
-}
-
-bool estimates_in_two_ways(const DeviceInfo& device) {
-    return device.kind == DeviceKind::Cpu && device.platform != "Portable Computing Language";
 }
 
 void require_no_estimates(const Tree& tree, const Signature& signature) {

@@ -12,10 +12,7 @@ std::string why_not_fusable(const Signature& signature);
 /// The rest of the reasons, which take the syntax tree to see. Throws Unclear.
 void require_fusable(const Tree& tree, const Signature& signature);
 
-/// Intel's CPU driver estimates reciprocals in one way when it runs work-items as a vector, as it
-/// does in most lone launches, and in another when it does not. PoCL is known to have one way.
-bool estimates_in_two_ways(const DeviceInfo& device);
-/// Throws Unclear if the kernel can reach such an estimate.
+/// Throws Unclear if the kernel can reach a function that Quirks::estimates_in_two_ways affects.
 void require_no_estimates(const Tree& tree, const Signature& signature);
 
 /// A program's flags, in the two parts that a fused kernel's source treats differently.

@@ -85,7 +85,7 @@ FusedKernel compile_fused(std::span<const std::shared_ptr<BuiltKernel>> kernels,
                           DeviceIndex device) {
     const ProgramCode& first = kernels.front()->code();
     const OpenDevice& open = first.compiler.topology()[device];
-    if (estimates_in_two_ways(open.info)) {
+    if (open.quirks.estimates_in_two_ways) {
         for (const auto& kernel : kernels) {
             require_no_estimates(kernel->code().tree(), kernel->signature());
         }

@@ -87,16 +87,11 @@ std::string runner_of(const MemberSource& member, std::size_t& most_words) {
                        "#define clmulti_word_count {2}\n"
                        "#define clmulti_words(row){3}\n"
                        "#define clmulti_renew_values(words){4}\n{5}",
-                       member.index, runs_in_groups(*member.signature), count, words, renewals,
+                       member.index, member.signature->needs_group(), count, words, renewals,
                        kernels::fused_member);
 }
 
 } // namespace
-
-bool runs_in_groups(const Signature& signature) {
-    return signature.has_barriers || signature.has_local_variables ||
-           std::ranges::count(signature.parameters, Parameter::Kind::Local, &Parameter::kind) > 0;
-}
 
 std::string fused_source(std::span<const FusedPart> parts, const Quirks& quirks) {
     std::map<std::string_view, std::size_t> users;

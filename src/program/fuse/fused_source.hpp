@@ -16,9 +16,6 @@ struct FusedPart {
     std::vector<MemberSource> members{};
 };
 
-/// Whether the kernel's work-items must really run in work-groups.
-bool runs_in_groups(const Signature& signature);
-
 /// The programs are of one family. Throws Unclear.
 std::string fused_source(std::span<const FusedPart> parts, const Quirks& quirks);
 

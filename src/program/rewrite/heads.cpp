@@ -87,6 +87,9 @@ void require_stateless(const Signature& signature) {
 }
 
 void require_mergeable(const Signature& signature) {
+    if (!signature.why_unclear.empty()) {
+        throw Unclear(signature.why_unclear);
+    }
     require_stateless(signature);
     for (const Parameter& parameter : signature.parameters) {
         if (parameter.kind == Parameter::Kind::Image ||

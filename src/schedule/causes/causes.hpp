@@ -14,6 +14,8 @@ namespace clmulti::detail {
 enum class WaitKind : std::uint8_t {
     /// It reads bytes that the earlier launch writes.
     Chain,
+    /// One could not be analysed, and so is taken to do one of the next two.
+    Unanalysed,
     /// Both can use the variables of their program.
     ProgramState,
     /// Both can print.

@@ -163,12 +163,15 @@ void add_clash(LaunchConflict& conflict, const Party& earlier, const Party& late
 /// buffer that is no argument, as the kernels of a program with variables do.
 std::optional<WaitKind> hidden_tie(const KernelState& a, const KernelState& b,
                                    bool share_stand_in) {
-    if (a.signature.has_program_state && b.signature.has_program_state &&
-        (share_stand_in || &a == &b)) {
-        return WaitKind::ProgramState;
+    const bool share_state = a.signature.has_program_state && b.signature.has_program_state &&
+                             (share_stand_in || &a == &b);
+    if (!share_state && !(a.signature.prints && b.signature.prints)) {
+        return std::nullopt;
     }
-    return a.signature.prints && b.signature.prints ? std::optional(WaitKind::Printing)
-                                                    : std::nullopt;
+    if (!a.signature.why_unclear.empty() || !b.signature.why_unclear.empty()) {
+        return WaitKind::Unanalysed;
+    }
+    return share_state ? WaitKind::ProgramState : WaitKind::Printing;
 }
 
 } // namespace

@@ -45,7 +45,6 @@ KernelState::KernelState(Signature kernel_signature, std::shared_ptr<BuiltKernel
       first_word(first_words_of(signature)),
       local_words(words_of_kinds(*this, {Parameter::Kind::Local})),
       shared_words(words_of_kinds(*this, {Parameter::Kind::Local, Parameter::Kind::Constant})),
-      needs_group(signature.has_barriers || signature.has_local_variables || !local_words.empty()) {
-}
+      needs_group(signature.needs_group()) {}
 
 } // namespace clmulti::detail
