@@ -10,6 +10,15 @@ namespace {
 /// What a built-in function that is not a simple one adds to the effort.
 constexpr std::int64_t built_in_effort = 20;
 
+/// How many of the first bytes of its element a built-in function that writes is sure to store.
+std::int64_t surely_stored(const Token& function, std::int64_t size) {
+    if (function.uncertain || function.text.starts_with("atomic_compare_exchange")) {
+        return 0;
+    }
+    // Only atomics are sure to have no padding, which a vector of three has.
+    return pointer_use(function) == PointerUse::UpdatesOne ? size : std::min<std::int64_t>(size, 1);
+}
+
 } // namespace
 
 Walker::Walker(const Tree& tree, const Signature& signature, std::size_t budget, bool trusts_sizes)
@@ -295,11 +304,7 @@ Value Walker::call_built_in(const Node& node, const std::vector<Value>& argument
             touch(arguments[a], false, size);
         }
         if (use == PointerUse::WritesOne || use == PointerUse::UpdatesOne) {
-            // A comparing exchange may store nothing, and a vector of three has padding.
-            const bool is_sure =
-                size && !name.uncertain && !name.text.starts_with("atomic_compare_exchange");
-            const std::int64_t stored = use == PointerUse::UpdatesOne ? size.value_or(0) : 1;
-            touch(arguments[a], true, size, is_sure ? stored : 0);
+            touch(arguments[a], true, size, surely_stored(name, size.value_or(0)));
         }
     }
     return result;
