@@ -26,6 +26,12 @@ target_include_directories(clmulti-bench PRIVATE
 target_compile_options(clmulti-bench PRIVATE
     $<TARGET_PROPERTY:clmulti_objects,INTERFACE_COMPILE_OPTIONS>)
 
+# In a unity build, a change to the scheduler then compiles only the simulation again.
+file(GLOB simulation CONFIGURE_DEPENDS simulated*.cpp ${PROJECT_SOURCE_DIR}/tests/simulation/*.cpp)
+set_target_properties(clmulti-bench PROPERTIES UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP workloads)
+set_source_files_properties(${simulation} PROPERTIES UNITY_GROUP simulation)
+
 if(CLMULTI_BENCH_CUDA)
     find_package(CUDAToolkit 12 QUIET)
 endif()

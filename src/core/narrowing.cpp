@@ -1,5 +1,6 @@
 // From the buffers that a launch is given to the bytes that it touches, by the kernel's footprint.
 #include "core/last_launch.hpp"
+#include "core/sweep.hpp"
 
 #include <fmt/format.h>
 
@@ -9,6 +10,8 @@ namespace {
 /// A region that leaves out at most an eighth of an argument of this size counts as all of it.
 /// Little could run beside it, and the scheduler is fastest with whole buffers.
 constexpr std::size_t largest_rounded_up = mib;
+
+std::size_t nearly(std::size_t size) { return size - size / 8; }
 
 /// Calls `visit(Part)` for what lies of the region within the first `size` bytes from its pointer.
 template <class Visit> void clip(const Region& region, std::int64_t size, const Visit& visit) {
@@ -147,8 +150,7 @@ private:
     void add_regions(const Access& whole) const {
         const auto first = std::ssize(accesses_);
         const std::size_t size = whole.range.size();
-        const std::size_t nearly_all =
-            is_exact_ || size > largest_rounded_up ? size : size - size / 8;
+        const std::size_t nearly_all = is_exact_ || size > largest_rounded_up ? size : nearly(size);
         for (const bool writes : {true, false}) {
             const auto add = [&](const Part& part) {
                 add_part(whole, bytes_in(part) >= nearly_all ? Part{{0, size}} : part,
@@ -159,6 +161,31 @@ private:
                     clip(region.is_proved ? region : Region{0, INT64_MAX}, std::int64_t(size), add);
                 }
             }
+        }
+        if (!is_exact_) {
+            widen_in_a_sweep(whole, std::size_t(first));
+        }
+    }
+
+    /// May make one solid range of the argument's accesses, which begin at `first`.
+    void widen_in_a_sweep(const Access& whole, std::size_t first) const {
+        const std::span<Access> parts(accesses_.data() + first, accesses_.size() - first);
+        const auto rectangle =
+            std::ranges::find_if_not(parts, &Stripes::is_solid, &Access::stripes);
+        if (rectangle == parts.end()) {
+            return;
+        }
+        ByteRange span = rectangle->range;
+        for (const Access& part : parts) {
+            span = span.hull(part.range);
+        }
+        if (const auto swept =
+                Sweep::of_this_thread().widen(submission_.kernel_.number, *rectangle, span)) {
+            span = {std::max(swept->begin, whole.range.begin),
+                    std::min(swept->end, whole.range.end)};
+            parts.front().range = span.size() >= nearly(whole.range.size()) ? whole.range : span;
+            parts.front().stripes = {};
+            accesses_.resize(first + 1);
         }
     }
 

@@ -10,6 +10,10 @@ constexpr std::size_t most_window_tickets = 16384;
 constexpr std::size_t most_window_commands = 256;
 constexpr double youngest_ripe_window = 500e-6;
 constexpr double ripening_per_command = 50e-6;
+/// Idle devices get a window this soon if it would keep one busy while the next is planned. Calls
+/// that were made together are planned by then, and so can still be fused.
+constexpr double oldest_window_before_idle_devices = 20e-6;
+constexpr double work_for_idle_devices = 60e-6;
 /// No step is seen to end while a window is open, so a waiting thread cuts it short.
 constexpr double oldest_window_beside_a_wait = 250e-6;
 
@@ -144,6 +148,10 @@ bool Pipeline::is_window_ripe(double opened_at) const {
         scheduler.has_steps()) {
         return true;
     }
+    if (window.busy_seconds() >= work_for_idle_devices && !outlook().has_steps &&
+        now() - opened_at > oldest_window_before_idle_devices) {
+        return true;
+    }
     constexpr std::size_t tickets_between_clock_reads = 128;
     if (window.tickets() % tickets_between_clock_reads != 0) {
         return false;
@@ -161,11 +169,13 @@ void Pipeline::plan(Planning planning) {
     const Ledger& ledger = scheduler.ledger();
     const auto is_cut_off = [&] { return pending.head() >= goals.cut_off(); };
     const double opened_at = now();
+    // Waiting for more calls pays only if they can be merged.
+    const bool lingers = planning == Planning::WholeBurst && settings.scheduling.batching;
     is_stalled_ = false;
     for (bool is_ripe = false;; is_ripe = is_window_ripe(opened_at)) {
         releases.release_buffers(pending.head(), scheduler);
         const Command* command = is_ripe || is_cut_off() ? nullptr : pending.front();
-        if (command == nullptr && planning == Planning::WholeBurst && !is_ripe &&
+        if (command == nullptr && lingers && !is_ripe &&
             spin_until(linger, [&] { return is_cut_off() || pending.peek(0) != nullptr; })) {
             command = is_cut_off() ? nullptr : pending.front();
             releases.release_buffers(pending.head(), scheduler);

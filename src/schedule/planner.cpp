@@ -18,6 +18,13 @@ std::string call_name(const Command& command) {
     return is_task ? "task" : "transfer";
 }
 
+bool was_written_by_launch(const Touch& touch) {
+    bool by_launch = false;
+    touch.replica->hazards.for_each(touch.range, {},
+                                    [&](const Uses& uses) { by_launch |= uses.written_by_launch; });
+    return by_launch;
+}
+
 /// Whether the command reads a buffer into the host memory that the buffer lives in.
 bool reads_in_place(const Command& command) {
     const Access& source = command.accesses.front();
@@ -106,17 +113,21 @@ StepId Planner::last_of(const StepIds& steps) {
     return steps.size() == 1 ? steps.front() : window.join({steps.data(), steps.size()}).id;
 }
 
-/// Plans a small transfer as a launch if it follows brief launches that it could be fused with.
+/// Plans a small transfer as a launch if it follows brief launches that it could be fused with, or
+/// resets what launches wrote, since those are likely to come again.
 Step* Planner::plan_among_launches(const Command& command, DeviceIndex device) {
     Binding binding;
-    if (!context_.settings.batching || device == the_host || !moves_few_words(command) ||
+    if (!context_.settings.batching || !context_.settings.mixes_launches || device == the_host ||
+        !moves_few_words(command) ||
         !residency.bind_at_home(command.access_span(), device, binding)) {
         return nullptr;
     }
-    const Step* before = window.dependencies_of(binding.touches()).deepest;
+    const Dependencies dependencies = window.dependencies_of(binding.touches());
+    const Step* before = dependencies.deepest;
     const Launches* launches = before != nullptr ? before->launches() : nullptr;
     const bool may_join =
-        launches != nullptr && launches->company == Company::Brief &&
+        (dependencies.needs.empty() ? was_written_by_launch(binding.touches().back())
+                                    : launches != nullptr && launches->company == Company::Brief) &&
         std::ranges::none_of(binding.touches(), &Replica::is_plain, &Touch::replica);
     const WordMovers* kernels = may_join ? context_.forms.word_movers() : nullptr;
     if (kernels == nullptr) {

@@ -10,7 +10,10 @@ namespace {
 
 /// A brief launch takes at most this many times as long as the driver takes over it. Merging a
 /// longer one would gain a tenth at best.
-constexpr double brief_in_driver_launches = 10;
+constexpr double longest_brief = 10;
+/// The same for the time that it fills the device. The driver's time then passes unseen behind the
+/// launch before, and a fused kernel runs its members less well than their own kernels do.
+constexpr double busiest_brief = 2;
 /// Somebody who waits for one member waits for all, so brief ones add up to no more than this.
 constexpr double longest_brief_step = 1e-3;
 /// Drivers block when a queue holds too many commands, and a step goes to its queue whole.
@@ -109,8 +112,9 @@ Company Gatherer::company_for(const Arrival& arrival) const {
     if (arrival.launch.share) {
         return Company::Share;
     }
-    if (settings_.mixes_launches && arrival.busy_seconds + arrival.item_seconds <=
-                                        brief_in_driver_launches * device.pace.driver_launch) {
+    const double launching = device.pace.driver_launch;
+    if (settings_.mixes_launches && arrival.busy_seconds <= busiest_brief * launching &&
+        arrival.busy_seconds + arrival.item_seconds <= longest_brief * launching) {
         return Company::Brief;
     }
     if (!arrival.can_merge) {
@@ -170,8 +174,10 @@ bool Gatherer::may_run_beside(const Step& step, const Arrival& arrival,
     }
     const LaunchList& list = launches->list;
     if (arrival.company != Company::Alike) {
-        // A guess may be wrong, so it is shared only with work of the same kind.
+        // A guess may be wrong, so it is shared only with work of the same kind, or with transfers.
         const bool is_safe = (!launches->has_guesses && !arrival.is_guessed) ||
+                             std::ranges::none_of(list.kernels, &KernelState::is_users,
+                                                  &LaunchList::Kernel::state) ||
                              entry_in(list.kernels, arrival.launch.kernel) != list.kernels.end();
         return is_safe && step.behind.slow == dependencies.behind.slow &&
                has_room(*launches, arrival, 0);
@@ -263,6 +269,7 @@ LaunchList::Kernel& Gatherer::append(Launches& launches, const Arrival& arrival,
     launches.depths = std::max(launches.depths, depth + 1);
     launches.work_items += arrival.items;
     launches.busy_seconds += arrival.busy_seconds;
+    window_.count_busy(std::isinf(arrival.effort) ? 0 : arrival.busy_seconds);
     launches.item_seconds = std::max(launches.item_seconds, arrival.item_seconds);
     launches.has_guesses |= arrival.is_guessed;
     return *entry;

@@ -144,7 +144,8 @@ void TileMap::carve(const Box& box, bool writes, const Progress& progress) {
     for (const auto& cell : met) {
         covered += common_part(cell->box, box).area();
     }
-    const bool replaces_all = writes && (are_many || covered < box.area());
+    const bool has_whole_rows = box.columns.size() == pitch_;
+    const bool replaces_all = writes && (are_many || has_whole_rows || covered < box.area());
 
     std::vector<Box> taken;
     for (const auto& cell : met) {

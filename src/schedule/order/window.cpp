@@ -223,6 +223,7 @@ ClosedWindow Window::close() {
     shared_.clear();
     steps_.reserve(closed.steps.size());
     commands_ = 0;
+    busy_seconds_ = 0;
     return closed;
 }
 

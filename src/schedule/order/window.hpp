@@ -113,6 +113,9 @@ public:
     /// About how many commands its steps will give the driver.
     std::size_t commands() const { return commands_; }
     void count_command() { ++commands_; }
+    /// About how long its launches will keep a whole device busy, as far as that is known.
+    double busy_seconds() const { return busy_seconds_; }
+    void count_busy(double seconds) { busy_seconds_ += seconds; }
     bool empty() const { return steps_.empty() && step_of_ticket_.empty(); }
     /// The ticket after all that have been closed.
     Ticket first_ticket() const { return first_ticket_; }
@@ -143,6 +146,7 @@ private:
     std::vector<StepId> step_of_ticket_;
     Ticket first_ticket_{};
     std::size_t commands_ = 0;
+    double busy_seconds_ = 0;
     StepId gate_ = StepId::None;
     StepId latest_task_ = StepId::None;
     /// The latest step that is a task or slow.
