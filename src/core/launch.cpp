@@ -113,8 +113,7 @@ void LaunchSubmission::vary(std::size_t parameter, const std::shared_ptr<ParamCe
 }
 
 Receipt LaunchSubmission::commit() {
-    auto& accesses = command().accesses;
-    if (!is_usual_ || !last_.repeat(kernel_, launch_, {accesses.data(), accesses.size()})) {
+    if (!is_usual_ || !last_.touched.narrow(unnarrowed())) {
         return commit_afresh();
     }
     check_room("the launch of", kernel_.signature().name);

@@ -51,6 +51,7 @@ private:
     class Narrowing;
 
     bool prints_on_several_devices() const { return core().engine().devices().size() > 1; }
+    Unnarrowed unnarrowed() const { return {launch_, command().accesses, kernel_.footprint_words}; }
     Receipt commit_afresh();
     void touch_stand_ins() const;
     /// The last thing before committing: it moves the command.

@@ -58,6 +58,29 @@ public:
           is_exact_(launch_.share || submission.core().checking) {}
 
     void rebuild_accesses() {
+        const Unnarrowed given = submission_.unnarrowed();
+        TouchedBefore& before = *submission_.kernel_.touched_before;
+        const std::size_t key = TouchedBefore::key_of(given);
+        Touched& last = submission_.last_.touched;
+        if (!submission_.is_usual_ || !before.narrow(key, given, last)) {
+            Touched touched;
+            if (const bool may_keep = submission_.is_usual_ && touched.begin(given);
+                evaluate(may_keep ? &touched : nullptr)) {
+                before.remember(key, launch_.range, touched);
+                last = touched;
+            }
+        }
+        if (last.has_rectangles) {
+            last.forget();
+        }
+        if (!is_exact_) {
+            widen_sweeps();
+        }
+    }
+
+private:
+    /// Says whether `touched` could be completed.
+    bool evaluate(Touched* touched) {
         if (submission_.footprint_varies_) {
             launch_.effort = std::numeric_limits<float>::infinity();
         } else {
@@ -69,23 +92,25 @@ public:
         }
         accesses_.clear();
         boost::container::small_vector<Access, 4> untouched;
-        for (const Access& whole : given_) {
-            const std::size_t before = accesses_.size();
-            add_accesses(whole);
-            if (accesses_.size() == before) {
-                untouched.push_back(whole);
+        for (std::size_t index = 0; index < given_.size(); ++index) {
+            const std::size_t first = accesses_.size();
+            add_accesses(given_[index]);
+            if (accesses_.size() == first) {
+                untouched.push_back(given_[index]);
+            }
+            for (std::size_t i = first; touched != nullptr && i < accesses_.size(); ++i) {
+                touched = touched->add(index, given_[index], accesses_[i]) ? touched : nullptr;
             }
         }
         for (const Access& whole : untouched) {
             add_pointer(whole, {untouched.data(), untouched.size()});
         }
-        if (submission_.is_usual_ && untouched.empty()) {
-            submission_.last_.remember(submission_.kernel_, launch_, given_span(),
-                                       submission_.command().access_span());
+        if (touched != nullptr) {
+            touched->effort = launch_.effort;
         }
+        return touched != nullptr && untouched.empty();
     }
 
-private:
     std::span<const Word> words() const { return {launch_.words.data(), launch_.words.size()}; }
     std::span<const Access> given_span() const { return {given_.data(), given_.size()}; }
 
@@ -162,30 +187,34 @@ private:
                 }
             }
         }
-        if (!is_exact_) {
-            widen_in_a_sweep(whole, std::size_t(first));
-        }
     }
 
-    /// May make one solid range of the argument's accesses, which begin at `first`.
-    void widen_in_a_sweep(const Access& whole, std::size_t first) const {
-        const std::span<Access> parts(accesses_.data() + first, accesses_.size() - first);
-        const auto rectangle =
-            std::ranges::find_if_not(parts, &Stripes::is_solid, &Access::stripes);
-        if (rectangle == parts.end()) {
-            return;
-        }
-        ByteRange span = rectangle->range;
-        for (const Access& part : parts) {
-            span = span.hull(part.range);
-        }
-        if (const auto swept =
-                Sweep::of_this_thread().widen(submission_.kernel_.number, *rectangle, span)) {
-            span = {std::max(swept->begin, whole.range.begin),
-                    std::min(swept->end, whole.range.end)};
-            parts.front().range = span.size() >= nearly(whole.range.size()) ? whole.range : span;
-            parts.front().stripes = {};
-            accesses_.resize(first + 1);
+    /// Makes one solid range of the accesses to each argument that is being swept.
+    void widen_sweeps() const {
+        for (std::size_t i = 0; i < accesses_.size(); ++i) {
+            const Access rectangle = accesses_[i];
+            if (rectangle.stripes.is_solid() || rectangle.basis != Basis::Source) {
+                continue;
+            }
+            const auto is_sibling = [&](const Access& other) {
+                return other.parameter == rectangle.parameter && other.basis == Basis::Source;
+            };
+            const auto first = std::find_if(accesses_.begin(), accesses_.end(), is_sibling);
+            const auto last = std::find_if_not(first, accesses_.end(), is_sibling);
+            ByteRange span = rectangle.range;
+            std::for_each(first, last, [&](const Access& part) { span = span.hull(part.range); });
+            i = std::size_t(last - accesses_.begin()) - 1;
+            if (const auto swept =
+                    Sweep::of_this_thread().widen(submission_.kernel_.number, rectangle, span)) {
+                const ByteRange whole =
+                    std::ranges::find(given_, rectangle.parameter, &Access::parameter)->range;
+                span = {std::max(swept->begin, whole.begin), std::min(swept->end, whole.end)};
+                // If any of them writes, the first does.
+                first->range = span.size() >= nearly(whole.size()) ? whole : span;
+                first->stripes = {};
+                i = std::size_t(first - accesses_.begin());
+                accesses_.erase(std::next(first), last);
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/buffer.hpp"
+#include "core/touched.hpp"
 
 #include <future>
 
@@ -38,6 +39,7 @@ struct KernelHandle {
     bool has_stand_ins = false;
     PerDevice<Limits> limits_by_device{};
     Limits limits{};
+    std::unique_ptr<TouchedBefore> touched_before = std::make_unique<TouchedBefore>();
 };
 
 /// Must be owned by a shared_ptr.

@@ -39,6 +39,8 @@ public:
                    : nullptr;
     }
 
+    void recycle(Step& retiring) { gatherer_.recycle(retiring); }
+
     Window window;
     Transfers transfers;
     Residency residency;

@@ -11,10 +11,11 @@ Scheduler::Scheduler(PlanningContext context)
       lane_ran_kernels_(ledger_.lanes().size()) {
     stats_.launches_by_device.resize(devices().size());
     ledger_.on_unblocked = [this](const Step& step) { placement_.note_unblocked(step); };
-    ledger_.on_retire = [this](const Step& step) {
+    ledger_.on_retire = [this](Step& step) {
         if (on_retire) {
             on_retire(step);
         }
+        planner_.recycle(step);
     };
 }
 

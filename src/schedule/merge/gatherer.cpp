@@ -11,8 +11,9 @@ namespace {
 /// A brief launch takes at most this many times as long as the driver takes over it. Merging a
 /// longer one would gain a tenth at best.
 constexpr double longest_brief = 10;
-/// The same for the time that it fills the device. The driver's time then passes unseen behind the
-/// launch before, and a fused kernel runs its members less well than their own kernels do.
+/// The same for the time that a launch with barriers fills the device. The driver's time then
+/// passes unseen behind the launch before, and a fused kernel runs work-groups less well than their
+/// own does.
 constexpr double busiest_brief = 2;
 /// Somebody who waits for one member waits for all, so brief ones add up to no more than this.
 constexpr double longest_brief_step = 1e-3;
@@ -113,7 +114,9 @@ Company Gatherer::company_for(const Arrival& arrival) const {
         return Company::Share;
     }
     const double launching = device.pace.driver_launch;
-    if (settings_.mixes_launches && arrival.busy_seconds <= busiest_brief * launching &&
+    const bool is_too_busy =
+        arrival.launch.kernel->needs_group && arrival.busy_seconds > busiest_brief * launching;
+    if (settings_.mixes_launches && !is_too_busy &&
         arrival.busy_seconds + arrival.item_seconds <= longest_brief * launching) {
         return Company::Brief;
     }
@@ -219,6 +222,10 @@ bool Gatherer::may_run_beside(const Step& step, const Arrival& arrival,
     const auto work = std::make_shared<Work>(std::in_place_type<Launches>);
     Launches& launches = std::get<Launches>(*work);
     launches.company = arrival.company;
+    if (!spare_lists_.empty()) {
+        launches.list = std::move(spare_lists_.back());
+        spare_lists_.pop_back();
+    }
     if (const auto& share = arrival.launch.share; share && share->by_table) {
         const std::size_t limit =
             forms_.batched_group_limit(*arrival.launch.kernel, arrival.device);
@@ -227,6 +234,17 @@ bool Gatherer::may_run_beside(const Step& step, const Arrival& arrival,
     }
     Step& step = window_.open(Route::KernelLane, arrival.device, work, dependencies);
     return step;
+}
+
+void Gatherer::recycle(Step& step) {
+    constexpr std::size_t most_spare_lists = 16;
+    constexpr std::size_t least_room = 64;
+    auto* launches = std::get_if<Launches>(step.work.get());
+    // A graph shares its work with each run.
+    if (launches != nullptr && launches->list.members.capacity() >= least_room &&
+        step.work.use_count() == 1 && spare_lists_.size() < most_spare_lists) {
+        spare_lists_.emplace_back(std::move(launches->list)).clear();
+    }
 }
 
 LaunchList::Kernel& Gatherer::append(Launches& launches, const Arrival& arrival,

@@ -16,6 +16,8 @@ public:
 
     /// `touches` are the command's bound accesses. The launch becomes the step's last member.
     Step& add(const Command& command, DeviceIndex device, std::span<const Touch> touches);
+    /// Keeps the memory of a retiring step's list for a later one.
+    void recycle(Step& step);
 
 private:
     struct Arrival;
@@ -33,6 +35,8 @@ private:
     Window& window_;
     KernelForms& forms_;
     SchedulerSettings settings_;
+    /// Empty, with room for many launches. Growing a list takes as long as filling it.
+    std::vector<LaunchList> spare_lists_;
 };
 
 } // namespace clmulti::detail

@@ -359,8 +359,9 @@ void Merger::note_ended(const Step& step, const Sighting& sighting) const {
     // It took no longer than the first, and if it started at once no less than the second.
     const double at_most = sighting.now - step.started_at;
     const double at_least = step.started_at_once ? sighting.last_look - step.started_at : 0;
+    // A time that is too long is harmless for an unfused step: it can only keep the set in use.
     if (launches->fusions.size() == 1 && step.started_at_once &&
-        (at_least > 0.8 * at_most || at_most < quick_seconds)) {
+        (!launches->is_fused || at_least > 0.8 * at_most || at_most < quick_seconds)) {
         Fusions::note_time(*launches, at_most, pace);
     }
     const double expected =

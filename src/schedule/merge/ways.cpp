@@ -167,10 +167,10 @@ std::optional<Fused> cheapest_way(const LaunchList& list, const Levels& levels,
     }
 
     const bool has_tickets = device.fusing.has_tickets;
-    double least =
-        costs.by_levels(levels, has_tickets ? device.pace.ticket_level : device.pace.driver_launch);
     if (repeats || !has_tickets ||
         levels.members.size() < members_worth_a_level * levels.ends.size()) {
+        double least = costs.by_levels(levels, has_tickets ? device.pace.ticket_level
+                                                           : device.pace.driver_launch);
         Strands strands = strands_of(list, levels.members);
         const auto consider = [&](Way way, std::size_t group_size, double seconds) {
             if (seconds < least) {

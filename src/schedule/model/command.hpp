@@ -25,7 +25,7 @@ class KernelState;
 
 enum class Mode : std::uint8_t { Read, ReadWrite, Overwrite };
 
-/// Where the bytes of a launch's access come from. Only explanations depend on it.
+/// Where the bytes of a launch's access come from. Results do not depend on it.
 enum class Basis : std::uint8_t {
     Source,
     /// The caller named them.

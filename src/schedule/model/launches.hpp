@@ -80,6 +80,12 @@ struct LaunchList {
                 std::ranges::upper_bound(plain, index, {}, &PlainArgument::member)};
     }
 
+    void clear() {
+        std::apply(
+            [](auto&... each) { (each.clear(), ...); },
+            std::tie(members, kernels, ranges, words, reaches, plain, allocations, samplers));
+    }
+
     SmallVector<Member, 4> members;
     SmallVector<Kernel, 2> kernels;
     SmallVector<Range, 1> ranges;

@@ -25,7 +25,7 @@ public:
     explicit Ledger(const Devices& devices) : lanes_(devices) {}
 
     /// Called for each step just before it is destroyed.
-    std::function<void(const Step&)> on_retire;
+    std::function<void(Step&)> on_retire;
     /// Called for a step that has been issued and has not ended, when all it needs has retired.
     std::function<void(const Step&)> on_unblocked;
 
