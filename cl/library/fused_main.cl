@@ -2,7 +2,7 @@
 // table that src/program/fuse/fused_row.hpp describes, and runs their rows by clmulti_run_row().
 
 typedef struct {
-    uint directory, strands, pieces, first_item, end_item, has_barriers, has_tickets;
+    uint directory, strands, pieces, first_item, end_item, has_barriers, has_counters;
 } clmulti_Plan;
 
 // Which work-items a piece runs, and where its rows lie in the table.
@@ -25,7 +25,7 @@ clmulti_function uint clmulti_draw(clmulti_Plan plan, volatile __global uint* co
     const uint piece = atomic_inc(clmulti_drawn(counters));
     // Each work-group draws one number too many. The last to do so leaves the counters at zero.
     if (piece == plan.pieces + clmulti_real_groups() - 1) {
-        clmulti_await(clmulti_done(counters), plan.has_tickets ? plan.pieces : 0);
+        clmulti_await(clmulti_done(counters), plan.has_counters ? plan.pieces : 0);
         *clmulti_drawn(counters) = 0;
         *clmulti_done(counters) = 0;
     }
@@ -39,7 +39,7 @@ __kernel void clmulti_fused(
     __global const clmulti_Word* table, clmulti_Plan plan, volatile __global uint* counters,
     __local long16* pool) {
     const bool leads = clmulti_real_id() == 0;
-    const bool draws = clmulti_loops || plan.has_tickets;
+    const bool draws = clmulti_loops || plan.has_counters;
 #if clmulti_loops
     clmulti_Piece found;
 #else
@@ -113,7 +113,7 @@ __kernel void clmulti_fused(
             clmulti_real_barrier();
             at += row;
         }
-        if (leads && plan.has_tickets) {
+        if (leads && plan.has_counters) {
             clmulti_announce(clmulti_done(counters));
         }
     } while (draws);

@@ -20,7 +20,7 @@ struct Stats {
     std::uint64_t fused_side_by_side = 0;
     std::uint64_t fused_by_element = 0;
     std::uint64_t fused_by_group = 0;
-    std::uint64_t fused_by_tickets = 0;
+    std::uint64_t fused_by_counters = 0;
     /// Queues that have run one of your kernels or a native task.
     std::uint64_t queues_used = 0;
     std::uint64_t bytes_to_devices = 0;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/submission.hpp"
-#include "core/launch.hpp"
+#include "core/launch/launch.hpp"
 
 namespace clmulti::detail {
 

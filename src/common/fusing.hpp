@@ -17,7 +17,7 @@ struct Fusing {
 
     Style style = Style::Groups;
     /// Running work-groups make progress, and can release and acquire across the device.
-    bool has_tickets = false;
+    bool has_counters = false;
     /// A barrier can hold only the first work-items of a group: fewer than 32, or a multiple of 32.
     /// Otherwise a member that needs a work-group must have the fused launch's group size.
     bool has_partial_barriers = false;

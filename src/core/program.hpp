@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/buffer.hpp"
-#include "core/touched.hpp"
+#include "core/launch/touched.hpp"
 
 #include <future>
 

@@ -1,6 +1,6 @@
 // The checks on a launch's range, and the choice of a local size.
 #include "common/batch_row.hpp"
-#include "core/launch.hpp"
+#include "core/launch/launch.hpp"
 
 #include <fmt/format.h>
 

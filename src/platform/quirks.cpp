@@ -11,13 +11,13 @@ namespace {
 Fusing fusing_on_nvidia(const DeviceInfo& device) {
     // Only the real driver has this extension, and with it inline PTX.
     if (std::ranges::count(device.extensions, "cl_nv_device_attribute_query") == 0) {
-        return {.has_tickets = true};
+        return {.has_counters = true};
     }
     // Acquire and release, and barriers for a part of a warp, came with compute capability 7.
     constexpr cl_device_info compute_capability_major = 0x4000;
     cl_uint major = 0;
     clGetDeviceInfo(device.native, compute_capability_major, sizeof major, &major, nullptr);
-    return {.has_tickets = major >= 7, .has_partial_barriers = major >= 7};
+    return {.has_counters = major >= 7, .has_partial_barriers = major >= 7};
 }
 
 } // namespace

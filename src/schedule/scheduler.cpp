@@ -207,7 +207,7 @@ void Scheduler::count(const DriverLaunch& launch) {
     stats_.batches += fused != nullptr || std::holds_alternative<Batch>(launch) ? 1 : 0;
     if (fused != nullptr) {
         constexpr std::array by_way{&Stats::fused_side_by_side, &Stats::fused_by_element,
-                                    &Stats::fused_by_group, &Stats::fused_by_tickets};
+                                    &Stats::fused_by_group, &Stats::fused_by_counters};
         ++(stats_.*by_way.at(static_cast<std::size_t>(fused->way)));
     }
 }

@@ -97,6 +97,51 @@ TEST_F(InferredOverlap, OnlyTilesThatOverlapWaitForEachOther) {
                      Values{11, 111, 101, 101, 101, 101, 101, 101, 101, 1, 1001}));
 }
 
+TEST_F(Inference, ASweepOfOverlappingTilesKeepsItsOrderInEveryRound) {
+    const Words image = zeros(image_side * image_side);
+    Values expected(image.size());
+    const auto apply = [&](std::size_t left, std::size_t top, const auto& change) {
+        for (std::size_t i = 0; i < tile_side * tile_side; ++i) {
+            change(expected[(top + i / tile_side) * image_side + left + i % tile_side]);
+        }
+    };
+    const Kernel triple = rt.build(R"(kernel void triple(global uint* image, int width) {
+        image[get_global_id(1) * width + get_global_id(0)] *= 3; })")
+                              .kernel("triple");
+    for (int round = 0; round < 3; ++round) {
+        for (std::uint32_t at = 0; at + tile_side <= image_side; at += 2) {
+            rt.launch(add_in_plane, tile_at(at, at), image, image_side, at + 1);
+            apply(at, at, [&](std::uint32_t& pixel) { pixel += at + 1; });
+            rt.launch(triple, tile_at(at, 0), image, image_side);
+            apply(at, 0, [](std::uint32_t& pixel) { pixel *= 3; });
+        }
+    }
+    EXPECT_TRUE(same(image.read(), expected));
+}
+
+TEST_F(InferredOverlap, ATileThatLeavesASweepDoesNotWaitForIt) {
+    const Words image = zeros(image_side * image_side);
+    image.fill(1);
+    gate.block(rt, image.only(Rectangle{0, 0, 1, 1, image_side}));
+    for (std::size_t at = 0; at < 6; ++at) {
+        rt.launch(add_in_plane, tile_at(at, at), image, image_side, 1);
+    }
+    rt.launch(add_in_plane, tile_at(0, 3 * tile_side), image, image_side, 10).wait();
+    gate.open();
+    EXPECT_EQ(image.get(3 * tile_side * image_side), 11U);
+}
+
+TEST_F(Inference, ALaunchLikeAnEarlierOneIsStillCheckedAgainstItsOwnBuffer) {
+    const Words table = zeros(4 * n);
+    for (int round = 0; round < 2; ++round) {
+        for (int row = 0; row < 4; ++row) {
+            rt.launch(add_to_row, n, table, row, n, 1);
+        }
+    }
+    EXPECT_ERROR(rt.launch(add_to_row, n, table.slice(0, 2 * n), 2, n, 1), "'table'");
+    EXPECT_TRUE(all_are(table.read(), 2));
+}
+
 TEST_F(Inference, RowsThatNeedEachOtherStayInOrder) {
     const Words table = zeros(9 * n);
     const auto calls = [&] {

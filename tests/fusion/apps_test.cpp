@@ -61,7 +61,7 @@ TEST_P(Apps, FloatsEqualThoseOfLoneLaunches) {
         add("network", "dense", Range(640).local(64), b, c, 0, 9000, 3, 200);
     }
     add("particles", "drift", 256, a, b, 0.01F);
-    EXPECT_TRUE(bench.agrees(levels, bench.fuse(levels), Way::Tickets));
+    EXPECT_TRUE(bench.agrees(levels, bench.fuse(levels), Way::Counters));
 }
 
 INSTANTIATE_TEST_SUITE_P(Fusing, Apps, testing::Values(Making::Loops, Making::Groups),

@@ -87,10 +87,10 @@ TEST_P(Groups, BarriersAndLocalMemoryWorkBesideMembersWithout) {
     std::ranges::transform(strand, std::back_inserter(levels),
                            [](const Call& call) { return std::vector{call}; });
     EXPECT_TRUE(bench.agrees({strand}, form, Way::OneGroup, group));
-    EXPECT_TRUE(bench.agrees(levels, form, Way::Tickets, group));
+    EXPECT_TRUE(bench.agrees(levels, form, Way::Counters, group));
     if (is_partial && form->max_group_size >= 1024) {
         EXPECT_TRUE(bench.agrees({strand}, form, Way::OneGroup, 1024));
-        EXPECT_TRUE(bench.agrees(levels, form, Way::Tickets, 1024));
+        EXPECT_TRUE(bench.agrees(levels, form, Way::Counters, 1024));
     }
     const Parts beside{{bench.call(variables, Range(25600).local(64), At{0}, At{32768}),
                         bench.call(plain, 777, At{0}, At{26000}),

@@ -85,7 +85,7 @@ TEST_P(Ways, ChainsOnOwnElementsAgreeInEveryWay) {
     const auto form = bench.fuse(strands);
     EXPECT_TRUE(bench.agrees(strands, form, Way::OwnElement));
     EXPECT_TRUE(bench.agrees(strands, form, Way::OneGroup));
-    EXPECT_TRUE(bench.agrees(levels_of(strands), form, Way::Tickets));
+    EXPECT_TRUE(bench.agrees(levels_of(strands), form, Way::Counters));
     EXPECT_TRUE(bench.agrees({levels_of(strands).front()}, form, Way::SideBySide));
     // A table that is small enough to go by value.
     EXPECT_TRUE(
@@ -112,20 +112,20 @@ TEST_P(Ways, ChainsThatReadFarAwaySeeTheLinkBefore) {
     Parts strands = chains(bench, {"mirror", "rotate_far", "multiply"}, link_ranges, 60);
     const auto form = bench.fuse(strands);
     EXPECT_TRUE(bench.agrees(strands, form, Way::OneGroup));
-    EXPECT_TRUE(bench.agrees(levels_of(strands), form, Way::Tickets));
-    EXPECT_TRUE(bench.agrees(levels_of({strands[0]}), form, Way::Tickets));
+    EXPECT_TRUE(bench.agrees(levels_of(strands), form, Way::Counters));
+    EXPECT_TRUE(bench.agrees(levels_of({strands[0]}), form, Way::Counters));
     // Runs of levels that one work-group takes alone, between levels of many pieces.
     Parts levels = levels_of({strands[0]});
     for (std::size_t i = 0; i < levels.size(); ++i) {
         levels[i][0].range = i % 7 < 4 ? 20 + i / 2 : 3000;
     }
-    EXPECT_TRUE(bench.agrees(levels, form, Way::Tickets));
+    EXPECT_TRUE(bench.agrees(levels, form, Way::Counters));
     // Runs of like levels with a few pieces each, which end in every way.
     for (std::size_t i = 0; i < levels.size(); ++i) {
         levels[i][0].range = i % 11 == 5 ? Range(100).offset(3) : Range(100 + i / 9 % 2);
     }
     levels[30].push_back(strands[3][0]);
-    EXPECT_TRUE(bench.agrees(levels, form, Way::Tickets));
+    EXPECT_TRUE(bench.agrees(levels, form, Way::Counters));
     if (bench.device().info.kind == DeviceKind::Gpu && form->max_group_size >= 1024) {
         EXPECT_TRUE(bench.agrees(strands, form, Way::OneGroup, 1024));
     }

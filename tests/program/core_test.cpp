@@ -1,5 +1,5 @@
 // The untyped core, used without the typed interface.
-#include "core/launch.hpp"
+#include "core/launch/launch.hpp"
 #include "core/transfers.hpp"
 #include "schedule/data/residency.hpp"
 

@@ -81,7 +81,7 @@ protected:
             EXPECT_GT(stats.fused_by_group, 0U);
         }
         if (GetParam() == "strict_nvidia") {
-            EXPECT_GT(stats.fused_by_tickets, 0U);
+            EXPECT_GT(stats.fused_by_counters, 0U);
         }
         EXPECT_GT(stats.queues_used, 1U);
         EXPECT_EQ(stats.bytes_between_devices > 0, has("two"));

@@ -12,7 +12,7 @@ Devices fusing_device(Fusing fusing) {
 
 class Merging : public testing::Test {
 protected:
-    explicit Merging(Fusing fusing = {.has_tickets = true}, const SchedulerSettings& settings = {})
+    explicit Merging(Fusing fusing = {.has_counters = true}, const SchedulerSettings& settings = {})
         : rig(fusing_device(fusing), settings) {
         rig.kernel.family = other.family = 1;
     }
@@ -45,7 +45,7 @@ protected:
         }
         Stats change = rig.stats();
         for (const auto count : {&Stats::driver_launches, &Stats::fused_side_by_side,
-                                 &Stats::fused_by_group, &Stats::fused_by_tickets}) {
+                                 &Stats::fused_by_group, &Stats::fused_by_counters}) {
             change.*count -= before.*count;
         }
         return change;
@@ -74,8 +74,8 @@ TEST_F(Merging, ASmallChainRunsInOneWorkGroup) {
     EXPECT_EQ(rig.read({x, 0, 64}), Bytes(64, 50));
 }
 
-TEST_F(Merging, AWideChainTakesTickets) {
-    EXPECT_EQ(when_warm([&] { add_chain(x, 50); }).fused_by_tickets, 1U);
+TEST_F(Merging, AWideChainTakesCounters) {
+    EXPECT_EQ(when_warm([&] { add_chain(x, 50); }).fused_by_counters, 1U);
     EXPECT_EQ(rig.read(x), Bytes(x.bytes, 50));
 }
 
@@ -240,19 +240,19 @@ TEST_F(Merging, RandomLaunchesGiveTheResultsOfProgramOrder) {
     }
     EXPECT_EQ(rig.read(x), model);
     EXPECT_GT(rig.stats().fused_by_group, 0U);
-    EXPECT_GT(rig.stats().fused_by_tickets, 0U);
+    EXPECT_GT(rig.stats().fused_by_counters, 0U);
 }
 
-class MergingWithoutTickets : public Merging {
+class MergingWithoutCounters : public Merging {
 protected:
-    MergingWithoutTickets() : Merging({}) {}
+    MergingWithoutCounters() : Merging({}) {}
 };
 
-TEST_F(MergingWithoutTickets, AWideChainTakesALaunchForEachLink) {
+TEST_F(MergingWithoutCounters, AWideChainTakesALaunchForEachLink) {
     EXPECT_EQ(when_warm([&] { add_chain(x, 50); }).driver_launches, 50U);
 }
 
-TEST_F(MergingWithoutTickets, ManyChainsTakeAWorkGroupEach) {
+TEST_F(MergingWithoutCounters, ManyChainsTakeAWorkGroupEach) {
     const Stats stats = when_warm([&] {
         for (std::size_t at = 0; at < x.bytes; at += unit) {
             add_chain({x, at, at + unit}, 20);

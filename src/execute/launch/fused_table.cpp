@@ -136,7 +136,7 @@ inline std::uint32_t FusedTable::piece_items() const {
     if (level_.items <= units * group_size_) {
         return group_size_;
     }
-    const bool queues = way_ == Way::Tickets &&
+    const bool queues = way_ == Way::Counters &&
                         level_.operations < light_operations * static_cast<float>(level_.items);
     const std::size_t turns = divide_up(level_.items, units * device_.quirks.items_per_unit);
     return group_size_ * narrow(std::clamp<std::size_t>(turns, queues ? 2 : 1, most_turns));
@@ -212,7 +212,7 @@ void FusedTable::encode_levels(const LaunchList& list, const Fused& fused) {
         for (const MemberIndex& member : members) {
             add_strand(list, {&member, 1});
         }
-        if (way_ != Way::Tickets) {
+        if (way_ != Way::Counters) {
             continue;
         }
         const std::uint32_t pieces = close_level();
@@ -239,8 +239,8 @@ void FusedTable::encode_levels(const LaunchList& list, const Fused& fused) {
     level_ = {};
     plan_ = {.first_item = narrow(std::min<std::size_t>(fused.items.begin, whole_strand)),
              .end_item = narrow(std::min<std::size_t>(fused.items.end, whole_strand)),
-             .has_barriers = way_ == Way::OneGroup || way_ == Way::Tickets ? 1U : 0U,
-             .has_tickets = way_ == Way::Tickets ? 1U : 0U};
+             .has_barriers = way_ == Way::OneGroup || way_ == Way::Counters ? 1U : 0U,
+             .has_counters = way_ == Way::Counters ? 1U : 0U};
     if (way_ == Way::OwnElement || way_ == Way::OneGroup) {
         std::uint32_t begin = 0;
         for (const std::uint32_t end : fused.ends) {
@@ -265,7 +265,7 @@ Range FusedTable::range() const {
         return range_for_loops(device_);
     }
     std::size_t groups = plan_.pieces;
-    if (way_ == Way::Tickets) {
+    if (way_ == Way::Counters) {
         // While one level runs, other groups fetch the rows of the next. More would only slow the
         // counter down by watching it.
         const std::size_t resident =

@@ -59,7 +59,7 @@ struct FusedPlan {
     /// A barrier comes before each row.
     std::uint32_t has_barriers = 0;
     /// Work-groups draw pieces from a counter, and count those that are done.
-    std::uint32_t has_tickets = 0;
+    std::uint32_t has_counters = 0;
 };
 
 /// Rows pass through local memory, so they must be short.

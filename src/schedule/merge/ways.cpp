@@ -10,8 +10,10 @@ constexpr std::size_t warp = 32;
 constexpr std::size_t largest_group = 1024;
 /// Work-items in a level above which the largest work-groups do better than the usual ones.
 constexpr std::size_t wide_level = 16384;
-/// Finding strands costs the host as much for this many members as tickets cost for one level.
+/// Finding strands costs the host as much for this many members as counters cost for one level.
 constexpr std::size_t members_worth_a_level = 16;
+/// By counters, members that fill the device take this much longer than in launches of their own.
+constexpr double fused_slowdown = 0.15;
 
 std::size_t product(const Range::Sizes& sizes) { return sizes[0] * sizes[1] * sizes[2]; }
 
@@ -70,6 +72,16 @@ public:
         return std::max(sum.longest, sum.all / static_cast<double>(at_once));
     }
 
+    double busy_seconds(std::span<const MemberIndex> members) const {
+        double seconds = 0;
+        for (const MemberIndex index : members) {
+            const Member& member = list_.members[index];
+            seconds += device_.pace.busy_seconds(member.effort,
+                                                 product(list_.range_of(member).global_size()));
+        }
+        return seconds;
+    }
+
     std::size_t work_items(std::span<const MemberIndex> members) const {
         std::size_t items = 0;
         for (const MemberIndex member : members) {
@@ -99,16 +111,6 @@ private:
 
     double item_seconds(MemberIndex member) const {
         return device_.pace.item_seconds(list_.members[member].effort);
-    }
-
-    double busy_seconds(std::span<const MemberIndex> members) const {
-        double seconds = 0;
-        for (const MemberIndex index : members) {
-            const Member& member = list_.members[index];
-            seconds += device_.pace.busy_seconds(member.effort,
-                                                 product(list_.range_of(member).global_size()));
-        }
-        return seconds;
     }
 
     const LaunchList& list_;
@@ -166,11 +168,11 @@ std::optional<Fused> cheapest_way(const LaunchList& list, const Levels& levels,
         return by_levels(Way::SideBySide);
     }
 
-    const bool has_tickets = device.fusing.has_tickets;
-    if (repeats || !has_tickets ||
+    const bool has_counters = device.fusing.has_counters;
+    if (repeats || !has_counters ||
         levels.members.size() < members_worth_a_level * levels.ends.size()) {
-        double least = costs.by_levels(levels, has_tickets ? device.pace.ticket_level
-                                                           : device.pace.driver_launch);
+        double least = costs.by_levels(levels, has_counters ? device.pace.counted_level
+                                                            : device.pace.driver_launch);
         Strands strands = strands_of(list, levels.members);
         const auto consider = [&](Way way, std::size_t group_size, double seconds) {
             if (seconds < least) {
@@ -191,12 +193,14 @@ std::optional<Fused> cheapest_way(const LaunchList& list, const Levels& levels,
             return fused;
         }
     }
-    if (!has_tickets) {
+    if (!has_counters ||
+        costs.busy_seconds(levels.members) * fused_slowdown >
+            device.pace.driver_launch * static_cast<double>(levels.members.size() - 1)) {
         return std::nullopt;
     }
     // Every work-group passes through one counter, so wide levels are faster in fewer of them.
     widen_if_needed();
-    return by_levels(Way::Tickets);
+    return by_levels(Way::Counters);
 }
 
 } // namespace clmulti::detail

@@ -18,9 +18,9 @@ struct Pace {
     double item = 150e-9;
     /// For an operation's share of the whole device.
     double busy_operation = 0.25e-12;
-    /// In a fused launch: from one member to the next by a barrier, and by tickets.
+    /// In a fused launch: from one member to the next by a barrier, and by counters.
     double barrier = 150e-9;
-    double ticket_level = 1e-6;
+    double counted_level = 1e-6;
     /// Work-items that make progress at the same time.
     std::size_t items_at_once = 1 << 17;
 

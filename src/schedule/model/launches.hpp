@@ -133,7 +133,7 @@ enum class Way : std::uint8_t {
     /// One work-group runs all of a strand, with a barrier after each member.
     OneGroup,
     /// Work-groups draw pieces of work in order, and wait until all of the level before is done.
-    Tickets,
+    Counters,
 };
 
 /// Launches of any kernels, run by one generated kernel that holds the bodies of them all.

@@ -11,8 +11,8 @@ template <class Id> Interval just(Id id) { return {number(id), number(id) + 1}; 
 
 std::vector<Step*> Ledger::admit(ClosedWindow window) {
     // A window with no ticket, made of a group's first steps or of releases, needs no record.
-    const bool has_tickets = !window.step_of_ticket.empty() && !window.steps.empty();
-    if (has_tickets) {
+    const bool has_counters = !window.step_of_ticket.empty() && !window.steps.empty();
+    if (has_counters) {
         live_tickets_ += window.step_of_ticket.size();
         wear_ += window.step_of_ticket.size();
         windows_[window.first_ticket] = {std::move(window.step_of_ticket), window.steps.size()};
@@ -26,7 +26,7 @@ std::vector<Step*> Ledger::admit(ClosedWindow window) {
     std::vector<Step*> joins;
     for (std::unique_ptr<Step>& owner : window.steps) {
         Step& step = *owner;
-        step.window = has_tickets ? std::optional(window.first_ticket) : std::nullopt;
+        step.window = has_counters ? std::optional(window.first_ticket) : std::nullopt;
         link(step);
         steps_[number(step.id) - number(oldest_id_)] = std::move(owner);
         (step.route == Route::Nowhere ? joins : with_work).push_back(&step);

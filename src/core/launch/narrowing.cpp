@@ -1,6 +1,6 @@
 // From the buffers that a launch is given to the bytes that it touches, by the kernel's footprint.
-#include "core/last_launch.hpp"
-#include "core/sweep.hpp"
+#include "core/launch/last_launch.hpp"
+#include "core/launch/sweep.hpp"
 
 #include <fmt/format.h>
 

@@ -25,11 +25,17 @@ public:
         const BufferId buffer = access.buffer->id;
         const bool was_under_way = buffer == buffer_ && rectangles_left_ > 0;
         if (access.mode != Mode::Read) {
-            const Write write{kernel, buffer, access.range, access.stripes};
-            if (write.continues(std::exchange(last_writes_[kernel % last_writes_.size()], write))) {
+            Write& last = last_writes_[kernel % last_writes_.size()];
+            Write write{kernel, buffer, access.range, access.stripes};
+            write.overlaps =
+                write.continues(last) ? std::min(last.overlaps + 1, fewest_overlaps) : 0;
+            if (write.overlaps == fewest_overlaps) {
                 buffer_ = buffer;
                 rectangles_left_ = most_rectangles_between + 1;
+            } else if (last.overlaps == fewest_overlaps && last.buffer == buffer_) {
+                rectangles_left_ = 0;
             }
+            last = write;
         }
         if (buffer != buffer_ || rectangles_left_ == 0) {
             return std::nullopt;
@@ -39,6 +45,7 @@ public:
     }
 
 private:
+    static constexpr unsigned fewest_overlaps = 3;
     static constexpr unsigned most_rectangles_between = 4;
 
     struct Write {
@@ -46,6 +53,8 @@ private:
         BufferId buffer{};
         ByteRange range{};
         Stripes stripes{};
+        /// How many writes in a row have continued the one before.
+        unsigned overlaps = 0;
 
         bool continues(const Write& last) const {
             const std::size_t pitch = stripes.pitch;

@@ -1,7 +1,7 @@
 // The quickest way through for a launch that is like its kernel's last one on this thread.
 #pragma once
 
-#include "core/launch.hpp"
+#include "core/launch/launch.hpp"
 
 namespace clmulti::detail {
 

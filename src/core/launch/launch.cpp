@@ -1,8 +1,8 @@
-#include "core/launch.hpp"
+#include "core/launch/launch.hpp"
 
 #include <clmulti/error.hpp>
 
-#include "core/last_launch.hpp"
+#include "core/launch/last_launch.hpp"
 
 #include <fmt/format.h>
 
