@@ -6,6 +6,10 @@ add_compile_options($<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
 
 # One test program for each folder.
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
+    # These start no thread, so ThreadSanitizer has nothing to find in them.
+    list(FILTER lists EXCLUDE REGEX "/(footprint|schedule)/CMakeLists.txt$")
+endif()
 foreach(list IN LISTS lists)
     cmake_path(GET list PARENT_PATH folder)
     add_subdirectory(${folder})

@@ -127,7 +127,7 @@ TEST_P(RandomPrograms, MatchTheSequentialModel) {
             EXPECT_EQ(driver->take_violations(), std::vector<std::string>()) << where;
         }
     }
-    if (programs >= 20 && !HasFailure()) {
+    if (programs >= 8 && !HasFailure()) {
         expect_coverage(rig.rt.stats(), batches);
     }
 }
