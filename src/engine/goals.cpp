@@ -2,8 +2,6 @@
 
 namespace clmulti::detail {
 
-using Stage = Goal::Stage;
-
 void Goals::post(Goal& goal) {
     const std::scoped_lock lock(mutex_);
     goals_.push_back(&goal);
@@ -21,7 +19,7 @@ void Goals::withdraw(Goal& goal) {
 void Goals::update_cut_off() {
     Ticket first = no_cut_off;
     for (const Goal* goal : goals_) {
-        first = goal->stage < Stage::Watched ? std::min(first, goal->cut_off) : first;
+        first = goal->stage < Goal::Stage::Watched ? std::min(first, goal->cut_off) : first;
     }
     if (first != cut_off()) {
         cut_off_.store(first, std::memory_order_relaxed);
@@ -34,11 +32,11 @@ void Goals::watch(Ticket planned, bool is_stalled, const Ledger& ledger, Executo
     }
     const std::scoped_lock lock(mutex_);
     for (Goal* goal : goals_) {
-        if (goal->stage >= Stage::Watched) {
+        if (goal->stage >= Goal::Stage::Watched) {
             continue;
         }
         if (goal->ticket ? *goal->ticket >= planned : goal->cut_off > planned) {
-            goal->stage = is_stalled ? Stage::Stalled : goal->stage.load();
+            goal->stage = is_stalled ? Goal::Stage::Stalled : goal->stage.load();
             continue;
         }
         goal->steps_end = ledger.next_id();
@@ -57,12 +55,12 @@ bool Goals::settle(const Ledger& ledger) {
     const std::scoped_lock lock(mutex_);
     bool any_reached = false;
     for (Goal* goal : goals_) {
-        if (goal->steps_end == StepId::None || goal->stage == Stage::Reached) {
+        if (goal->steps_end == StepId::None || goal->stage == Goal::Stage::Reached) {
             continue;
         }
         if (goal->ticket ? ledger.find(*goal->ticket) != nullptr
                          : ledger.oldest_id() < goal->steps_end) {
-            goal->stage = Stage::Watched;
+            goal->stage = Goal::Stage::Watched;
             continue;
         }
         if (const FailurePtr failure =
@@ -70,7 +68,7 @@ bool Goals::settle(const Ledger& ledger) {
             failure->seen = true;
             goal->error = failure->error;
         }
-        goal->stage = Stage::Reached;
+        goal->stage = Goal::Stage::Reached;
         any_reached = true;
     }
     update_cut_off();
@@ -80,9 +78,9 @@ bool Goals::settle(const Ledger& ledger) {
 void Goals::fail_all(const std::exception_ptr& error) {
     const std::scoped_lock lock(mutex_);
     for (Goal* goal : goals_) {
-        if (goal->stage != Stage::Reached) {
+        if (goal->stage != Goal::Stage::Reached) {
             goal->error = error;
-            goal->stage = Stage::Reached;
+            goal->stage = Goal::Stage::Reached;
         }
     }
     update_cut_off();
