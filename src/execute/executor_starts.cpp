@@ -4,6 +4,8 @@
 #include "execute/executor.hpp"
 #include "execute/launch/launches.hpp"
 
+#include <boost/range/adaptor/reversed.hpp>
+
 namespace clmulti::detail {
 namespace {
 
@@ -74,9 +76,9 @@ void Executor::want_all() {
         return;
     }
     std::vector<bool> has_wanted_step(held_.empty() ? 0 : lanes_.size());
-    for (auto step = held_.rbegin(); step != held_.rend(); ++step) {
-        if ((*step)->lane != LaneIndex::None && !has_wanted_step[number((*step)->lane)]) {
-            has_wanted_step[number((*step)->lane)] = (*step)->wanted = true;
+    for (Step* step : boost::adaptors::reverse(held_)) {
+        if (step->lane != LaneIndex::None && !has_wanted_step[number(step->lane)]) {
+            has_wanted_step[number(step->lane)] = step->wanted = true;
         }
     }
     for (LaneState* lane : active_) {
