@@ -166,7 +166,7 @@ void TileMap::carve(const Box& box, bool writes, const Progress& progress) {
             taken.push_back(inside);
         }
     }
-    if (are_many || covered < box.area()) {
+    if (replaces_all || are_many || covered < box.area()) {
         fill_gaps(box, std::move(taken));
     }
 }
