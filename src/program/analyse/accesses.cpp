@@ -269,7 +269,7 @@ std::vector<AccessFormula> Accesses::listed(std::size_t most,
             sites.push_back(group->second.first);
             for (const NearBytes& piece : joined_pieces(group->second.pieces)) {
                 accesses.push_back({group->first.pattern, piece, access.parameter, site,
-                                    access.writes, false, group->first.claims});
+                                    access.writes, false, 0, group->first.claims});
             }
         }
         if (accesses.size() - first > most || sites.size() > most_registers) {

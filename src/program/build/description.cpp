@@ -18,7 +18,8 @@ namespace {
 
 /// Formulas are most of a description, so they are kept as their bytes.
 template <class T> nlohmann::json as_bytes(const std::vector<T>& items) {
-    static_assert(std::is_trivially_copyable_v<T>);
+    static_assert(std::has_unique_object_representations_v<T>,
+                  "padding that is not a member would put stray bytes in the cache");
     const auto* bytes = reinterpret_cast<const std::uint8_t*>(items.data());
     return nlohmann::json::binary({bytes, bytes + items.size() * sizeof(T)});
 }

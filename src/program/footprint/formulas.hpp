@@ -29,7 +29,7 @@ struct Limits {
 
 /// The operands are called a, b, c and d. A *doubt* is 0 where a proof holds and otherwise unknown,
 /// so adding it to a number makes that unknown too.
-enum class Opcode : std::uint8_t {
+enum class Opcode : std::uint16_t {
     /// The `b` bytes at byte `a` of the arguments, signed if `c` is 1.
     Argument,
     /// Of dimension `a`. The groups have `b` work-items.
@@ -103,9 +103,10 @@ struct Pattern {
     Limits address{};
     /// Left empty where they cannot leave gaps.
     std::array<Sweep, most_sweeps> sweeps{};
-    std::uint32_t sweep_count = 0;
+    std::uint16_t sweep_count = 0;
     /// They depend on a value of which little more than its type is known.
     bool is_vague = false;
+    std::uint8_t padding = 0;
 
     // NOLINTNEXTLINE(modernize-use-nullptr)
     friend auto operator<=>(const Pattern&, const Pattern&) = default;
@@ -141,6 +142,7 @@ struct AccessFormula {
     bool writes = false;
     /// It is a read of bytes that a write covers, and so makes no region.
     bool is_covered = false;
+    std::uint16_t padding = 0;
     Claims claims;
 
     template <class Visit> void for_region_registers(Visit visit) {

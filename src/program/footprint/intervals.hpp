@@ -28,7 +28,7 @@ struct NumberRange {
 };
 
 /// What sums and multiples cannot express. None of them wraps.
-enum class Operation : std::uint8_t {
+enum class Operation : std::uint16_t {
     Multiply,
     Divide,
     Remainder,
