@@ -132,11 +132,13 @@ void compare_solvers() {
     const Runtime rt;
     const raw::Session session = raw::open(rt.device(0).info());
     const RawSolver plain(session, raw::build(session, kernels::conjugate_gradient));
-    const PortedSolver ported(rt, rt.build(kernels::conjugate_gradient));
+    const Program program = rt.build(kernels::conjugate_gradient);
+    const PortedSolver ported(rt, program);
     Vector plain_x(n);
     Vector ported_x(n);
-    example::print_times(rt, {{"raw OpenCL", [&] { plain.solve(b, plain_x); }},
-                              {"clmulti", [&] { ported.solve(b, ported_x); }}});
+    example::print_times(rt, program.kernel("turn"),
+                         {{"raw OpenCL", [&] { plain.solve(b, plain_x); }},
+                          {"clmulti", [&] { ported.solve(b, ported_x); }}});
     example::require(is_near(ported_x, truth), "the solver finds the known solution");
     example::require(is_near(ported_x, plain_x), "both versions agree");
 }

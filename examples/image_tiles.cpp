@@ -82,9 +82,6 @@ public:
         for (Buffer<cl_uchar>* image : {&photo_, &exposed_, &blurred_, &result_}) {
             *image = rt.buffer<cl_uchar>(pixels);
         }
-        for (const Kernel& stage : {expose_, blur_, sharpen_}) {
-            stage.prepare();
-        }
     }
 
     void launch_stages(const std::vector<Tile>& tiles) const {
@@ -133,9 +130,10 @@ void compare_pipelines() {
 
     std::vector<Pixels> results(3, Pixels(pixels));
     example::print_times(
-        rt, {{"raw OpenCL", [&] { plain.run(job, results[0]); }},
-             {"clmulti", [&] { live.run(job, results[1]); }},
-             {"clmulti, recorded", [&] { recorded.replay(stages, job, results[2]); }}});
+        rt, program.kernel("blur"),
+        {{"raw OpenCL", [&] { plain.run(job, results[0]); }},
+         {"clmulti", [&] { live.run(job, results[1]); }},
+         {"clmulti, recorded", [&] { recorded.replay(stages, job, results[2]); }}});
     example::require(results[0] != Pixels(pixels), "the result is not black");
     for (const Pixels& result : results) {
         example::require(result == results[0], "every version gives the same image");

@@ -105,13 +105,13 @@ void compare_sweeps() {
     const raw::Queues one_queue(session, 1);
     const raw::Queues many_queues(session, 16);
     const Kernel integrate = rt.build(kernels::ode_sweep).kernel("integrate");
-    integrate.prepare();
 
     std::array<Results, 3> results;
     example::print_times(
-        rt, {{"raw OpenCL, 1 queue", [&] { plain.run(one_queue, cases, results[0]); }},
-             {"raw OpenCL, 16 queues", [&] { plain.run(many_queues, cases, results[1]); }},
-             {"clmulti", [&] { results[2] = ported_sweep(rt, integrate, cases); }}});
+        rt, integrate,
+        {{"raw OpenCL, 1 queue", [&] { plain.run(one_queue, cases, results[0]); }},
+         {"raw OpenCL, 16 queues", [&] { plain.run(many_queues, cases, results[1]); }},
+         {"clmulti", [&] { results[2] = ported_sweep(rt, integrate, cases); }}});
     example::require(results[0] == results[2] && results[1] == results[2],
                      "every version gives the same bits");
     for (std::size_t c = 0; c < cases.size(); ++c) {

@@ -15,9 +15,11 @@ struct Version {
 };
 
 /// Prints each version's median time. They take turns, so that a busy moment hits all alike.
-inline void print_times(const clmulti::Runtime& rt, std::vector<Version> versions) {
+/// `kernel` is any that they use.
+inline void print_times(const clmulti::Runtime& rt, const clmulti::Kernel& kernel,
+                        std::vector<Version> versions) {
     using Clock = std::chrono::steady_clock;
-    constexpr int warm_ups = 2;
+    constexpr int warm_ups = 3;
     constexpr int rounds = 7;
     for (int round = -warm_ups; round < rounds; ++round) {
         for (Version& version : versions) {
@@ -26,6 +28,8 @@ inline void print_times(const clmulti::Runtime& rt, std::vector<Version> version
             const std::chrono::duration<double, std::milli> taken = Clock::now() - start;
             if (round >= 0) {
                 version.milliseconds.push_back(taken.count());
+            } else {
+                kernel.prepare(); // Lets the compiles that the run has started finish.
             }
         }
     }

@@ -27,7 +27,7 @@ public:
         return settled_;
     }
 
-    /// By a launch over the range that was settled last. It has no rectangles, which Sweep must
+    /// By a launch over the range that was settled last. It has no rectangles, which Sweeps must
     /// see.
     Touched touched;
 

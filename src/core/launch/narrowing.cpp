@@ -205,7 +205,7 @@ private:
             std::for_each(first, last, [&](const Access& part) { span = span.hull(part.range); });
             i = std::size_t(last - accesses_.begin()) - 1;
             if (const auto swept =
-                    Sweep::of_this_thread().widen(submission_.kernel_.number, rectangle, span)) {
+                    Sweeps::of_this_thread().widen(submission_.kernel_.number, rectangle, span)) {
                 const ByteRange whole =
                     std::ranges::find(given_, rectangle.parameter, &Access::parameter)->range;
                 span = {std::max(swept->begin, whole.begin), std::min(swept->end, whole.end)};

@@ -12,10 +12,10 @@ namespace clmulti::detail {
 /// without being the same, as in an elimination or a wavefront. Those launches form a chain
 /// whatever their shapes, and so as a rule do the few between them. Following ever new shapes would
 /// take the scheduler many times as long as the driver takes to launch them.
-class Sweep {
+class Sweeps {
 public:
-    static Sweep& of_this_thread() {
-        constinit thread_local Sweep sweep{};
+    static Sweeps& of_this_thread() {
+        constinit thread_local Sweeps sweep{};
         return sweep;
     }
 
