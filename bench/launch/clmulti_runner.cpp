@@ -63,11 +63,12 @@ public:
         return values;
     }
 
-    /// Vendors round differently.
+    /// Vendors round differently. Intel's CPU compiler even reorders sums by the local size.
     bool is_exact() const override {
         const Runtime& runtime = loaded_.runtime;
-        return runtime.device(0).info().platform ==
-               runtime.device(runtime.device_count() - 1).info().platform;
+        const DeviceInfo first = runtime.device(0).info();
+        return first.platform == runtime.device(runtime.device_count() - 1).info().platform &&
+               !(first.kind == DeviceKind::Cpu && first.platform.starts_with("Intel"));
     }
 
     void before_round() override { before_ = loaded_.runtime.stats(); }
