@@ -95,12 +95,14 @@ Pipeline::Pipeline(Engine* engine, Topology devices, const EngineSettings& chose
                                                 scheduler.ledger().lanes())
                    : nullptr),
       executor({topology, memory, move_kernels, scheduler, timeline.get(), alarm, errands_}),
-      event_owners(engine), alarm([this] {
-          announce_progress();
-          if (!goals.any()) {
-              work_arrived.ring();
-          }
-      }),
+      event_owners(engine), alarm(
+                                [this] {
+                                    announce_progress();
+                                    if (!goals.any()) {
+                                        work_arrived.ring();
+                                    }
+                                },
+                                all_have(topology, &Quirks::works_in_waits)),
       sets_alarms_(all_have(topology, &Quirks::calls_back_promptly)),
       mutex_(any_single_threaded(topology) ? single_threaded_driver_mutex() : own_mutex_),
       errands_([this](const std::function<void()>& job) { run_errand(job); }, policy.may_spin()),

@@ -45,6 +45,7 @@ Quirks quirks_of(const DeviceInfo& device) {
                 .svm_is_host_memory = is_known,
                 .shares_host_cores = true,
                 .calls_back_promptly = is_known,
+                .works_in_waits = is_known && !is_pocl,
                 .mixes_up_variants = is_pocl && major < 7,
                 .shares_only_with_twins = is_pocl,
                 .binaries_are_costly = is_pocl,

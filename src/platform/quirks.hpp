@@ -32,6 +32,8 @@ struct Quirks {
     bool shares_host_cores = false;
     /// An event's callback comes as it ends, and no thread of the driver spins for it.
     bool calls_back_promptly = false;
+    /// The driver leaves one core to the thread that waits for an event, and runs kernels on it.
+    bool works_in_waits = false;
     /// The driver must not be entered by two threads at once.
     bool single_threaded = false;
     /// The driver aborts if two of its compiled variants of one kernel run at once; see

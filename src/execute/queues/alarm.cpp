@@ -22,7 +22,8 @@ LiveAlarms& live_alarms() {
 
 } // namespace
 
-Alarm::Alarm(std::function<void()> wake) : wake_(std::move(wake)) {
+Alarm::Alarm(std::function<void()> wake, bool lends_a_core)
+    : wake_(std::move(wake)), lends_a_core_(lends_a_core) {
     const std::scoped_lock lock(live_alarms().mutex);
     live_alarms().all.insert(this);
 }
@@ -33,6 +34,9 @@ Alarm::~Alarm() {
 }
 
 bool Alarm::set(cl_event event) {
+    if (lends_a_core_) {
+        lender_.post([held = cl::Event(event, true)] { clWaitForEvents(1, &held()); });
+    }
     return clSetEventCallback(event, CL_COMPLETE, on_event, this) == CL_SUCCESS;
 }
 

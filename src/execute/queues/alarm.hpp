@@ -1,6 +1,7 @@
 // Has the driver say when an event ends, so that no thread needs to keep waking up to ask.
 #pragma once
 
+#include "execute/host_threads.hpp"
 #include "platform/opencl.hpp"
 
 #include <atomic>
@@ -13,7 +14,8 @@ namespace clmulti::detail {
 class Alarm {
 public:
     /// `wake` runs on any thread, but never after the destructor. It must not call the driver.
-    explicit Alarm(std::function<void()> wake);
+    /// With `lends_a_core`, a thread also waits for each event; see Quirks::works_in_waits.
+    Alarm(std::function<void()> wake, bool lends_a_core);
     Alarm(const Alarm&) = delete;
     Alarm& operator=(const Alarm&) = delete;
     ~Alarm();
@@ -31,6 +33,8 @@ private:
 
     std::function<void()> wake_;
     std::atomic<double> first_ring_ = 0;
+    const bool lends_a_core_;
+    HostThreads lender_{1};
 };
 
 } // namespace clmulti::detail
