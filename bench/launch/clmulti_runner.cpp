@@ -68,7 +68,8 @@ public:
         const Runtime& runtime = loaded_.runtime;
         const DeviceInfo first = runtime.device(0).info();
         return first.platform == runtime.device(runtime.device_count() - 1).info().platform &&
-               !(first.kind == DeviceKind::Cpu && first.platform.starts_with("Intel"));
+               !(description_.rounds && first.kind == DeviceKind::Cpu &&
+                 first.platform.starts_with("Intel"));
     }
 
     void before_round() override { before_ = loaded_.runtime.stats(); }

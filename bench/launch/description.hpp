@@ -79,7 +79,7 @@ struct Description {
     bool sliced = false;
     /// The launches destroy their input, so every round must start from `initial`.
     bool in_place = false;
-    /// OpenCL and CUDA may round what the kernels compute differently.
+    /// Unlike compilers may round what the kernels compute differently.
     bool rounds = false;
     /// The same launches as a user of the library writes them. Without it they go through
     /// launch_with().
