@@ -1,4 +1,5 @@
 // The checks on a launch's range, and the choice of a local size.
+#include "common/arithmetic.hpp"
 #include "common/batch_row.hpp"
 #include "core/launch/launch.hpp"
 
@@ -61,7 +62,7 @@ std::string spelled(const Range::Sizes& sizes, const Range& range) {
                                          : ", which has more dimensions"));
         }
     }
-    if (local[0] * local[1] * local[2] > limits.group_size) {
+    if (volume_of(local) > limits.group_size) {
         refuse_launch(kernel, fmt::format("at most {} work-items in a group", limits.group_size),
                       given());
     }

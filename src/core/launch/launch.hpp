@@ -1,6 +1,7 @@
 // Submitting one launch, or one share of a split launch.
 #pragma once
 
+#include "common/arithmetic.hpp"
 #include "core/program.hpp"
 #include "core/submission.hpp"
 
@@ -44,7 +45,7 @@ public:
     void narrow();
     bool is_empty() const {
         const Range::Sizes& size = launch_.range.global_size();
-        return size[0] * size[1] * size[2] == 0;
+        return volume_of(size) == 0;
     }
 
 private:

@@ -1,5 +1,6 @@
 #include "execute/launch/batch_launch.hpp"
 
+#include "common/arithmetic.hpp"
 #include "execute/launch/encoded_table.hpp"
 #include "schedule/merge/batch_table.hpp"
 
@@ -18,7 +19,7 @@ Range::Sizes local_size_for(const LaunchList& list, const Batch& batch, const De
     std::size_t items = 0;
     for (std::size_t i = 0; i < batch.members.size() && items < items_to_fill(); ++i) {
         const Range::Sizes& size = list.range_of(list.members[batch.members[i]]).global_size();
-        items += size[0] * size[1] * size[2];
+        items += volume_of(size);
     }
     while (local[0] * local[1] > least_group && items < items_to_fill()) {
         local[local[1] > 1 ? 1 : 0] /= 2;

@@ -1,5 +1,6 @@
 #include "execute/launch/fused_table.hpp"
 
+#include "common/arithmetic.hpp"
 #include "schedule/merge/ways.hpp"
 
 #include <algorithm>
@@ -23,8 +24,6 @@ constexpr std::size_t cached_items = 2048;
 constexpr std::size_t vector_items = 16;
 
 std::uint32_t narrow(std::size_t value) { return static_cast<std::uint32_t>(value); }
-
-std::size_t volume_of(const Range::Sizes& sizes) { return sizes[0] * sizes[1] * sizes[2]; }
 
 } // namespace
 

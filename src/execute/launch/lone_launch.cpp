@@ -2,6 +2,7 @@
 
 #include <clmulti/error.hpp>
 
+#include "common/arithmetic.hpp"
 #include "execute/copy/copies.hpp"
 
 #include <fmt/format.h>
@@ -67,7 +68,7 @@ const KernelForm* address_form(const Enqueuer& to, const LaunchList& list, const
     // pointers.
     if (!device.quirks.prefers_addresses || !list.plain.empty() ||
         list.allocations.size() > most_allocations ||
-        size[0] * size[1] * size[2] >= device.info.compute_units * device.quirks.items_per_unit) {
+        volume_of(size) >= device.info.compute_units * device.quirks.items_per_unit) {
         return nullptr;
     }
     const KernelState& kernel = list.kernel_of(member);

@@ -1,5 +1,6 @@
 #include "schedule/causes/sampling.hpp"
 
+#include "common/arithmetic.hpp"
 #include "schedule/causes/conflict.hpp"
 #include "schedule/merge/fusions.hpp"
 
@@ -147,7 +148,6 @@ void add_sample(KernelCauses& causes, Finds finds, double launches) {
 SmallVector<MemberIndex, sample_density>
 choose_samples(const LaunchList& list, const LaunchList::Kernel& kernel, std::uint64_t count) {
     const auto rank_of = [&](std::uint64_t sample) {
-        constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
         const std::uint64_t begin = sample * kernel.counts.ordered / count;
         const std::uint64_t end = (sample + 1) * kernel.counts.ordered / count;
         const std::uint64_t scatter = (kernel.state->causes.sampled + sample + 1) * golden_ratio;

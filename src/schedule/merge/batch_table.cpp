@@ -1,5 +1,7 @@
 #include "schedule/merge/batch_table.hpp"
 
+#include "common/arithmetic.hpp"
+
 #include <bit>
 #include <cstring>
 #include <numeric>
@@ -27,7 +29,7 @@ std::size_t rows_at_worst(const KernelState& kernel, const Range& range,
     const Range::Sizes& size = range.global_size();
     const Range::Sizes& local = range.local_size();
     return needs_exact_rows(kernel.signature, device.has_inline_rows)
-               ? size[0] * size[1] * size[2] / (local[0] * local[1] * local[2])
+               ? volume_of(size) / volume_of(local)
                : size[2];
 }
 
@@ -45,7 +47,7 @@ RowHeader header_of(const Range& range) {
 Range::Sizes batch_local_for(const KernelState& kernel, const Range& range, std::size_t limit) {
     if (kernel.fixes_groups()) {
         const Range::Sizes& local = range.local_size();
-        return local[0] * local[1] * local[2] <= limit ? local : Range::Sizes{};
+        return volume_of(local) <= limit ? local : Range::Sizes{};
     }
     if (limit == 0) {
         return {};
@@ -63,7 +65,7 @@ bool shares_groups(const KernelState& kernel, const Range& a, const Range& b) {
 bool fits_a_batch(const KernelState& kernel, const Range& range, const DeviceTraits& device) {
     constexpr std::size_t most_rows_of_a_member = 1024;
     const Range::Sizes& size = range.global_size();
-    return size[0] * size[1] * size[2] < device.filling_items &&
+    return volume_of(size) < device.filling_items &&
            rows_at_worst(kernel, range, device) <= most_rows_of_a_member;
 }
 

@@ -1,6 +1,7 @@
 // Lays the members of a batch out as the rows of one driver launch.
 #pragma once
 
+#include "common/arithmetic.hpp"
 #include "common/batch_row.hpp"
 #include "schedule/model/device_traits.hpp"
 #include "schedule/model/launches.hpp"
@@ -17,7 +18,7 @@ inline bool fits_row_header(const Range& range) {
     const Range::Sizes& size = range.global_size();
     const Range::Sizes& offset = range.global_offset();
     return ((size[0] | size[1] | size[2] | offset[0] | offset[1] | offset[2]) >> 31) == 0 &&
-           (size[0] * size[1] * size[2]) >> 31 == 0;
+           volume_of(size) >> 31 == 0;
 }
 
 /// Whether the launch leaves room on the device for others, and takes few enough rows.

@@ -1,5 +1,7 @@
 #include "schedule/merge/strands.hpp"
 
+#include "common/arithmetic.hpp"
+
 #include <boost/pending/disjoint_sets.hpp>
 
 #include <bit>
@@ -14,7 +16,6 @@ public:
     explicit DistinctRanges(std::size_t most) : slots_(std::bit_ceil(2 * most + 1), 0) {}
 
     std::uint32_t number_of(ByteRange range) {
-        constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
         for (std::size_t at = ((range.begin + 31 * range.end) * golden_ratio) >> 32;; ++at) {
             std::uint32_t& slot = slots_[at & (slots_.size() - 1)];
             if (slot == 0) {

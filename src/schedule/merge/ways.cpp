@@ -1,5 +1,6 @@
 #include "schedule/merge/ways.hpp"
 
+#include "common/arithmetic.hpp"
 #include "common/batch_row.hpp"
 #include "schedule/merge/strands.hpp"
 
@@ -14,8 +15,6 @@ constexpr std::size_t wide_level = 16384;
 constexpr std::size_t members_worth_a_level = 16;
 /// By counters, members that fill the device take this much longer than in launches of their own.
 constexpr double fused_slowdown = 0.15;
-
-std::size_t product(const Range::Sizes& sizes) { return sizes[0] * sizes[1] * sizes[2]; }
 
 /// Estimates of how long a fused launch takes on the device.
 class Costs {
@@ -56,13 +55,13 @@ public:
                 for (const MemberIndex index : strand) {
                     const Member& member = list_.members[index];
                     const Range& range = list_.range_of(member);
-                    const std::size_t own = product(range.local_size());
+                    const std::size_t own = volume_of(range.local_size());
                     const std::size_t at_once = list_.kernel_of(member).needs_group
                                                     ? own * teams_in(group_size, own)
                                                     : group_size;
                     seconds +=
                         device_.pace.barrier +
-                        static_cast<double>(divide_up(product(range.global_size()), at_once)) *
+                        static_cast<double>(divide_up(volume_of(range.global_size()), at_once)) *
                             item_seconds(index);
                 }
                 return seconds;
@@ -77,7 +76,7 @@ public:
         for (const MemberIndex index : members) {
             const Member& member = list_.members[index];
             seconds += device_.pace.busy_seconds(member.effort,
-                                                 product(list_.range_of(member).global_size()));
+                                                 volume_of(list_.range_of(member).global_size()));
         }
         return seconds;
     }
@@ -85,7 +84,7 @@ public:
     std::size_t work_items(std::span<const MemberIndex> members) const {
         std::size_t items = 0;
         for (const MemberIndex member : members) {
-            items += product(list_.range_of(list_.members[member]).global_size());
+            items += volume_of(list_.range_of(list_.members[member]).global_size());
         }
         return items;
     }
@@ -126,7 +125,7 @@ std::size_t teams_in(std::size_t group_size, std::size_t member_group_size) {
 }
 
 bool GroupSizes::add(const Range& range) {
-    const std::size_t size = product(range.local_size());
+    const std::size_t size = volume_of(range.local_size());
     const bool may_be_a_part = fusing_.has_partial_barriers && (size < warp || size % warp == 0);
     const std::size_t exact = may_be_a_part ? exact_ : size;
     const std::size_t least = std::max(least_, size);

@@ -4,6 +4,7 @@
 #include <clmulti/native.hpp>
 #include <clmulti/range.hpp>
 
+#include "common/arithmetic.hpp"
 #include "common/place.hpp"
 #include "common/signature.hpp"
 #include "common/stripes.hpp"
@@ -81,7 +82,7 @@ struct Launch {
 
     std::size_t work_items() const {
         const Range::Sizes& size = range.global_size();
-        const std::size_t all = size[0] * size[1] * size[2];
+        const std::size_t all = volume_of(size);
         return share && share->part
                    ? all / size[range.dimensions() - 1] * (share->part->end - share->part->begin)
                    : all;

@@ -1,6 +1,7 @@
 // Which steps last wrote and have since read each byte of one copy of a buffer.
 #pragma once
 
+#include "common/arithmetic.hpp"
 #include "schedule/order/tile_map.hpp"
 
 #include <array>
@@ -113,7 +114,6 @@ private:
         Stamp last_whole_reader = Stamp::None;
 
         Bucket& bucket(std::size_t begin) {
-            constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
             const std::uint64_t mixed = begin * golden_ratio;
             return index[(((mixed ^ (mixed >> 32)) * golden_ratio) >> 32) & (index.size() - 1)];
         }
