@@ -1,5 +1,7 @@
 # The library's code. Tests of its parts link this directly, since a shared build hides them.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+# These two folders are targets of their own.
+list(FILTER sources EXCLUDE REGEX "^(layer|report)/")
 add_library(clmulti_objects OBJECT ${sources})
 clmulti_compile_options(clmulti_objects)
 set_target_properties(clmulti_objects PROPERTIES
@@ -10,8 +12,7 @@ set_target_properties(clmulti_objects PROPERTIES
 # Those of program/ are large and off that path, so each of its own folders gets one.
 set_target_properties(clmulti_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
-    cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE relative)
-    string(REGEX REPLACE "^(program/)?([^/]+)/.*" "\\2" group ${relative})
+    string(REGEX REPLACE "^(program/)?([^/]+)/.*" "\\2" group ${source})
     string(REGEX REPLACE "^core$" api group ${group}) # A launch passes through both.
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
