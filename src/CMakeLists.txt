@@ -24,7 +24,8 @@ if(NOT MSVC AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
 endif()
 target_include_directories(clmulti_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_link_libraries(clmulti_objects PUBLIC
-    OpenCL::OpenCL Threads::Threads Boost::headers fmt::fmt-header-only nlohmann_json::nlohmann_json)
+    OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS}
+    Boost::headers fmt::fmt-header-only nlohmann_json::nlohmann_json)
 file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cl/library/*.cl)
 clmulti_embed_kernels(clmulti_objects NAMESPACE clmulti::detail::kernels FILES ${kernels})
 

@@ -14,3 +14,8 @@ foreach(list IN LISTS lists)
     cmake_path(GET list PARENT_PATH folder)
     add_subdirectory(${folder})
 endforeach()
+
+# The library finds the functions of OpenCL 2.0 by name, and must find the strict driver's.
+if(TARGET strict_driver)
+    target_link_options(strict_driver INTERFACE -rdynamic)
+endif()
