@@ -51,6 +51,11 @@ const char* why_passed(PassReason reason) {
         return "A user event was not yet set, and waiting for it could have hung the program.";
     case PassReason::WaitedForAtOnce:
         return "The program waits after each, so there is nothing to merge them with.";
+    case PassReason::Compiling:
+        return "clmulti was still compiling its own build of the kernel. The next run finds it in "
+               "the cache.";
+    case PassReason::FasterDirect:
+        return "They are too large to gain from merging, or proved as fast without it.";
     default:
         return "They use a feature of OpenCL that clmulti leaves to the driver.";
     }

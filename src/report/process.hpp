@@ -16,6 +16,10 @@ enum class PassReason : std::uint8_t {
     Profiling,
     UnsetUserEvent,
     WaitedForAtOnce,
+    /// clmulti's own build of the kernel was not ready.
+    Compiling,
+    /// The driver alone was timed and was as fast, or the launches are large.
+    FasterDirect,
     Other,
 };
 

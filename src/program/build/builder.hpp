@@ -46,6 +46,7 @@ public:
     std::shared_ptr<BuiltProgram> build(const Source& source,
                                         Effort effort = Effort::CompileIfNeeded);
 
+    Background& background() { return compiler_->background(); }
     /// Drops background compiles that have not begun, and waits for the rest and for the cache.
     /// So does destruction.
     void stop_background();
