@@ -1,5 +1,6 @@
 #include "core/findings.hpp"
 
+#include "core/core.hpp"
 #include "execute/launch/fused_launch.hpp"
 #include "program/build/built_kernel.hpp"
 

@@ -1,9 +1,16 @@
 // What has held a runtime's launches back, as data. Front ends put it into words.
 #pragma once
 
-#include "core/core.hpp"
+#include <clmulti/stats.hpp>
+
+#include "common/device_index.hpp"
+#include "schedule/causes/causes.hpp"
+
+#include <variant>
 
 namespace clmulti::detail {
+
+class Core;
 
 /// Launches that had to follow earlier launches for one kind of reason.
 struct Waited {
