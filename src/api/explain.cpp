@@ -10,8 +10,8 @@ using namespace detail;
 
 namespace {
 
-/// A finding takes two lines, so with the first line, the rest and the options there are at
-/// most 20.
+/// A finding takes two lines, so with the first line, the rest, the contexts and the options there
+/// are at most 20.
 constexpr std::size_t most_findings_shown = 6;
 
 /// An argument that was given only() has no loose index, and one that was given in() is not
@@ -78,6 +78,29 @@ std::string rest_in_words(std::span<const Finding> rest) {
                        launches_in_words(rest.front().launches), kernel_list(kernels));
 }
 
+std::string contexts_in_words(const Contexts& contexts) {
+    if (contexts.devices == 1) {
+        return "";
+    }
+    std::string text = fmt::format("The {} devices ", contexts.devices);
+    if (contexts.count == 1) {
+        text += "share one context.";
+    } else {
+        text += contexts.count == contexts.devices
+                    ? "have a context each"
+                    : fmt::format("are in {} contexts", contexts.count);
+        text += ", and data crosses between contexts through host memory.";
+    }
+    if (contexts.forgo_svm) {
+        text += " Buffers are cl_mems, as this driver would not keep a shared context's virtual "
+                "memory in one device's own memory.";
+    } else if (contexts.keep_svm_local && contexts.count > 1) {
+        text += " That keeps buffers in each device's own memory, which this driver does not do "
+                "for a shared context's virtual memory.";
+    }
+    return text + "\n";
+}
+
 std::string options_in_words(const Findings& findings) {
     std::string text;
     if (findings.batching_is_off) {
@@ -115,7 +138,7 @@ std::string Runtime::explain() const {
     if (shown < ranked.size()) {
         text += rest_in_words(ranked.subspan(shown));
     }
-    return text + options_in_words(findings);
+    return text + contexts_in_words(findings.contexts) + options_in_words(findings);
 }
 
 } // namespace clmulti

@@ -120,6 +120,18 @@ std::map<Unmerged, std::uint64_t> unmerged_of(const KernelFacts& kernel, bool ma
     return shares;
 }
 
+Contexts contexts_of(const Topology& topology) {
+    Contexts contexts{topology.size()};
+    std::set<cl_context> distinct;
+    for (const OpenDevice& open : topology) {
+        distinct.insert(open.context());
+        contexts.keep_svm_local |= open.info.has_svm && open.quirks.spreads_shared_svm;
+        contexts.forgo_svm |= open.forgoes_svm;
+    }
+    contexts.count = distinct.size();
+    return contexts;
+}
+
 } // namespace
 
 Findings findings_of(Core& core) {
@@ -129,6 +141,7 @@ Findings findings_of(Core& core) {
     findings.has_one_queue = settings.queues_per_device == 1;
     findings.times_commands = settings.times_commands();
     findings.is_checking = core.checking;
+    findings.contexts = contexts_of(core.engine().topology());
 
     const std::vector<std::shared_ptr<KernelState>> states = core.kernels();
     std::vector<KernelFacts> kernels;

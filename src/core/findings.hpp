@@ -80,12 +80,24 @@ struct Finding {
     bool is_estimate = false;
 };
 
+/// How several devices are divided among contexts.
+struct Contexts {
+    std::size_t devices = 1;
+    std::size_t count = 1;
+    /// Some devices have a context to themselves that keeps their SVM in their own memory.
+    bool keep_svm_local = false;
+    /// Some share a context that would not, and so use no SVM.
+    bool forgo_svm = false;
+};
+
 struct Findings {
     Stats stats;
     /// How many of `stats.batched_launches` were in fused launches.
     std::uint64_t fused_launches = 0;
     /// The one that affects most launches first.
     std::vector<Finding> ranked;
+
+    Contexts contexts;
 
     // Options that limit overlap.
     bool batching_is_off = false;

@@ -27,7 +27,8 @@ DeviceKind kind_of(cl_device_type type) {
 }
 
 bool has_coarse_svm(const cl::Device& device, const std::string& version) {
-    return !version.starts_with("OpenCL 1.") && query<CL_DEVICE_ADDRESS_BITS>(device) == 64 &&
+    return has_svm_functions() && !version.starts_with("OpenCL 1.") &&
+           query<CL_DEVICE_ADDRESS_BITS>(device) == 64 &&
            (query<CL_DEVICE_SVM_CAPABILITIES>(device) & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) != 0;
 }
 

@@ -17,10 +17,13 @@ struct Quirks {
     /// Work-items that a compute unit keeps in flight, and how many of them it runs in one cycle.
     std::size_t items_per_unit = 2048;
     std::size_t lanes_per_unit = 64;
-    /// Bytes of batch rows passed as a kernel argument, which saves uploading a table.
+    /// Bytes of batch rows passed as a kernel argument, which saves uploading a table. Opening a
+    /// device lowers it to what that device's parameters have room for.
     std::size_t inline_row_bytes = 0;
     /// Copies to and from pageable memory are faster through pinned memory.
     bool prefers_pinned = true;
+    /// The `cl_mem_flags` that, with CL_MEM_ALLOC_HOST_PTR, make a buffer pinned host memory.
+    std::uint64_t pinning_flags = 0;
     /// Commands that wait for a large copy, or that it waits for, hold up other queues too. So the
     /// host starts each such copy, and what needs it, only when it can run.
     bool waiting_copies_block = true;
@@ -28,10 +31,20 @@ struct Quirks {
     bool copies_beside_kernels = false;
     /// The host may use SVM that no command is using, without mapping it.
     bool svm_is_host_memory = false;
+    /// In a context of several devices, SVM does not stay in one device's own memory. The driver
+    /// puts it in host memory, or allocates it on every device.
+    bool spreads_shared_svm = false;
     /// Kernels run on the host's cores, so a thread that spins slows them.
     bool shares_host_cores = false;
     /// An event's callback comes as it ends, and no thread of the driver spins for it.
     bool calls_back_promptly = false;
+    /// Polling an event shows that its command has hung. Otherwise the driver may look for that
+    /// only on behalf of a wait or a callback; see watch_for_hang().
+    bool polls_show_hangs = false;
+    /// After each flush the device runs dry before it is given the queue's next command.
+    bool flushes_drain = false;
+    /// The driver keeps only the low 32 bits of each size of a range, and reports no error.
+    bool cuts_ranges_to_32_bits = false;
     /// The driver leaves one core to the thread that waits for an event, and runs kernels on it.
     bool works_in_waits = false;
     /// The driver must not be entered by two threads at once.

@@ -15,6 +15,13 @@
 namespace clmulti::detail {
 namespace {
 
+/// What is left for rows by value beside a rewritten kernel's other parameters.
+std::size_t room_for_rows(std::size_t max_parameter_bytes) {
+    constexpr std::size_t others = 384;
+    constexpr std::size_t unit = 64;
+    return (max_parameter_bytes - std::min(max_parameter_bytes, others)) / unit * unit;
+}
+
 OpenDevice open_device(const cl::Device& device, std::size_t index) {
     OpenDevice open;
     open.info = describe_device(device);
@@ -24,7 +31,9 @@ OpenDevice open_device(const cl::Device& device, std::size_t index) {
     const auto sizes = query<CL_DEVICE_MAX_WORK_ITEM_SIZES>(device);
     std::copy_n(sizes.begin(), open.max_local.size(), open.max_local.begin());
     open.local_memory_bytes = query<CL_DEVICE_LOCAL_MEM_SIZE>(device);
-    open.max_allocation_bytes = query<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(device);
+    open.max_parameter_bytes = query<CL_DEVICE_MAX_PARAMETER_SIZE>(device);
+    open.quirks.inline_row_bytes =
+        std::min(open.quirks.inline_row_bytes, room_for_rows(open.max_parameter_bytes));
     open.max_constant_bytes = query<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>(device);
     open.clock_mhz = query<CL_DEVICE_MAX_CLOCK_FREQUENCY>(device);
     return open;
@@ -95,6 +104,36 @@ void share_context(const std::vector<OpenDevice*>& members) {
     }
 }
 
+bool needs_own_context(const OpenDevice& open) {
+    return open.info.has_svm && open.quirks.spreads_shared_svm;
+}
+
+/// Devices with equal keys share a context.
+auto context_key(const OpenDevice& open, std::optional<bool> context_per_device) {
+    const void* owner = cl::Platform(query<CL_DEVICE_PLATFORM>(open.device))();
+    if (context_per_device.value_or(false)) {
+        owner = &open;
+    } else if (!context_per_device && needs_own_context(open)) {
+        owner = open.device();
+    }
+    return std::pair(owner, open.quirks.shares_only_with_twins ? open.info.name : "");
+}
+
+/// Sets what depends on the other devices of each device's context.
+Topology fitted_to_contexts(Topology topology) {
+    for (OpenDevice& open : topology) {
+        const std::vector<cl::Device> members = query<CL_CONTEXT_DEVICES>(open.context);
+        open.max_allocation_bytes = SIZE_MAX;
+        for (const cl::Device& member : members) {
+            open.max_allocation_bytes = std::min<cl_ulong>(
+                open.max_allocation_bytes, query<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(member));
+        }
+        open.forgoes_svm = needs_own_context(open) && members.size() > 1;
+        open.info.has_svm &= !open.forgoes_svm;
+    }
+    return topology;
+}
+
 } // namespace
 
 DeviceIndex device_in(const Topology& topology, cl_context context, std::string_view call) {
@@ -119,30 +158,27 @@ Topology open_devices(const TopologyRequest& request) {
     }
     std::map<std::pair<const void*, std::string>, std::vector<OpenDevice*>> groups;
     for (OpenDevice& open : topology) {
-        const cl::Platform platform(query<CL_DEVICE_PLATFORM>(open.device));
-        groups[{request.context_per_device ? static_cast<void*>(&open) : platform(),
-                open.quirks.shares_only_with_twins ? open.info.name : ""}]
-            .push_back(&open);
+        groups[context_key(open, request.context_per_device)].push_back(&open);
     }
     for (const auto& [key, members] : groups) {
         share_context(members);
     }
-    return topology;
+    return fitted_to_contexts(std::move(topology));
 }
 
-Topology open_devices(cl_context context) {
+Topology open_devices(cl_context context, Numbering numbering) {
     if (context == nullptr) {
         throw Error("Runtime: expected an OpenCL context, given a null one");
     }
     const cl::Context shared(context, true);
-    const std::vector<DeviceInfo> all = list_devices();
+    const auto all = numbering == Numbering::AsListed ? list_devices() : std::vector<DeviceInfo>();
     Topology topology;
     for (const cl::Device& device : query<CL_CONTEXT_DEVICES>(shared)) {
         const auto listed = std::ranges::find(all, device(), &DeviceInfo::native);
         topology.push_back(open_device(device, listed == all.end() ? 0 : listed->index));
         topology.back().context = shared;
     }
-    return topology;
+    return fitted_to_contexts(std::move(topology));
 }
 
 } // namespace clmulti::detail

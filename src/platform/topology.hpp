@@ -8,6 +8,7 @@
 #include "platform/opencl.hpp"
 #include "platform/quirks.hpp"
 
+#include <optional>
 #include <string_view>
 
 namespace clmulti::detail {
@@ -20,9 +21,14 @@ struct OpenDevice {
     cl::Context context;
     Range::Sizes max_local{};
     std::size_t local_memory_bytes = 0;
+    /// The least among the devices of its context, each of which must be able to hold any buffer.
     std::size_t max_allocation_bytes = 0;
+    std::size_t max_parameter_bytes = 0;
     std::size_t max_constant_bytes = 0;
     std::size_t clock_mhz = 0;
+    /// The device has SVM, but its context would not keep that in the device's own memory. So
+    /// `info.has_svm` has been cleared.
+    bool forgoes_svm = false;
 };
 
 using Topology = PerDevice<OpenDevice>;
@@ -39,13 +45,17 @@ struct TopologyRequest {
     std::string_view selection{};
     /// As Options::sub_devices; empty leaves devices whole.
     std::string_view sub_devices{};
-    bool context_per_device = false;
+    /// Unset, devices share a context wherever that keeps data in each one's own memory.
+    std::optional<bool> context_per_device{};
 };
 
 /// Selects devices and makes one context for each platform, or for each device.
 Topology open_devices(const TopologyRequest& request);
 
+/// Finding a device's DeviceInfo::index starts every platform. Without it, each index is 0.
+enum class Numbering : std::uint8_t { AsListed, None };
+
 /// The devices of a user's context.
-Topology open_devices(cl_context context);
+Topology open_devices(cl_context context, Numbering numbering = Numbering::AsListed);
 
 } // namespace clmulti::detail

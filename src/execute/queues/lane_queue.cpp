@@ -19,9 +19,15 @@ std::size_t commands_of(const IssuedStep& issued) { return issued.held.commands 
 
 } // namespace
 
-void LaneQueue::open(cl::CommandQueue queue, std::optional<Beacon> beacon) {
+void LaneQueue::open(cl::CommandQueue queue, std::optional<Beacon> beacon, const Quirks& quirks) {
     queue_ = std::move(queue);
     beacon_ = std::move(beacon);
+    if (!quirks.polls_show_hangs) {
+        hang_watch_.emplace();
+    }
+    if (quirks.flushes_drain) {
+        flushed_positions_ = std::array<std::uint64_t, 2>{};
+    }
 }
 
 void LaneQueue::wait_for(std::span<const cl_event> events) {
@@ -53,10 +59,26 @@ void LaneQueue::end_step() {
     }
 }
 
+/// With two flushes outstanding, the device has the second to go on with when the first ends.
+bool LaneQueue::may_put_off_flush() const {
+    return flushed_positions_ && steps_up_to(flushed_positions_->front()) > 0 &&
+           (marks_.empty() || marks_.back().position <= flushed_positions_->back());
+}
+
 void LaneQueue::flush() {
+    if (unflushed_ && !may_put_off_flush()) {
+        flush_now();
+    }
+}
+
+void LaneQueue::flush_now() {
     if (std::exchange(unflushed_, false) && broken_ == CL_SUCCESS) {
         broken_ = clFlush(queue_());
         flushed_at_ = now();
+        if (flushed_positions_ && complete_steps() > 0) {
+            flushed_positions_ = {flushed_positions_->back(),
+                                  issued_[complete_steps() - 1].step->position};
+        }
     }
 }
 
@@ -107,7 +129,7 @@ void LaneQueue::mark_last() {
 }
 
 cl::Event LaneQueue::event_after(const Step& step) {
-    flush();
+    flush_now();
     if (broken_ != CL_SUCCESS || steps_up_to(step.position) > complete_steps()) {
         return {};
     }
@@ -135,7 +157,7 @@ bool LaneQueue::set_alarm(Alarm& alarm) {
     return first.has_alarm;
 }
 
-std::size_t LaneQueue::count_ended_by_events() {
+std::size_t LaneQueue::count_ended_by_events(double time) {
     std::size_t ended = 0;
     cl_event last_good = nullptr;
     for (bool is_pending = false; ended < complete_steps() && !is_pending;) {
@@ -143,8 +165,8 @@ std::size_t LaneQueue::count_ended_by_events() {
         for (auto event = issued.held.events.begin();
              event != issued.held.events.end() && !is_pending; ++event) {
             const std::optional<cl_int> status = pending_status((*event)());
-            if (!status) {
-                broken_ = CL_INVALID_EVENT;
+            if (!status || (hang_watch_ && hang_watch_->shows_hang(*event, *status, time))) {
+                broken_ = status.value_or(CL_INVALID_EVENT);
                 return 0;
             }
             is_pending = *status > 0;
@@ -192,7 +214,7 @@ LaneQueue::Progress LaneQueue::poll(double time, double silent_until) {
     }
     Progress progress{{}, {time, busy_at_}};
     if (broken_ == CL_SUCCESS) {
-        take(beacon_ ? count_ended_by_beacon(time) : count_ended_by_events(), progress);
+        take(beacon_ ? count_ended_by_beacon(time) : count_ended_by_events(time), progress);
     }
     if (broken_ != CL_SUCCESS && !is_enqueuing_) {
         // Its commands may still run, and they use memory that is about to be freed.

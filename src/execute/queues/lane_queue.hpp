@@ -4,6 +4,7 @@
 #include "execute/enqueuer.hpp"
 #include "execute/queues/alarm.hpp"
 #include "execute/queues/beacon.hpp"
+#include "execute/queues/hang_watch.hpp"
 
 #include <deque>
 #include <map>
@@ -36,7 +37,8 @@ public:
     };
 
     bool is_open() const { return queue_() != nullptr; }
-    void open(cl::CommandQueue queue, std::optional<Beacon> beacon);
+    void open(cl::CommandQueue queue, std::optional<Beacon> beacon,
+              const Quirks& quirks = {.polls_show_hangs = true});
     cl_command_queue queue() const { return queue_(); }
     /// For Enqueuer::queue_scratch(). It goes with the queue.
     cl::Buffer& scratch() { return scratch_; }
@@ -58,6 +60,8 @@ public:
     /// Until then the queue takes no other step.
     IssuedStep& begin_step(Step& step);
     void end_step();
+    /// Call it after each poll() too. Under Quirks::flushes_drain it lets commands gather while the
+    /// device has enough to do and no step among them is marked.
     void flush();
 
     /// Marks the step, which is in the queue, or else a later one.
@@ -92,13 +96,19 @@ private:
     std::size_t complete_steps() const { return issued_.size() - (is_enqueuing_ ? 1 : 0); }
     std::size_t steps_up_to(std::uint64_t position) const;
     cl_event last_event_up_to(std::uint64_t position) const;
-    std::size_t count_ended_by_events();
+    bool may_put_off_flush() const;
+    void flush_now();
+    std::size_t count_ended_by_events(double time);
     std::size_t count_ended_by_beacon(double time);
     void take(std::size_t count, Progress& progress);
 
     cl::CommandQueue queue_;
     cl::Buffer scratch_;
     std::optional<Beacon> beacon_;
+    std::optional<HangWatch> hang_watch_;
+    /// Under Quirks::flushes_drain: the position of the last step that each of the last two flushes
+    /// covered, the older first.
+    std::optional<std::array<std::uint64_t, 2>> flushed_positions_;
     std::deque<IssuedStep> issued_;
     std::deque<Mark> marks_;
     std::map<LaneIndex, std::uint64_t> waited_for_;
