@@ -1,7 +1,11 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(conformance_tests ${sources})
+# Objects, because tests/posed runs the same tests under the strict driver.
+add_library(conformance_objects OBJECT ${sources})
+clmulti_compile_options(conformance_objects)
+target_link_libraries(conformance_objects PUBLIC test_support nlohmann_json::nlohmann_json)
+add_executable(conformance_tests)
 clmulti_compile_options(conformance_tests)
-target_link_libraries(conformance_tests PRIVATE test_support nlohmann_json::nlohmann_json)
+target_link_libraries(conformance_tests PRIVATE conformance_objects)
 
 # The tests look for these beside their own program.
 add_executable(conformance_child child/scenarios.cpp)

@@ -3,7 +3,7 @@ add_executable(random_tests ${sources})
 clmulti_compile_options(random_tests)
 target_link_libraries(random_tests PRIVATE strict_driver)
 
-add_test(NAME random COMMAND random_tests --gtest_filter=-*two_vendors*)
+add_test(NAME random COMMAND random_tests --gtest_filter=In/*-*two_vendors*)
 set_tests_properties(random PROPERTIES ENVIRONMENT "POCL_DEVICES=pthread pthread")
 
 if(CLMULTI_OCLGRIND_ICD AND EXISTS /etc/OpenCL/vendors/pocl.icd)

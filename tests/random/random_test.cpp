@@ -11,7 +11,7 @@ using namespace clmulti;
 using namespace random_program;
 
 /// A configuration is named by its features, joined by underscores.
-class RandomPrograms : public testing::TestWithParam<std::string_view> {
+class RandomPrograms : public testing::TestWithParam<std::string> {
 protected:
     static bool has(std::string_view feature) {
         return GetParam().find(feature) != std::string_view::npos;
@@ -37,7 +37,9 @@ protected:
         }
         if (chosen) {
             chosen->batching = !has("unbatched");
-            chosen->context_per_device = has("contexts");
+            if (has("contexts") || has("shared")) {
+                chosen->context_per_device = has("contexts");
+            }
             chosen->repeatable = has("repeatable");
             chosen->profiling = has("profiled");
             chosen->queues_per_device = has("narrow") ? std::optional(2U) : std::nullopt;
@@ -50,12 +52,16 @@ protected:
         strict::Settings settings{.seed = first_seed};
         settings.hide_svm = has("no_svm");
         settings.refuse_pinned = has("no_pinning");
-        settings.dependants = has("heedless") ? strict::Dependants::Run : strict::Dependants::Fail;
+        if (has("heedless")) {
+            settings.dependants = strict::Dependants::Run;
+        }
         if (has("lone_failures")) {
             settings.dependants = strict::Dependants::RunInItsQueue;
         }
-        if (has("gpu") || has("nvidia")) {
-            settings.pose = has("gpu") ? strict::Pose::UnknownGpu : strict::Pose::Nvidia;
+        for (const std::string_view name : strict::pose_names) {
+            if (has("_" + std::string(name))) {
+                settings.pose = strict::pose_named(name).value();
+            }
         }
         return settings;
     }
@@ -145,7 +151,22 @@ const auto configurations = testing::Values(
     "strict_two_gpu_heedless_failing_commands", "strict_gpu_lone_failures_failing_commands",
     "strict_nvidia_failing_commands", "strict_two_contexts_evicting_failing_calls");
 
-INSTANTIATE_TEST_SUITE_P(In, RandomPrograms, configurations,
-                         [](const auto& test) { return std::string(test.param); });
+/// The pose of each driver that has not been run, in each situation where drivers differ.
+std::vector<std::string> posed_configurations() {
+    std::vector<std::string> all;
+    for (const char* pose : {"oldnvidia", "amd", "intel", "rusticl", "apple", "mobile"}) {
+        for (const char* features :
+             {"", "_two", "_two_shared", "_evicting_threads", "_failing_commands"}) {
+            all.push_back(std::string("strict_") + pose + features);
+        }
+    }
+    return all;
+}
+
+const auto by_configuration = [](const auto& test) { return test.param; };
+
+INSTANTIATE_TEST_SUITE_P(In, RandomPrograms, configurations, by_configuration);
+INSTANTIATE_TEST_SUITE_P(Posed, RandomPrograms, testing::ValuesIn(posed_configurations()),
+                         by_configuration);
 
 } // namespace

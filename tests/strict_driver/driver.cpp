@@ -13,6 +13,22 @@ namespace {
 /// How long a test waits for something that should take no time.
 constexpr std::chrono::seconds patience{60};
 
+struct CurrentSlot {
+    std::mutex mutex;
+    std::shared_ptr<Machine> machine;
+};
+
+/// Never destroyed, as OpenCL may be called while the program ends.
+CurrentSlot& current_slot() {
+    static auto* const slot = new CurrentSlot;
+    return *slot;
+}
+
+std::shared_ptr<Machine> make_current(std::shared_ptr<Machine> machine) {
+    const std::scoped_lock lock(current_slot().mutex);
+    return std::exchange(current_slot().machine, std::move(machine));
+}
+
 bool run_until(Machine& machine, const std::function<bool()>& reached) {
     Machine::Lock lock(machine.mutex);
     return machine.changed.wait_for(lock, patience, [&] {
@@ -25,26 +41,45 @@ bool run_until(Machine& machine, const std::function<bool()>& reached) {
 } // namespace
 
 std::string describe(const Settings& settings) {
-    const std::array poses{"", " posing as an unknown GPU", " posing as NVIDIA"};
+    const Facts facts = facts_under(settings);
     const std::array dependants{"", " that runs dependants", " that fails commands alone"};
-    return fmt::format("strict driver{}{}{}{}", poses.at(static_cast<std::size_t>(settings.pose)),
-                       settings.hide_svm ? " without SVM" : "",
+    return fmt::format("strict driver in the pose {}{}{}{}", name_of(settings.pose),
+                       facts.has_svm ? "" : " without SVM",
                        settings.refuse_pinned ? " without pinned memory" : "",
-                       dependants.at(static_cast<std::size_t>(settings.dependants)));
+                       dependants.at(static_cast<std::size_t>(facts.dependants)));
 }
 
-Driver::Driver(const Settings& settings) : machine_(std::make_unique<Machine>(settings)) {
-    EXPECT_EQ(Machine::current.exchange(machine_.get()), nullptr) << "one Driver at a time";
-    if (settings.pose == Pose::Nvidia) {
+Facts facts_under(const Settings& settings) {
+    Facts facts = facts_of(settings.pose);
+    facts.has_svm &= !settings.hide_svm;
+    facts.dependants = settings.dependants.value_or(facts.dependants);
+    if (settings.amend) {
+        settings.amend(facts);
+    }
+    return facts;
+}
+
+std::shared_ptr<Machine> Machine::current() {
+    const std::scoped_lock lock(current_slot().mutex);
+    return current_slot().machine;
+}
+
+Driver::Driver(const Settings& settings) : machine_(std::make_shared<Machine>(settings)) {
+    EXPECT_EQ(make_current(machine_), nullptr) << "one Driver at a time";
+    if (machine_->facts.runs_unprompted) {
         device_ = std::thread([this] { machine_->run_unprompted(); });
     }
 }
 
 Driver::~Driver() {
     {
-        const std::scoped_lock lock(machine_->mutex);
-        while (machine_->step()) {
-        }
+        Machine::Lock lock(machine_->mutex);
+        // A runtime whose last handle a task held is ended by a thread that nobody joins.
+        machine_->changed.wait_for(lock, std::chrono::seconds(5), [&] {
+            while (machine_->step()) {
+            }
+            return machine_->counts.empty();
+        });
         machine_->stopping = true;
         machine_->changed.notify_all();
     }
@@ -55,7 +90,7 @@ Driver::~Driver() {
         ADD_FAILURE() << describe(machine_->settings) << ": " << rule;
     }
     EXPECT_EQ(live_objects(), "") << "leaked under the " << describe(machine_->settings);
-    Machine::current = nullptr;
+    make_current(nullptr);
 }
 
 std::vector<std::string> Driver::take_violations() {
@@ -89,6 +124,11 @@ std::size_t Driver::calls() const {
 std::size_t Driver::polls() const {
     const std::scoped_lock lock(machine_->mutex);
     return machine_->polls;
+}
+
+std::size_t Driver::flushes() const {
+    const std::scoped_lock lock(machine_->mutex);
+    return machine_->flushes;
 }
 
 void Driver::hold(const std::string& name) {

@@ -1,8 +1,9 @@
 // An OpenCL driver that behaves as badly as the specification allows, on top of a real one.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include "strict_driver/poses.hpp"
+
+#include <functional>
 #include <memory>
 #include <string>
 #include <thread>
@@ -12,29 +13,19 @@ namespace strict {
 
 class Machine;
 
-/// What the devices claim to be, which decides the library's quirks. As NVIDIA's, the driver also
-/// behaves like it: commands run unprompted, a download to pinned memory lands as it runs, an event
-/// completes only after all earlier commands of its context, and one failure stops them all.
-enum class Pose : std::uint8_t { Themselves, UnknownGpu, Nvidia };
-
-/// What becomes of the commands that follow a failed one.
-enum class Dependants : std::uint8_t {
-    Fail,
-    /// Those in other queues run.
-    Run,
-    /// Only those that name its event fail. The rest of its queue runs, and markers complete.
-    RunInItsQueue,
-};
-
 struct Settings {
     std::uint64_t seed = 1;
     Pose pose = Pose::Themselves;
     bool hide_svm = false;
     bool refuse_pinned = false;
-    Dependants dependants = Dependants::Fail;
+    /// Unset, as the pose has it.
+    std::optional<Dependants> dependants{};
+    /// Changes the pose's facts, to try one limit by itself.
+    std::function<void(Facts&)> amend{};
 };
 
 std::string describe(const Settings& settings);
+Facts facts_under(const Settings& settings);
 
 /// While one exists, the program's OpenCL calls go through it; otherwise straight to the loader.
 /// Objects made under it must go before it does. Each broken rule or leak fails the current test.
@@ -56,6 +47,8 @@ public:
     /// Calls that could have failed. Polling one event counts once.
     std::size_t calls() const;
     std::size_t polls() const;
+    /// Flushes that had commands to pass on.
+    std::size_t flushes() const;
 
     /// The next command of that name does not run until let_go().
     void hold(const std::string& name);
@@ -74,7 +67,7 @@ public:
     void lack_memory_from(std::size_t bytes);
 
 private:
-    std::unique_ptr<Machine> machine_;
+    std::shared_ptr<Machine> machine_;
     std::thread device_;
 };
 

@@ -65,7 +65,9 @@ cl_int clFlush(cl_command_queue handle) {
         return injected_status;
     }
     call.machine.flush(*queue);
-    return call.machine.dead_contexts.contains(queue->context) ? injected_status : CL_SUCCESS;
+    const bool shows_failure = call.machine.facts.failures == Failures::StopTheContext &&
+                               call.machine.dead_contexts.contains(queue->context);
+    return shows_failure ? injected_status : CL_SUCCESS;
 }
 
 cl_int clFinish(cl_command_queue handle) {
@@ -172,7 +174,7 @@ cl_int clSetEventCallback(cl_event event, cl_int when, void (*notify)(cl_event, 
     if (call.fails()) {
         return injected_status;
     }
-    call.machine.call_back(*command, [=] { notify(event, CL_COMPLETE, user); });
+    call.machine.call_back(*command, [=](cl_int status) { notify(event, status, user); });
     return CL_SUCCESS;
 }
 

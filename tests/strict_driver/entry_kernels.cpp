@@ -13,14 +13,15 @@ KernelParameter parameter_of(cl_kernel kernel, cl_uint index) {
     cl_kernel_arg_type_qualifier qualifier = CL_KERNEL_ARG_TYPE_CONST;
     cl_kernel_arg_address_qualifier space = CL_KERNEL_ARG_ADDRESS_CONSTANT;
     const auto ask = [&](cl_kernel_arg_info what, auto& value) {
-        clGetKernelArgInfo(kernel, index, what, sizeof(value), &value, nullptr);
+        REAL(clGetKernelArgInfo)(kernel, index, what, sizeof(value), &value, nullptr);
     };
     ask(CL_KERNEL_ARG_NAME, name);
     ask(CL_KERNEL_ARG_TYPE_QUALIFIER, qualifier);
     ask(CL_KERNEL_ARG_ADDRESS_QUALIFIER, space);
-    return {name.data(), space == CL_KERNEL_ARG_ADDRESS_GLOBAL &&
-                             (qualifier & CL_KERNEL_ARG_TYPE_CONST) == 0 &&
-                             !std::string_view(name.data()).starts_with("source")};
+    return {name.data(),
+            space == CL_KERNEL_ARG_ADDRESS_GLOBAL && (qualifier & CL_KERNEL_ARG_TYPE_CONST) == 0 &&
+                !std::string_view(name.data()).starts_with("source"),
+            name[0] != 0 && space == CL_KERNEL_ARG_ADDRESS_CONSTANT};
 }
 
 void adopt_kernel(Machine& machine, cl_kernel handle) {
@@ -163,6 +164,7 @@ cl_int clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void* 
 
 cl_int clSetKernelArgSVMPointer(cl_kernel handle, cl_uint index, const void* pointer) {
     ENTER(clSetKernelArgSVMPointer, handle, index, pointer);
+    call.machine.check_version_2(call.name);
     return set_on_kernel(call, handle, [&](KernelState& kernel) {
         const auto memory = call.machine.svm_at(address_of(pointer));
         if (pointer != nullptr && !memory) {
@@ -179,6 +181,7 @@ cl_int clSetKernelArgSVMPointer(cl_kernel handle, cl_uint index, const void* poi
 cl_int clSetKernelExecInfo(cl_kernel handle, cl_kernel_exec_info what, size_t size,
                            const void* value) {
     ENTER(clSetKernelExecInfo, handle, what, size, value);
+    call.machine.check_version_2(call.name);
     return set_on_kernel(call, handle, [&](KernelState& kernel) {
         const cl_int status = REAL(clSetKernelExecInfo)(handle, what, size, value);
         if (status == CL_SUCCESS && what == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
@@ -198,6 +201,9 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel handle, cl_uint 
         kernel.setter = {};
         const LaunchShape shape{sizes_at(offset, dimensions), sizes_at(global, dimensions),
                                 sizes_at(local, dimensions)};
+        if (const cl_int refusal = call.machine.check_launch(kernel, shape)) {
+            return refusal;
+        }
         auto launch = [=, &machine = call.machine](const Command& command) {
             machine.check_tables(command, kernel, shape);
             const cl_int status = restore_arguments(kernel);

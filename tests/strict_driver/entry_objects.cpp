@@ -1,4 +1,4 @@
-// OpenCL's entry points that describe devices and make, retain and release objects.
+// OpenCL's entry points that make, retain and release objects.
 #include "strict_driver/machine.hpp"
 
 namespace strict {
@@ -42,10 +42,8 @@ cl_mem adopt_buffer(Machine& machine, cl_mem handle, Memory memory) {
 }
 
 bool is_of_cpus(cl_context context) {
-    std::array<cl_device_id, 64> devices{};
     cl_device_type type = 0;
-    REAL(clGetContextInfo)(context, CL_CONTEXT_DEVICES, sizeof devices, devices.data(), nullptr);
-    REAL(clGetDeviceInfo)(devices.front(), CL_DEVICE_TYPE, sizeof type, &type, nullptr);
+    REAL(clGetDeviceInfo)(devices_of(context).front(), CL_DEVICE_TYPE, sizeof type, &type, nullptr);
     return type == CL_DEVICE_TYPE_CPU;
 }
 
@@ -69,31 +67,6 @@ cl_int release_modelled(Call& call, const void* handle, const char* type) {
 using namespace strict;
 
 // NOLINTBEGIN(readability-identifier-naming): OpenCL's names
-
-cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info what, size_t room, void* to,
-                         size_t* size) {
-    ENTER(clGetPlatformInfo, platform, what, room, to, size);
-    if (what == CL_PLATFORM_NAME && call.machine.settings.pose != Pose::Themselves) {
-        return call.machine.settings.pose == Pose::Nvidia ? answer("NVIDIA CUDA", room, to, size)
-                                                          : answer("Unknown", room, to, size);
-    }
-    return REAL(clGetPlatformInfo)(platform, what, room, to, size);
-}
-
-cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t room, void* to,
-                       size_t* size) {
-    ENTER(clGetDeviceInfo, device, what, room, to, size);
-    if (what == CL_DEVICE_TYPE && call.machine.settings.pose != Pose::Themselves) {
-        return answer(cl_device_type{CL_DEVICE_TYPE_GPU}, room, to, size);
-    }
-    if (what == CL_DEVICE_MAX_PARAMETER_SIZE && call.machine.settings.pose == Pose::Nvidia) {
-        return answer(std::size_t{32764}, room, to, size);
-    }
-    if (what == CL_DEVICE_SVM_CAPABILITIES && call.machine.settings.hide_svm) {
-        return answer(cl_device_svm_capabilities{0}, room, to, size);
-    }
-    return REAL(clGetDeviceInfo)(device, what, room, to, size);
-}
 
 cl_context clCreateContext(const cl_context_properties* properties, cl_uint count,
                            const cl_device_id* devices,
@@ -127,6 +100,7 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_devic
                                                     const cl_queue_properties* list,
                                                     cl_int* status) {
     ENTER(clCreateCommandQueueWithProperties, context, device, list, status);
+    call.machine.check_version_2(call.name);
     const bool given = list != nullptr && list[0] == CL_QUEUE_PROPERTIES;
     return adopt_queue(call, context, device, given ? list[1] : 0, status);
 }
@@ -150,6 +124,14 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void*
     if ((flags & CL_MEM_ALLOC_HOST_PTR) != 0 && call.machine.settings.refuse_pinned) {
         return refuse(status, CL_MEM_OBJECT_ALLOCATION_FAILURE);
     }
+    if (const cl_int refusal = call.machine.check_allocation(context, size)) {
+        return refuse(status, refusal);
+    }
+    const cl_mem_flags pinning_flag = call.machine.facts.pinning_flag;
+    if ((flags & CL_MEM_ALLOC_HOST_PTR) != 0 && (flags & pinning_flag) != pinning_flag) {
+        call.machine.violation("memory that was meant to be pinned is taken from the device");
+    }
+    flags &= ~pinning_flag;
     const auto svm = call.machine.svm_at(address_of(host));
     if ((flags & CL_MEM_USE_HOST_PTR) != 0 && svm && svm->extent.begin != address_of(host)) {
         call.machine.violation("a cl_mem was made inside an SVM allocation, not at its start");
@@ -177,6 +159,12 @@ cl_mem clCreateSubBuffer(cl_mem whole, cl_mem_flags flags, cl_buffer_create_type
     return adopt_buffer(call.machine, handle, memory);
 }
 
+cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* format,
+                     const cl_image_desc* shape, void* host, cl_int* status) {
+    ENTER(clCreateImage, context, flags, format, shape, host, status);
+    return refuse(status, CL_INVALID_OPERATION);
+}
+
 cl_int clRetainMemObject(cl_mem memory) {
     ENTER(clRetainMemObject, memory);
     return retain_modelled(call, memory, "cl_mem");
@@ -184,13 +172,19 @@ cl_int clRetainMemObject(cl_mem memory) {
 
 cl_int clReleaseMemObject(cl_mem memory) {
     ENTER(clReleaseMemObject, memory);
-    return release_modelled(call, memory, "cl_mem");
+    return memory == nullptr ? CL_INVALID_MEM_OBJECT : release_modelled(call, memory, "cl_mem");
 }
 
 void* clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
     ENTER(clSVMAlloc, context, flags, size, alignment);
-    if (call.machine.settings.hide_svm) {
+    if (!call.machine.facts.has_svm) {
         call.machine.violation("SVM was allocated on a device that has none");
+    }
+    if (call.machine.facts.spreads_shared_svm && devices_of(context).size() > 1) {
+        call.machine.violation("SVM of a context of several GPUs is not in one's own memory");
+    }
+    if (call.machine.check_allocation(context, size) != CL_SUCCESS) {
+        return nullptr;
     }
     void* pointer = create_counted(call, "SVM allocation", nullptr, [&] {
         return REAL(clSVMAlloc)(context, flags, size, alignment);
@@ -247,9 +241,13 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
     if (call.fails()) {
         return injected_status;
     }
+    const std::string_view given = flags != nullptr ? flags : "";
+    if (call.machine.facts.is_version_1_2 && given.find("-cl-std=CL") != given.npos &&
+        given.find("-cl-std=CL1.") == given.npos) {
+        return CL_INVALID_BUILD_OPTIONS;
+    }
     call.lock.unlock();
-    const std::string with_info =
-        std::string(flags != nullptr ? flags : "") + " -cl-kernel-arg-info";
+    const std::string with_info = std::string(given) + " -cl-kernel-arg-info";
     return REAL(clBuildProgram)(program, count, devices, with_info.c_str(), notify, user);
 }
 

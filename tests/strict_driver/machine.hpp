@@ -44,9 +44,12 @@ class Machine {
 public:
     using Lock = std::unique_lock<std::mutex>;
 
-    explicit Machine(const Settings& chosen) : settings(chosen), random_(chosen.seed) {}
+    explicit Machine(const Settings& chosen)
+        : settings(chosen), facts(facts_under(chosen)), random_(chosen.seed) {}
 
-    static inline std::atomic<Machine*> current = nullptr;
+    /// That of the Driver, if one exists. A call holds it, because another thread may end the
+    /// Driver meanwhile.
+    static std::shared_ptr<Machine> current();
 
     // objects.cpp
     void retain(const void* handle, const char* type);
@@ -70,8 +73,9 @@ public:
     /// Whether the command's event says that it has finished.
     bool has_signalled(const Command& command) const;
     cl_int poll(Command& command);
-    /// `callback` runs under the lock, and as in PoCL not at all if the command fails.
-    void call_back(Command& command, std::function<void()> callback);
+    /// `callback` runs under the lock and gets the status. As in PoCL it does not run if the
+    /// command fails, unless failures are hangs.
+    void call_back(Command& command, std::function<void(cl_int)> callback);
     /// For its event, or else for the command itself, as clFinish does.
     void wait(Lock& lock, const CommandPtr& command, bool for_event = false);
 
@@ -83,10 +87,19 @@ public:
     void check_setter(KernelState& kernel);
     void check_no_user_event_is_awaited(const char* type);
 
+    // limits.cpp
+    std::size_t largest_allocation(cl_device_id device) const;
+    /// Each of these gives the status that the posed driver would refuse the call with.
+    cl_int check_allocation(cl_context context, std::size_t bytes);
+    cl_int check_launch(const KernelState& kernel, const LaunchShape& shape);
+    void check_version_2(const char* function);
+    std::size_t largest_group_of(const KernelState& kernel) const;
+
     // tables.cpp
     void check_tables(const Command& launch, const KernelState& kernel, const LaunchShape& shape);
 
     const Settings settings;
+    const Facts facts;
     std::mutex mutex;
     std::condition_variable changed;
     bool stopping = false;
@@ -104,6 +117,7 @@ public:
 
     std::size_t calls = 0;
     std::size_t polls = 0;
+    std::size_t flushes = 0;
     std::size_t most_live_events = 0;
     std::map<std::string, std::size_t> ended_by_name;
 
@@ -116,6 +130,7 @@ public:
 private:
     bool may_run(const Command& command) const;
     bool follows_failure(const Command& command) const;
+    void notify(Command& command);
     bool lands_at_once(const Command& download) const;
     void run(const CommandPtr& command);
     void synchronise(const Command& command);
@@ -149,6 +164,8 @@ inline std::nullptr_t refuse(cl_int* status, cl_int reason) {
     return nullptr;
 }
 
+std::vector<cl_device_id> devices_of(cl_context context);
+
 /// Gives a `clGet...Info` function's result.
 cl_int answer(std::span<const std::byte> value, std::size_t room, void* to, std::size_t* size);
 
@@ -160,7 +177,7 @@ template <class T> cl_int answer(const T& value, std::size_t room, void* to, std
 
 /// Begins an entry point: forwards it when no Driver exists, and else declares `call`.
 #define ENTER(function, ...)                                                                       \
-    strict::Machine* const current_machine = strict::Machine::current;                             \
+    const auto current_machine = strict::Machine::current();                                       \
     if (current_machine == nullptr) {                                                              \
         return REAL(function)(__VA_ARGS__);                                                        \
     }                                                                                              \

@@ -86,6 +86,7 @@ struct KernelArgument {
 struct KernelParameter {
     std::string name;
     bool may_write = false;
+    bool is_constant = false;
 };
 
 struct KernelState {
@@ -137,7 +138,7 @@ struct Command {
     std::vector<Access> accesses;
     /// Enqueues the command on the real driver.
     std::function<cl_int(Command&)> action;
-    std::vector<std::function<void()>> callbacks;
+    std::vector<std::function<void(cl_int)>> callbacks;
 
     /// A download lands in `staged`, and reaches `destination` only once the host has synchronised.
     std::vector<std::byte> staged;
@@ -155,6 +156,8 @@ struct Command {
     cl_int status = CL_QUEUED;
     bool held = false;
     bool doomed = false;
+    /// A wait or a callback has asked after it, so a hang shows in its status.
+    bool is_awaited = false;
     std::optional<Time> first_poll;
     Time started;
     Time ended;
@@ -170,6 +173,7 @@ struct Queue {
     cl_context context = nullptr;
     cl_device_id device = nullptr;
     bool profiling = false;
+    bool has_failed = false;
     std::size_t index = 0;
     /// Counts of its commands.
     std::size_t enqueued = 0;

@@ -24,6 +24,9 @@ bool Machine::release(const void* handle, const char* type) {
         return true;
     }
     counts.erase(counted);
+    if (counts.empty()) {
+        changed.notify_all();
+    }
     if (events.erase(handle) == 0) {
         check_no_user_event_is_awaited(type);
     }

@@ -13,13 +13,13 @@ const Memory* root_of(const Access& access) {
     return access.memory ? access.memory->root() : nullptr;
 }
 
-bool conflict(const Access& a, const Access& b, Pose pose) {
+bool conflict(const Access& a, const Access& b, const Facts& facts) {
     if (root_of(a) != root_of(b)) {
         return false;
     }
     if (a.opaque || b.opaque) {
         // Kernels may share an SVM allocation. Only known drivers allow a copy beside them.
-        return a.opaque != b.opaque && pose == Pose::UnknownGpu;
+        return a.opaque != b.opaque && !facts.copies_only_the_range;
     }
     return (a.writes || b.writes) && a.extent.overlaps(b.extent);
 }
@@ -31,10 +31,10 @@ const char* kind_of(const Access& access) {
     return access.memory->is_svm() ? "an SVM allocation" : "a cl_mem";
 }
 
-const Access* first_conflict(const Command& a, const Command& b, Pose pose) {
+const Access* first_conflict(const Command& a, const Command& b, const Facts& facts) {
     const auto found = std::ranges::find_if(a.accesses, [&](const Access& mine) {
         return std::ranges::any_of(
-            b.accesses, [&](const Access& theirs) { return conflict(mine, theirs, pose); });
+            b.accesses, [&](const Access& theirs) { return conflict(mine, theirs, facts); });
     });
     return found == a.accesses.end() ? nullptr : &*found;
 }
@@ -79,7 +79,7 @@ void Machine::check_races(const Command& command) {
         for (auto other = queue.live.rbegin();
              other != queue.live.rend() && (*other)->position > command.clock[queue.index];
              ++other) {
-            if (const Access* access = first_conflict(command, **other, settings.pose)) {
+            if (const Access* access = first_conflict(command, **other, facts)) {
                 violation(fmt::format("{} races with the earlier {} for {}", command.name,
                                       (*other)->name, kind_of(*access)));
             }

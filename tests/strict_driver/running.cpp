@@ -40,7 +40,7 @@ bool Machine::has_signalled(const Command& command) const {
                queue.next()->serial < command.serial;
     };
     return command.finished() &&
-           (settings.pose != Pose::Nvidia || std::ranges::none_of(queues, has_earlier_work));
+           (!facts.events_wait_for_all || std::ranges::none_of(queues, has_earlier_work));
 }
 
 bool Machine::may_run(const Command& command) const {
@@ -51,15 +51,16 @@ bool Machine::may_run(const Command& command) const {
 
 bool Machine::follows_failure(const Command& command) const {
     return dead_contexts.contains(command.context) ||
-           (settings.dependants != Dependants::RunInItsQueue && command.previous &&
+           (facts.failures == Failures::StickToTheQueue && command.queue->has_failed) ||
+           (facts.dependants != Dependants::RunInItsQueue && command.previous &&
             command.previous->failed()) ||
-           (settings.dependants != Dependants::Run &&
+           (facts.dependants != Dependants::Run &&
             std::ranges::any_of(command.waits, &Command::failed));
 }
 
 bool Machine::lands_at_once(const Command& download) const {
     const Extent target{address_of(download.destination), download.staged.size()};
-    return settings.pose == Pose::Nvidia && std::ranges::any_of(buffers, [&](const auto& each) {
+    return facts.events_wait_for_all && std::ranges::any_of(buffers, [&](const auto& each) {
                return each.second->mapped && each.second->mapped->overlaps(target);
            });
 }
@@ -122,7 +123,7 @@ cl_int Machine::enqueue(Queue& queue, const CommandPtr& command, std::span<const
 }
 
 void Machine::flush(Queue& queue) {
-    queue.flushed = queue.enqueued;
+    flushes += std::exchange(queue.flushed, queue.enqueued) < queue.enqueued ? 1 : 0;
     if (one_in(8)) {
         step();
     }
@@ -151,7 +152,7 @@ void Machine::run(const CommandPtr& command) {
     if (command->doomed) {
         injected = command->name;
         command->status = injected_status;
-        if (settings.pose == Pose::Nvidia) {
+        if (facts.failures >= Failures::StopTheContext) {
             dead_contexts.insert(command->context);
         }
     } else if (follows_failure(*command)) {
@@ -176,23 +177,28 @@ void Machine::run(const CommandPtr& command) {
     command->previous = nullptr;
     command->waits.clear();
     ++command->queue->finished;
+    command->queue->has_failed |= command->failed();
     ++ended_by_name[command->name];
     if (!command->failed() && command->destination != nullptr && lands_at_once(*command)) {
         synchronise(*command);
     }
-    for (const auto& callback : std::exchange(command->callbacks, {})) {
-        if (!command->failed()) {
-            callback();
+    notify(*command);
+}
+
+void Machine::notify(Command& command) {
+    for (const auto& callback : std::exchange(command.callbacks, {})) {
+        if (!command.failed() || facts.failures == Failures::Hang) {
+            callback(command.status);
         }
     }
 }
 
-void Machine::call_back(Command& command, std::function<void()> callback) {
-    if (command.status == CL_COMPLETE) {
-        callback();
-        return;
-    }
+void Machine::call_back(Command& command, std::function<void(cl_int)> callback) {
+    command.is_awaited = true;
     command.callbacks.push_back(std::move(callback));
+    if (command.finished()) {
+        notify(command);
+    }
     // The caller may now go to sleep, and nothing else would run the command.
     while (!command.finished() && step()) {
     }
@@ -209,7 +215,9 @@ cl_int Machine::poll(Command& command) {
     }
     while (!has_signalled(command) && !one_in(4) && step()) {
     }
-    if (!has_signalled(command)) {
+    const bool is_hidden = facts.failures == Failures::Hang && command.failed() &&
+                           command.queue != nullptr && !command.is_awaited;
+    if (!has_signalled(command) || is_hidden) {
         return command.finished() ? CL_SUBMITTED : command.status;
     }
     if (command.failed()) {
@@ -220,6 +228,7 @@ cl_int Machine::poll(Command& command) {
 }
 
 void Machine::wait(Lock& lock, const CommandPtr& command, bool for_event) {
+    command->is_awaited = true;
     if (!is_flushed(*command)) {
         flush(*command->queue);
     }
