@@ -8,6 +8,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <random>
+
 namespace clmulti::detail {
 namespace {
 
@@ -27,10 +29,18 @@ std::string arrow_name(const Need& need) {
     return need.buffer == BufferId{} ? "order" : fmt::format("buffer {}", number(need.buffer));
 }
 
+std::filesystem::path file_for(const std::filesystem::path& path, double origin) {
+    std::error_code absent;
+    return is_directory(path, absent)
+               ? path / fmt::format("{:.0f}-{:08x}.json", origin * microseconds,
+                                    std::random_device()())
+               : path;
+}
+
 } // namespace
 
 TraceFile::TraceFile(const std::filesystem::path& path, const Devices& devices, const Lanes& lanes)
-    : file_(path, std::ios::binary), lanes_(lanes), origin_(now()),
+    : origin_(now()), file_(file_for(path, origin_), std::ios::binary), lanes_(lanes),
       track_ends_(devices.size() + 1) {
     if (!file_) {
         throw Error(fmt::format("trace_file: cannot write '{}'", path.string()));

@@ -20,7 +20,8 @@ struct Span {
 /// A process for each device and one for the host, with a track for each queue.
 class TraceFile {
 public:
-    /// Throws an Error when the file cannot be written.
+    /// If `path` is a folder, this makes a new file there, whose name starts with the microsecond
+    /// of the steady clock at which the trace does. Throws an Error if it cannot write.
     TraceFile(const std::filesystem::path& path, const Devices& devices, const Lanes& lanes);
     TraceFile(const TraceFile&) = delete;
     TraceFile& operator=(const TraceFile&) = delete;
@@ -43,9 +44,9 @@ private:
     void name(const Track& track, const char* what, const std::string& text);
     void write(const Track& track, double time, nlohmann::json event);
 
+    double origin_;
     std::ofstream file_;
     const Lanes& lanes_;
-    double origin_;
     bool empty_ = true;
     std::set<Track> named_;
     /// When each track's last slice ended, by process.
