@@ -15,15 +15,15 @@ std::size_t least_room(const Devices& devices) {
 
 } // namespace
 
-std::shared_ptr<Core> Core::start(const Options& given, std::optional<cl_context> context) {
+std::shared_ptr<Core> Core::start(const Options& given, std::optional<cl_context> context,
+                                  Numbering numbering) {
     refuse_if_forked();
     const Options options = completed(given);
     const std::string selection = options.devices.value_or("");
     const std::string sub_devices = options.sub_devices.value_or("");
-    Topology topology =
-        context
-            ? open_devices(*context)
-            : open_devices({selection, sub_devices, options.context_per_device.value_or(false)});
+    Topology topology = context
+                            ? open_devices(*context, numbering)
+                            : open_devices({selection, sub_devices, options.context_per_device});
     EngineSettings settings{
         .scheduling = {.batching = options.batching.value_or(true),
                        .repeatable = options.repeatable.value_or(false)},

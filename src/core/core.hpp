@@ -8,6 +8,7 @@
 
 namespace clmulti::detail {
 
+struct ProgramHandle;
 struct UsersMemory;
 
 /// What all the buffers and programs of one runtime share. Each of them holds it.
@@ -15,7 +16,8 @@ class Core {
 public:
     /// Opens the devices that `options` and the environment choose, or those of a `context`.
     static std::shared_ptr<Core> start(const Options& options,
-                                       std::optional<cl_context> context = {});
+                                       std::optional<cl_context> context = {},
+                                       Numbering numbering = Numbering::AsListed);
     Core(std::shared_ptr<Engine> started, bool checks);
     Core(const Core&) = delete;
     Core& operator=(const Core&) = delete;
@@ -28,6 +30,8 @@ public:
     /// Kept for explain(), for a while even after their last handle has gone.
     void remember(std::shared_ptr<KernelState> kernel);
     std::vector<std::shared_ptr<KernelState>> kernels();
+    /// The library's kernels for copying rectangles, built at the first call.
+    ProgramHandle& rectangle_program();
 
     // A stand-in is a tiny buffer of the library's that a command names in place of something else.
 
@@ -59,6 +63,8 @@ private:
     std::mutex mutex_;
     std::vector<std::shared_ptr<KernelState>> kernels_;
     std::size_t forget_at_ = 0;
+    std::mutex rectangle_mutex_;
+    std::shared_ptr<ProgramHandle> rectangle_program_;
 };
 
 } // namespace clmulti::detail

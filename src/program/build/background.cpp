@@ -1,5 +1,7 @@
 #include "program/build/background.hpp"
 
+#include <future>
+
 namespace clmulti::detail {
 namespace {
 
@@ -24,6 +26,17 @@ void Background::post(Need need, std::function<void()> job) {
     last_post_ = std::chrono::steady_clock::now();
     (need == Need::Required ? required_ : optional_).push_back(std::move(job));
     changed_.notify_one();
+}
+
+void Background::wait_until(std::chrono::steady_clock::time_point deadline) {
+    // Jobs run in order. The future becomes ready when this one has run, or has been dropped.
+    auto marker = std::make_shared<std::promise<void>>();
+    const std::future<void> passed = marker->get_future();
+    if (const std::scoped_lock lock(mutex_); stopped_ || !thread_.joinable()) {
+        return;
+    }
+    post(Need::Optional, [marker = std::move(marker)] {});
+    passed.wait_until(deadline);
 }
 
 void Background::stop() {

@@ -28,6 +28,8 @@ public:
 
     /// After stop(), a required job runs at once on the caller's thread.
     void post(Need need, std::function<void()> job);
+    /// Returns when the optional jobs posted so far have run or been dropped, or at the deadline.
+    void wait_until(std::chrono::steady_clock::time_point deadline);
     /// Returns when the running job and the required ones are done.
     void stop();
 
