@@ -1,0 +1,220 @@
+// Making and releasing contexts, queues and memory.
+#include "layer/calls/entry.hpp"
+#include "layer/state/buffer.hpp"
+
+namespace clmulti::detail::layer {
+namespace {
+
+template <auto Entry, class... Rest> cl_context create_context(Rest... arguments) {
+    cl_context context = (driver.*Entry)(arguments...);
+    if (context != nullptr) {
+        Registry<Context>::add(context);
+    }
+    return context;
+}
+
+/// The core's queues, programs and memory all hold references of the driver's.
+cl_int get_context_info(cl_context handle, cl_uint name, std::size_t room, void* value,
+                        std::size_t* size) {
+    const Context* context =
+        name == CL_CONTEXT_REFERENCE_COUNT ? Registry<Context>::find(handle) : nullptr;
+    if (context != nullptr && context->runtime.core() != nullptr) {
+        return Question{room, value, size}.answer(
+            static_cast<cl_uint>(Registry<Context>::references(handle)));
+    }
+    return driver.clGetContextInfo(handle, name, room, value, size);
+}
+
+template <auto Entry, class Properties>
+cl_command_queue make_queue(cl_context handle, cl_device_id device, Properties properties,
+                            cl_int* status) {
+    cl_command_queue queue = (driver.*Entry)(handle, device, properties, status);
+    Context* context = queue != nullptr ? Registry<Context>::find(handle) : nullptr;
+    if (context != nullptr) {
+        const auto given =
+            ask<cl_command_queue_properties>(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
+        // A queue on the device takes no commands from the host, and may be handed out twice.
+        if ((given & CL_QUEUE_ON_DEVICE) == 0) {
+            Registry<Queue>::add(queue, *context, device, given);
+        }
+    }
+    return queue;
+}
+
+/// A release flushes the queue, even where the driver is not told of it.
+cl_int release_queue(cl_command_queue queue) {
+    if (Registry<Queue>::references(queue) == 1) {
+        driver.clFlush(queue);
+    }
+    return release_object<Queue, &Table::clReleaseCommandQueue>(queue);
+}
+
+cl_int set_queue_property(cl_command_queue handle, cl_command_queue_properties properties,
+                          cl_bool enable, cl_command_queue_properties* old) {
+    if (const Queue* queue = Registry<Queue>::find(handle)) {
+        Lock lock(queue->context->mutex);
+        queue->context->stop_deferring(lock);
+    }
+    return driver.clSetCommandQueueProperty(handle, properties, enable, old);
+}
+
+cl_mem note_buffer(cl_mem buffer, cl_context handle, cl_mem_flags flags, std::size_t size) {
+    constexpr cl_mem_flags standard = (CL_MEM_HOST_NO_ACCESS << 1) - 1;
+    Context* context = buffer != nullptr ? Registry<Context>::find(handle) : nullptr;
+    // A buffer that has no record stays the driver's.
+    if (context != nullptr && (flags & ~standard) == 0) {
+        Registry<Buffer>::add(buffer, *context, flags, size);
+    }
+    return buffer;
+}
+
+cl_mem make_buffer(cl_context context, cl_mem_flags flags, std::size_t size, void* host,
+                   cl_int* status) {
+    return note_buffer(driver.clCreateBuffer(context, flags, size, host, status), context, flags,
+                       size);
+}
+
+cl_mem make_buffer_with(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags,
+                        std::size_t size, void* host, cl_int* status) {
+    cl_mem buffer =
+        driver.clCreateBufferWithProperties(context, properties, flags, size, host, status);
+    return properties == nullptr || *properties == 0 ? note_buffer(buffer, context, flags, size)
+                                                     : buffer;
+}
+
+void leave_to_driver(cl_mem memory) {
+    if (Buffer* buffer = Registry<Buffer>::find(memory)) {
+        Context& context = *buffer->context;
+        Lock lock(context.mutex);
+        const bool was_deferred = buffer->is_admitted();
+        buffer->leave_to_driver();
+        if (was_deferred) {
+            context.await(lock, context.everything());
+        }
+    }
+}
+
+cl_mem create_sub_buffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_type type,
+                         const void* info, cl_int* status) {
+    cl_mem part = driver.clCreateSubBuffer(handle, flags, type, info, status);
+    Buffer* whole = part != nullptr ? Registry<Buffer>::find(handle) : nullptr;
+    if (whole != nullptr && type == CL_BUFFER_CREATE_TYPE_REGION && &whole->whole() == whole &&
+        Registry<Buffer>::find(part) == nullptr) {
+        const auto& region = *static_cast<const cl_buffer_region*>(info);
+        Registry<Buffer>::add(part, *whole, flags,
+                              ByteRange{region.origin, region.origin + region.size});
+    } else if (whole != nullptr) {
+        // Some drivers hand out one sub-buffer twice, with a reference for each time.
+        leave_to_driver(handle);
+    }
+    return part;
+}
+
+/// An image may lie in a buffer's memory.
+template <auto Entry, class... Properties>
+cl_mem create_image(cl_context context, Properties... properties, cl_mem_flags flags,
+                    const cl_image_format* format, const cl_image_desc* description, void* host,
+                    cl_int* status) {
+    if (description != nullptr) {
+        leave_to_driver(description->buffer);
+    }
+    return (driver.*Entry)(context, properties..., flags, format, description, host, status);
+}
+
+/// The callback says that no command uses the buffer any more, which only the driver can time.
+cl_int set_destructor_callback(cl_mem memory, void (*callback)(cl_mem, void*), void* data) {
+    leave_to_driver(memory);
+    return driver.clSetMemObjectDestructorCallback(memory, callback, data);
+}
+
+cl_int get_memory_info(cl_mem handle, cl_uint name, std::size_t room, void* value,
+                       std::size_t* size) {
+    const cl_int status = driver.clGetMemObjectInfo(handle, name, room, value, size);
+    const Buffer* buffer =
+        name == CL_MEM_REFERENCE_COUNT && status == CL_SUCCESS && value != nullptr
+            ? Registry<Buffer>::find(handle)
+            : nullptr;
+    if (buffer != nullptr) {
+        const Lock lock(buffer->context->mutex);
+        *static_cast<cl_uint*>(value) -= buffer->is_wrapped() ? 1 : 0;
+    }
+    return status;
+}
+
+void* allocate_svm(cl_context handle, cl_svm_mem_flags flags, std::size_t size,
+                   unsigned alignment) {
+    void* memory = driver.clSVMAlloc(handle, flags, size, alignment);
+    if (Context* context = memory != nullptr ? Registry<Context>::find(handle) : nullptr) {
+        const Lock lock(context->mutex);
+        context->own_svm.remove(memory); // A command may have freed what was there.
+        context->own_svm.add(memory, size);
+    }
+    return memory;
+}
+
+void free_svm(cl_context handle, void* memory) {
+    if (Context* context = Registry<Context>::find(handle)) {
+        const Lock lock(context->mutex);
+        context->own_svm.remove(memory);
+    }
+    driver.clSVMFree(handle, memory);
+}
+
+/// An extension's function goes straight to the driver. Unless it is known to be harmless, it could
+/// see a buffer or a queue that is out of date.
+void* note_extension(const char* name, void* function) {
+    constexpr std::array harmless{"clGet", "clIcd", "clCreateBuffer", "clCreateFrom"};
+    if (function != nullptr && std::ranges::none_of(harmless, [&](std::string_view start) {
+            return std::string_view(name).starts_with(start);
+        })) {
+        Context::stop_deferring_everywhere();
+    }
+    return function;
+}
+
+void* find_extension(const char* name) {
+    return note_extension(name, driver.clGetExtensionFunctionAddress(name));
+}
+
+void* find_extension_of(cl_platform_id platform, const char* name) {
+    return note_extension(name, driver.clGetExtensionFunctionAddressForPlatform(platform, name));
+}
+
+} // namespace
+
+void intercept_objects() {
+    using Notify = void (*)(const char*, const void*, std::size_t, void*);
+    intercept<&Table::clCreateContext,
+              create_context<&Table::clCreateContext, const cl_context_properties*, cl_uint,
+                             const cl_device_id*, Notify, void*, cl_int*>>();
+    intercept<&Table::clCreateContextFromType,
+              create_context<&Table::clCreateContextFromType, const cl_context_properties*,
+                             cl_device_type, Notify, void*, cl_int*>>();
+    intercept_references<Context, &Table::clRetainContext, &Table::clReleaseContext>();
+    intercept<&Table::clGetContextInfo, get_context_info>();
+
+    intercept<&Table::clCreateCommandQueue,
+              make_queue<&Table::clCreateCommandQueue, cl_command_queue_properties>>();
+    intercept<&Table::clCreateCommandQueueWithProperties,
+              make_queue<&Table::clCreateCommandQueueWithProperties, const cl_queue_properties*>>();
+    intercept<&Table::clRetainCommandQueue, retain_object<Queue, &Table::clRetainCommandQueue>>();
+    intercept<&Table::clReleaseCommandQueue, release_queue>();
+    intercept<&Table::clSetCommandQueueProperty, set_queue_property>();
+
+    intercept<&Table::clCreateBuffer, make_buffer>();
+    intercept<&Table::clCreateBufferWithProperties, make_buffer_with>();
+    intercept<&Table::clCreateSubBuffer, create_sub_buffer>();
+    intercept<&Table::clCreateImage, create_image<&Table::clCreateImage>>();
+    intercept<&Table::clCreateImageWithProperties,
+              create_image<&Table::clCreateImageWithProperties, const cl_mem_properties*>>();
+    intercept_references<Buffer, &Table::clRetainMemObject, &Table::clReleaseMemObject>();
+    intercept<&Table::clSetMemObjectDestructorCallback, set_destructor_callback>();
+    intercept<&Table::clGetMemObjectInfo, get_memory_info>();
+    intercept<&Table::clSVMAlloc, allocate_svm>();
+    intercept<&Table::clSVMFree, free_svm>();
+
+    intercept<&Table::clGetExtensionFunctionAddress, find_extension>();
+    intercept<&Table::clGetExtensionFunctionAddressForPlatform, find_extension_of>();
+}
+
+} // namespace clmulti::detail::layer

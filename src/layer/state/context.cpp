@@ -1,0 +1,155 @@
+#include "layer/state/context.hpp"
+
+#include "layer/state/buffer.hpp"
+
+namespace clmulti::detail::layer {
+namespace {
+
+std::atomic<bool> has_stopped_everywhere = false;
+
+/// The last comes first, since the others have mostly ended by the time it has.
+template <class Test> bool all_tickets(const Backlog::Runs& runs, const Test& test) {
+    return test(Ticket{number(runs.back().end) - 1}) &&
+           std::ranges::all_of(runs, [&](const Backlog::Run& run) {
+               Ticket ticket = run.begin;
+               while (ticket < run.end && test(ticket)) {
+                   ticket = advanced(ticket, 1);
+               }
+               return ticket == run.end;
+           });
+}
+
+cl_int wait_for(Engine& engine, const Backlog::Runs& runs, bool is_all) {
+    try {
+        if (is_all) {
+            engine.wait_for_all();
+        } else {
+            all_tickets(runs, [&](Ticket ticket) {
+                engine.wait(ticket);
+                return true;
+            });
+        }
+        engine.throw_unseen_failure();
+        return CL_SUCCESS;
+    } catch (const Error& error) {
+        return error.status() < 0 ? error.status() : CL_OUT_OF_RESOURCES;
+    }
+}
+
+} // namespace
+
+Context::Context(cl_context created)
+    : handle(created), runtime(created),
+      may_defer(runtime.is_possible() && !has_stopped_everywhere) {}
+
+void Context::note_submitted(Queue* queue, const Receipt& receipt) {
+    backlog.add(queue, receipt.ticket);
+    if (queue != nullptr) {
+        queue->mark.own = backlog.end();
+    }
+}
+
+cl_int Context::await(Lock& lock, const Mark& mark) {
+    if (const Backlog::Runs runs = backlog.before(mark); !runs.empty()) {
+        const bool is_all = backlog.is_all(runs);
+        lock.unlock();
+        const cl_int status = wait_for(core()->engine(), runs, is_all);
+        lock.lock();
+        if (status != CL_SUCCESS && failure == CL_SUCCESS) {
+            failure = status;
+            good_until = backlog.begin();
+            may_defer = false;
+        }
+        backlog.remove_before(mark);
+        host_hazards.forget_before(backlog.begin());
+    }
+    return mark.end() > good_until ? failure : CL_SUCCESS;
+}
+
+bool Context::has_reached(Lock& lock, const Mark& mark) {
+    const Backlog::Runs runs = backlog.before(mark);
+    if (runs.empty()) {
+        return true;
+    }
+    lock.unlock();
+    const bool is_done =
+        all_tickets(runs, [&](Ticket ticket) { return core()->engine().is_done(ticket); });
+    lock.lock();
+    return is_done;
+}
+
+bool Context::may_wait_for_host() const {
+    return std::ranges::any_of(queues, [](Queue* queue) { return queue->held > queue->finished; });
+}
+
+void Context::close_gate() {
+    for (Queue* queue : queues) {
+        if (queue->forwarded > std::max(queue->finished, queue->gated)) {
+            cl_event marker = nullptr;
+            check(clEnqueueMarkerWithWaitList(queue->handle(), 0, nullptr, &marker),
+                  "clEnqueueMarkerWithWaitList");
+            Gate gate{{marker, clReleaseEvent}};
+            check(clFlush(queue->handle()), "clFlush");
+            note_submitted(queue, submit(*core(), std::move(gate)));
+            gate_end = backlog.end();
+            queue->gated = queue->forwarded;
+        }
+    }
+    has_forwarded = false;
+}
+
+void Context::note_blocked(BlockingCall call, double since) {
+    const double time = now();
+    last_kernel->count_blocking(call, time - since);
+    policy.end_stretch(time);
+}
+
+void Context::stop_deferring(Lock& lock) {
+    may_defer = false;
+    while (!shadowed.empty()) {
+        (*shadowed.begin())->leave_to_driver();
+    }
+    await(lock, everything());
+}
+
+void Context::stop_deferring_everywhere() {
+    has_stopped_everywhere = true;
+    for (const std::shared_ptr<Context>& context : Registry<Context>::all_records()) {
+        Lock lock(context->mutex);
+        context->stop_deferring(lock);
+    }
+}
+
+Queue::Queue(cl_command_queue created, Context& owner, cl_device_id on,
+             cl_command_queue_properties given)
+    : context(owner.shared_from_this()), handle(created), device(on), properties(given) {
+    const Lock lock(context->mutex);
+    context->queues.push_back(this);
+}
+
+/// No gate can wait for its forwarded commands any more, so this does, if it safely can.
+Queue::~Queue() {
+    Lock lock(context->mutex);
+    if (forwarded > std::max(finished, gated) || held > finished) {
+        if (context->may_wait_for_host()) {
+            context->may_defer = false;
+        } else if (context->may_defer) {
+            lock.unlock();
+            clFinish(handle());
+            lock.lock();
+        }
+    }
+    std::erase(context->queues, this);
+}
+
+std::optional<DeviceIndex> Queue::device_index() {
+    if (!index_) {
+        const Topology& topology = context->core()->engine().topology();
+        for (std::size_t d = 0; d < topology.size(); ++d) {
+            index_ = topology[device_at(d)].device() == device ? device_at(d) : index_;
+        }
+    }
+    return index_;
+}
+
+} // namespace clmulti::detail::layer

@@ -1,0 +1,127 @@
+#include "layer/state/program.hpp"
+
+#include "program/preprocess/preprocessor.hpp"
+
+#include <fmt/format.h>
+
+namespace clmulti::detail::layer {
+namespace {
+
+using State = Build::Code::State;
+
+std::string key_of_binary(std::string_view binary) {
+    return fmt::format("clmulti source of binary 1\n{}", binary);
+}
+
+} // namespace
+
+Build::Build(Runtime& runtime, std::optional<Source> source)
+    : runtime_(runtime), source_(runtime.is_possible() ? std::move(source) : std::nullopt) {}
+
+std::string Build::cache_key() const {
+    return fmt::format("clmulti layer wants 1\n{}\n{}", source_->flags, source_->text);
+}
+
+void Build::anticipate() {
+    if (source_ && disk_cache().load(cache_key())) {
+        was_wanted_before_ = true;
+        runtime_.prepare([self = shared_from_this()] { self->program(); });
+    }
+}
+
+Build::Code& Build::code(std::string_view name) {
+    const std::scoped_lock lock(mutex_);
+    auto known = codes_.find(name);
+    if (known == codes_.end()) {
+        std::unique_ptr<Code> fresh(new Code{std::string(name), Tally::of(name)});
+        known = codes_.emplace(name, std::move(fresh)).first;
+        if (was_wanted_before_) {
+            post(*known->second, false);
+        }
+    }
+    return *known->second;
+}
+
+void Build::request(Code& code) { post(code, true); }
+
+void Build::post(Code& code, bool is_wanted) {
+    State unwanted = State::Unwanted;
+    if (code.state.compare_exchange_strong(unwanted,
+                                           source_ ? State::Compiling : State::Impossible) &&
+        source_) {
+        runtime_.prepare(
+            [self = shared_from_this(), &code, is_wanted] { self->compile(code, is_wanted); });
+    }
+}
+
+ProgramHandle* Build::program() {
+    if (!program_) {
+        program_.emplace();
+        if (const std::shared_ptr<Core>* core = runtime_.start()) {
+            *program_ = std::make_shared<ProgramHandle>(*core, *source_);
+            if (!was_wanted_before_) {
+                disk_cache().store(cache_key(), {});
+            }
+        }
+    }
+    return program_->get();
+}
+
+void Build::compile(Code& code, bool is_wanted) {
+    try {
+        if (ProgramHandle* built = program()) {
+            code.handle = built->kernel(code.name);
+            // Shadows are filled by these, and the first launch should not wait for a compiler.
+            built->core->engine().move_kernels().prepare();
+            if (is_wanted && built->core->engine().settings().scheduling.batching) {
+                code.handle->state->built->request_batched();
+            }
+        }
+    } catch (const std::exception&) {
+        // The driver runs the program's own build of it instead.
+    }
+    // What a kernel prints, and its program's variables, belong to the program's own build.
+    code.state = code.handle && !code.handle->has_stand_ins ? State::Ready : State::Impossible;
+}
+
+std::optional<Source> fixed_source(const std::string& text, std::string_view flags) {
+    const auto mentions = [&](std::string_view word) {
+        return text.find(word) != std::string::npos || flags.find(word) != std::string::npos;
+    };
+    Source source{text, std::string(flags)};
+    if (mentions("__DATE__") || mentions("__TIME")) {
+        return std::nullopt;
+    }
+    if (!mentions("include")) {
+        return source;
+    }
+    // By the time that the core builds it, its headers may have changed or gone.
+    try {
+        Flags parsed = parse_flags(flags);
+        Preprocessed whole = preprocess(source, parsed, Guessing::Never);
+        if (whole.complete) {
+            return Source{std::move(whole.text), std::move(parsed.without_folders)};
+        }
+    } catch (const Error&) {
+        // Whether it is valid is for the driver to say.
+    }
+    return std::nullopt;
+}
+
+void remember_source(std::string_view binary, const Source& source) {
+    const std::string key = key_of_binary(binary);
+    const Cache::Entry entry{source.text, source.flags};
+    if (disk_cache().load(key) != entry) {
+        disk_cache().store(key, entry);
+    }
+}
+
+std::optional<Source> source_of(std::string_view binary) {
+    std::optional<Cache::Entry> entry = disk_cache().load(key_of_binary(binary));
+    if (!entry || entry->size() != 2) {
+        return std::nullopt;
+    }
+    return Source{std::move(entry->front()), std::move(entry->back())};
+}
+
+} // namespace clmulti::detail::layer

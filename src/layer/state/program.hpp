@@ -1,0 +1,105 @@
+// The program's programs and kernels, and the core's own builds of them.
+#pragma once
+
+#include "core/program.hpp"
+#include "layer/state/context.hpp"
+
+namespace clmulti::detail::layer {
+
+/// One build of a program. Many programs make a new `cl_kernel` for each launch, so what the layer
+/// knows of a kernel is kept here, by name. Every member may be called from any thread.
+class Build : public std::enable_shared_from_this<Build> {
+public:
+    struct Code {
+        enum class State : std::uint8_t { Unwanted, Compiling, Ready, Impossible };
+
+        const std::string name;
+        Tally& tally;
+        std::atomic<State> state = State::Unwanted;
+        /// Set before it is Ready.
+        std::shared_ptr<KernelHandle> handle{};
+    };
+
+    /// `source` is empty if the layer cannot have it.
+    Build(Runtime& runtime, std::optional<Source> source);
+
+    const std::optional<Source>& source() const { return source_; }
+    /// Starts the core's build, if an earlier run of the program had a use for it.
+    void anticipate();
+    Code& code(std::string_view name);
+    /// Has the core compile the kernel in the background, once.
+    void request(Code& code);
+
+private:
+    /// On the runtime's background thread. Null if the core cannot build the program.
+    ProgramHandle* program();
+    void compile(Code& code, bool is_wanted);
+    void post(Code& code, bool is_wanted);
+    std::string cache_key() const;
+
+    Runtime& runtime_;
+    const std::optional<Source> source_;
+    std::atomic<bool> was_wanted_before_ = false;
+    std::mutex mutex_;
+    std::map<std::string, std::unique_ptr<Code>, std::less<>> codes_;
+    std::optional<std::shared_ptr<ProgramHandle>> program_;
+};
+
+struct Program : std::enable_shared_from_this<Program> {
+    using Handle = cl_program;
+
+    Program(cl_program created, Context& owner)
+        : context(owner.shared_from_this()), handle(created) {}
+
+    const std::shared_ptr<Context> context;
+    const cl::Program handle;
+    /// What it was made from: its text, or the source that its binary is known to come from.
+    std::optional<std::string> text;
+    std::optional<Source> source_of_binary;
+    /// Needs the context's lock.
+    std::shared_ptr<Build> build;
+};
+
+/// What was last given for one parameter. Its meaning depends on the parameter's type, which the
+/// layer knows only once it has compiled the kernel.
+struct KernelArgument {
+    enum class Kind : std::uint8_t { Unset, Bytes, Null, Svm };
+
+    /// Null unless it could be one.
+    cl_mem as_memory() const {
+        return kind == Kind::Bytes && size == sizeof(cl_mem) ? std::bit_cast<cl_mem>(first_bytes())
+                                                             : nullptr;
+    }
+    std::uintptr_t first_bytes() const { return static_cast<std::uintptr_t>(words.front()); }
+
+    Kind kind = Kind::Unset;
+    std::size_t size = 0;
+    boost::container::small_vector<Word, 2> words;
+};
+
+/// OpenCL lets only one thread at a time change a kernel, so this needs no lock.
+struct Kernel : std::enable_shared_from_this<Kernel> {
+    using Handle = cl_kernel;
+
+    Kernel(cl_kernel created, Program& owner, std::shared_ptr<Build> built, std::string_view name)
+        : program(owner.shared_from_this()), handle(created), build(std::move(built)),
+          code(build->code(name)) {}
+
+    const std::shared_ptr<Program> program;
+    const cl::Kernel handle;
+    const std::shared_ptr<Build> build;
+    Build::Code& code;
+    boost::container::small_vector<KernelArgument, 8> arguments;
+    /// It has been told of SVM that it reaches through pointers in memory.
+    bool has_exec_info = false;
+};
+
+/// The source that the core must build to get what the driver builds from `text` and `flags` now.
+/// Empty if that cannot be had.
+std::optional<Source> fixed_source(const std::string& text, std::string_view flags);
+
+/// Programs store binaries and load them in later runs. These two carry the source along.
+void remember_source(std::string_view binary, const Source& source);
+std::optional<Source> source_of(std::string_view binary);
+
+} // namespace clmulti::detail::layer

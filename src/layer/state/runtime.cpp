@@ -1,0 +1,125 @@
+#include "layer/state/runtime.hpp"
+
+#include "core/settings.hpp"
+#include "layer/driver.hpp"
+#include "layer/immortal.hpp"
+#include "platform/discovery.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+namespace clmulti::detail::layer {
+namespace {
+
+/// A compile that has begun by then still runs to its end.
+constexpr std::chrono::milliseconds time_for_last_compiles{1000};
+
+struct Runtimes {
+    std::mutex mutex;
+    std::set<Runtime*> alive;
+    std::vector<Findings> of_ended;
+};
+
+/// A bad setting must not stop the program, so it only keeps the layer from deferring.
+const std::optional<Options>& options() {
+    static const auto* const chosen = [] {
+        try {
+            return new std::optional(completed({}));
+        } catch (const Error& error) {
+            fmt::print(stderr, "clmulti: {}. Nothing will be merged.\n", error.what());
+            return new std::optional<Options>;
+        }
+    }();
+    return *chosen;
+}
+
+void add_findings(std::vector<Findings>& all, const std::shared_ptr<Core>* core) {
+    try {
+        if (core != nullptr) {
+            all.push_back(findings_of(**core));
+        }
+    } catch (const std::exception&) {
+        // It has broken down, which its waits have reported.
+    }
+}
+
+} // namespace
+
+const Cache& disk_cache() {
+    static const auto* const cache =
+        new Cache(options().value_or(Options{}).cache_dir.value_or(""));
+    return *cache;
+}
+
+Runtime::Runtime(cl_context context) : context_(context), is_possible_(options().has_value()) {
+    try {
+        for (const cl::Device& device : query<CL_CONTEXT_DEVICES>(cl::Context(context, true))) {
+            const Quirks quirks = quirks_of(describe_device(device));
+            is_possible_ &= !quirks.single_threaded;
+            stages_transfers_ |= quirks.prefers_pinned;
+        }
+    } catch (const Error&) {
+        is_possible_ = false;
+    }
+    auto& all = immortal<Runtimes>();
+    const std::scoped_lock lock(all.mutex);
+    all.alive.insert(this);
+}
+
+Runtime::~Runtime() {
+    finish_compiles(std::chrono::steady_clock::now() + time_for_last_compiles);
+    auto& all = immortal<Runtimes>();
+    const std::scoped_lock lock(all.mutex);
+    all.alive.erase(this);
+    add_findings(all.of_ended, core());
+}
+
+const std::shared_ptr<Core>* Runtime::start() {
+    std::call_once(starting_, [this] {
+        try {
+            if (is_possible_) {
+                core_ = Core::start(*options(), context_, Numbering::None);
+                started_ = &core_;
+            }
+        } catch (const std::exception&) {
+            // The driver then gets every call, as it would without the layer.
+        }
+    });
+    return core();
+}
+
+void Runtime::prepare(std::function<void()> job) {
+    if (is_possible_) {
+        preparer_.post(Background::Need::Optional, std::move(job));
+    }
+}
+
+void Runtime::finish_compiles(std::chrono::steady_clock::time_point deadline) {
+    preparer_.wait_until(deadline);
+    preparer_.stop();
+    if (const auto* started = core()) {
+        (*started)->engine().builder().background().wait_until(deadline);
+    }
+}
+
+void Runtime::finish_all_compiles() {
+    const auto deadline = std::chrono::steady_clock::now() + time_for_last_compiles;
+    auto& all = immortal<Runtimes>();
+    const std::scoped_lock lock(all.mutex);
+    for (Runtime* runtime : all.alive) {
+        runtime->finish_compiles(deadline);
+    }
+}
+
+std::vector<Findings> Runtime::findings_of_all() {
+    auto& all = immortal<Runtimes>();
+    const std::scoped_lock lock(all.mutex);
+    std::vector<Findings> findings = all.of_ended;
+    for (const Runtime* runtime : all.alive) {
+        add_findings(findings, runtime->core());
+    }
+    return findings;
+}
+
+} // namespace clmulti::detail::layer

@@ -1,0 +1,53 @@
+// The scheduler that serves one of the program's contexts.
+#pragma once
+
+#include "core/core.hpp"
+#include "program/build/background.hpp"
+#include "program/build/cache.hpp"
+#include "report/process.hpp"
+
+namespace clmulti::detail::layer {
+
+/// Its core starts only when something is worth deferring, which in many programs is never.
+/// Every member may be called from any thread.
+class Runtime {
+public:
+    explicit Runtime(cl_context context);
+    Runtime(const Runtime&) = delete;
+    Runtime& operator=(const Runtime&) = delete;
+    ~Runtime();
+
+    /// False for a driver that the core's threads must not enter.
+    bool is_possible() const { return is_possible_; }
+    /// Whether the core moves ordinary host memory faster than the driver does.
+    bool stages_transfers() const { return stages_transfers_; }
+    /// Null until start() has succeeded.
+    const std::shared_ptr<Core>* core() const { return started_.load(std::memory_order_acquire); }
+    /// Null if the core cannot be started.
+    const std::shared_ptr<Core>* start();
+
+    /// Runs a job that compiles on another thread, after those posted earlier.
+    void prepare(std::function<void()> job);
+
+    /// Lets all runtimes' compiles go on for a moment, so that the next run finds them in the
+    /// cache, and starts no more.
+    static void finish_all_compiles();
+    /// Of the runtimes that have ended too.
+    static std::vector<Findings> findings_of_all();
+
+private:
+    void finish_compiles(std::chrono::steady_clock::time_point deadline);
+
+    cl_context context_;
+    bool is_possible_ = true;
+    bool stages_transfers_ = false;
+    std::once_flag starting_;
+    std::shared_ptr<Core> core_;
+    std::atomic<const std::shared_ptr<Core>*> started_ = nullptr;
+    Background preparer_;
+};
+
+/// The library's cache, in which the layer keeps what it has learnt of programs too.
+const Cache& disk_cache();
+
+} // namespace clmulti::detail::layer

@@ -1,0 +1,36 @@
+// Memory of the scheduler's that stands in for the program's buffers.
+#pragma once
+
+#include "core/buffer.hpp"
+
+#include <deque>
+#include <unordered_map>
+
+namespace clmulti::detail::layer {
+
+/// Launches can be merged only if their data lies in the core's own memory. So a buffer that
+/// deferred commands use gets a *shadow* there. Many programs make a buffer for each result, so the
+/// shadows of released ones are used again.
+class Shadows {
+public:
+    /// Null when the buffer is too large for one, or there is no more room for shadows.
+    /// Commands before `ended` are over.
+    std::shared_ptr<BufferHandle> take(const std::shared_ptr<Core>& core, std::size_t size,
+                                       Ticket ended);
+    /// No command from `unused_from` on uses it.
+    void give_back(std::shared_ptr<BufferHandle> shadow, std::size_t size, Ticket unused_from);
+
+private:
+    struct Idle {
+        std::shared_ptr<BufferHandle> shadow;
+        Ticket unused_from{};
+    };
+
+    void drop_idle();
+
+    std::unordered_map<std::size_t, std::deque<Idle>> idle_by_size_;
+    std::size_t idle_bytes_ = 0;
+    std::size_t used_bytes_ = 0;
+};
+
+} // namespace clmulti::detail::layer
