@@ -25,12 +25,7 @@ endif()
 
 include(cmake/CompileOptions.cmake)
 include(cmake/EmbedKernels.cmake)
-
-find_package(OpenCL REQUIRED)
-find_package(Threads REQUIRED)
-find_package(Boost 1.74 CONFIG REQUIRED)
-find_package(fmt 8 REQUIRED)
-find_package(nlohmann_json 3.10 REQUIRED)
+include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)
 if(EXISTS ${PROJECT_SOURCE_DIR}/src/report/CMakeLists.txt)

@@ -1,4 +1,10 @@
-find_package(GTest REQUIRED)
+set(CLMULTI_GTEST_SOURCE "" CACHE PATH "GoogleTest's source, to use in place of an installed one")
+if(CLMULTI_GTEST_SOURCE)
+    set(INSTALL_GTEST OFF)
+    add_subdirectory(${CLMULTI_GTEST_SOURCE} googletest EXCLUDE_FROM_ALL)
+else()
+    find_package(GTest REQUIRED)
+endif()
 find_library(CLMULTI_OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
 
 # Tests spend their time in the driver, and take half as long to compile like this.
@@ -9,6 +15,10 @@ file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
     # These start no thread, so ThreadSanitizer has nothing to find in them.
     list(FILTER lists EXCLUDE REGEX "/(footprint|schedule)/CMakeLists.txt$")
+endif()
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+    # The other tests stand in for the driver or start shells, in ways that only Linux has.
+    list(FILTER lists INCLUDE REGEX "/(conformance|engine|schedule|support)/CMakeLists.txt$")
 endif()
 foreach(list IN LISTS lists)
     cmake_path(GET list PARENT_PATH folder)

@@ -10,8 +10,10 @@ namespace {
 
 using Limits = KernelHandle::Limits;
 
-/// Far more than any device runs in a day, and small enough that sums of sizes cannot wrap.
-constexpr std::size_t most_work_items = std::size_t{1} << 56;
+/// Small enough that sums of sizes cannot wrap. With 64 bits it is more than a device runs in a
+/// day.
+constexpr int work_item_bits = sizeof(std::size_t) == 8 ? 56 : 31;
+constexpr std::size_t most_work_items = std::size_t{1} << work_item_bits;
 
 std::string spelled(const Range::Sizes& sizes, const Range& range) {
     return fmt::to_string(fmt::join(sizes.begin(), sizes.begin() + range.dimensions(), " x "));
@@ -25,9 +27,12 @@ std::string spelled(const Range::Sizes& sizes, const Range& range) {
         items *= static_cast<double>(size);
         if (size > most_work_items || items > static_cast<double>(most_work_items) ||
             offset > SIZE_MAX - size) {
-            refuse_launch(kernel, "a range of at most 2^56 work-items whose ids do not overflow",
-                          fmt::format("{} at offset {}", spelled(range.global_size(), range),
-                                      spelled(range.global_offset(), range)));
+            refuse_launch(
+                kernel,
+                fmt::format("a range of at most 2^{} work-items whose ids do not overflow",
+                            work_item_bits),
+                fmt::format("{} at offset {}", spelled(range.global_size(), range),
+                            spelled(range.global_offset(), range)));
         }
         if (axis >= range.dimensions() && offset != 0) {
             refuse_launch(
@@ -91,10 +96,12 @@ void settle_range(const KernelHandle& kernel, Range& range, std::optional<Device
     const Range::Sizes& size = range.global_size();
     const Range::Sizes& offset = range.global_offset();
     bool needs_local = kernel.state->fixes_groups();
-    if (((size[0] | offset[0]) >> 32 | (size[1] | size[2]) >> 12 | offset[1] | offset[2]) != 0) {
+    // Sizes that pass this quick test have a product within the limit.
+    if (((size[0] | offset[0]) >> (work_item_bits - 24) | (size[1] | size[2]) >> 12 | offset[1] |
+         offset[2]) != 0) {
         check_extent(kernel, range);
         // Left to choose the local size, some drivers silently keep 32 bits of each global size.
-        needs_local |= (size[0] | size[1] | size[2]) >> 32 != 0;
+        needs_local |= std::uint64_t{size[0] | size[1] | size[2]} >> 32 != 0;
     }
     const std::optional<Range::Sizes>& required = kernel.signature().required_local;
     const bool must_check = range.has_local() || required;

@@ -13,12 +13,13 @@ namespace clmulti::detail {
 
 std::size_t host_memory_bytes() {
 #if defined(_WIN32)
-    MEMORYSTATUSEX status{sizeof status};
+    MEMORYSTATUSEX status{};
+    status.dwLength = sizeof status;
     GlobalMemoryStatusEx(&status);
-    return status.ullTotalPhys;
+    return saturated_size(status.ullTotalPhys);
 #else
-    return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) *
-           static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    return saturated_size(static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) *
+                          static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE)));
 #endif
 }
 

@@ -1,13 +1,20 @@
 // Facts about the host, and the instruction that makes spinning on it cheap.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 
 #if defined(__x86_64__) || defined(_M_X64)
 #include <emmintrin.h>
 #endif
 
 namespace clmulti::detail {
+
+/// An amount of memory, or as much of it as a program of 32 bits can count.
+constexpr std::size_t saturated_size(std::uint64_t bytes) {
+    return static_cast<std::size_t>(std::min<std::uint64_t>(bytes, SIZE_MAX));
+}
 
 std::size_t host_memory_bytes();
 

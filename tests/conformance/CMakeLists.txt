@@ -1,4 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+    # These fork, load plug-ins and choose drivers in Linux's ways.
+    list(FILTER sources EXCLUDE REGEX "/process_test.cpp$")
+endif()
 # Objects, because tests/posed runs the same tests under the strict driver.
 add_library(conformance_objects OBJECT ${sources})
 clmulti_compile_options(conformance_objects)
@@ -6,6 +10,11 @@ target_link_libraries(conformance_objects PUBLIC test_support nlohmann_json::nlo
 add_executable(conformance_tests)
 clmulti_compile_options(conformance_tests)
 target_link_libraries(conformance_tests PRIVATE conformance_objects)
+add_test(NAME conformance COMMAND conformance_tests)
+set_tests_properties(conformance PROPERTIES ENVIRONMENT "POCL_DEVICES=pthread pthread")
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+    return()
+endif()
 
 # The tests look for these beside their own program.
 add_executable(conformance_child child/scenarios.cpp)
@@ -21,9 +30,6 @@ target_include_directories(empty_platform PRIVATE
 set_target_properties(empty_platform plug_in PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:conformance_tests>)
 add_dependencies(conformance_tests conformance_child empty_platform plug_in)
-
-add_test(NAME conformance COMMAND conformance_tests)
-set_tests_properties(conformance PROPERTIES ENVIRONMENT "POCL_DEVICES=pthread pthread")
 
 if(CLMULTI_OCLGRIND_ICD)
     set(vendors ${CMAKE_CURRENT_BINARY_DIR}/oclgrind)

@@ -1,7 +1,9 @@
 // Promises 3 and 4: work starts by itself, and handles suit any thread and order of destruction.
 #include "conformance/fixture.hpp"
 
+#if defined(__linux__)
 #include <unistd.h>
+#endif
 
 #include <fstream>
 #include <thread>
@@ -10,10 +12,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::size_t resident_bytes() {
+/// Nothing where the system does not say, or where a sanitizer holds on to freed memory.
+std::optional<std::size_t> resident_bytes() {
+#if defined(__linux__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
     std::size_t pages = 0;
     std::ifstream("/proc/self/statm") >> pages >> pages;
     return pages * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+#else
+    return std::nullopt;
+#endif
 }
 
 using Progress = OneDevice;
@@ -109,16 +116,16 @@ TEST_F(Progress, MemoryStaysFlatOverAMillionReadersOfOneBuffer) {
     const std::size_t rounds = fold.prepare() ? 2000 : scaled(40, 2);
     const Words x = rt.buffer(Values(n, 1));
     const Words ys = zeros(outputs * n);
-    std::size_t early = 0;
+    std::optional<std::size_t> early;
     for (std::size_t round = 0; round < rounds; ++round) {
         early = round == rounds / 4 ? resident_bytes() : early;
         for (std::size_t i = 0; i < outputs; ++i) {
             rt.launch(fold, scaled(n, 1), x, ys.slice(i * n, n), 1);
         }
     }
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-    EXPECT_LT(resident_bytes(), early + (32 << 20));
-#endif
+    if (early) {
+        EXPECT_LT(resident_bytes(), *early + (32 << 20));
+    }
     EXPECT_TRUE(all_are(ys.slice(0, scaled(ys.size(), 1)).read(), rounds));
 }
 

@@ -49,7 +49,7 @@ protected:
         for (const char* name : {"CLMULTI_DEVICES", "POCL_DEVICES"}) {
             changes.emplace(name, std::nullopt);
         }
-        std::vector<std::string> command{"sh", "-c", R"("$@" >"$0out" 2>"$0err"; echo $? >&3)",
+        std::vector<std::string> command{"/bin/sh", "-c", R"("$@" >"$0out" 2>"$0err"; echo $?)",
                                          folder_.path(), PROBE_PROGRAM};
         command.insert(command.end(), arguments.begin(), arguments.end());
         int status = -1;

@@ -10,11 +10,15 @@ namespace support {
 namespace {
 
 void set_variable(const std::string& name, const char* value) {
+#if defined(_WIN32)
+    _putenv_s(name.c_str(), value != nullptr ? value : "");
+#else
     if (value != nullptr) {
         setenv(name.c_str(), value, 1);
     } else {
         unsetenv(name.c_str());
     }
+#endif
 }
 
 } // namespace

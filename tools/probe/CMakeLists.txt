@@ -8,7 +8,7 @@ clmulti_compile_options(clmulti_probe_parts)
 target_compile_definitions(clmulti_probe_parts PUBLIC CLMULTI_VERSION="${PROJECT_VERSION}")
 target_link_libraries(clmulti_probe_parts
     PUBLIC clmulti_raw fmt::fmt-header-only
-    PRIVATE Boost::headers nlohmann_json::nlohmann_json)
+    PRIVATE Boost::headers nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 clmulti_embed_kernels(clmulti_probe_parts NAMESPACE clmulti::probe::kernels FILES
     ${PROJECT_SOURCE_DIR}/cl/probe/spin.cl ${PROJECT_SOURCE_DIR}/cl/workloads/axpy_sin.cl)
 

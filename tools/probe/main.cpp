@@ -3,6 +3,7 @@
 #include "probe/render/pages.hpp"
 #include "probe/report/words.hpp"
 #include "probe/run/supervisor.hpp"
+#include "probe/run/system.hpp"
 #include "probe/run/worker.hpp"
 
 #include <fmt/format.h>
@@ -14,17 +15,10 @@
 #include <fstream>
 #include <iostream>
 
-#include <unistd.h>
-
 namespace clmulti::probe {
 namespace {
 
 enum ExitStatus : int { Done, NotConcurrent, WrongUse, DriverFailure };
-
-bool is_terminal(int descriptor) {
-    const char* type = std::getenv("TERM");
-    return isatty(descriptor) != 0 && (type == nullptr || std::string_view(type) != "dumb");
-}
 
 /// One line on the terminal, which is gone when the run ends.
 struct ProgressLine {
@@ -34,7 +28,7 @@ struct ProgressLine {
     ~ProgressLine() { show(""); }
 
     static void show(const std::string& text) {
-        if (is_terminal(STDERR_FILENO)) {
+        if (is_terminal(stderr)) {
             std::cerr << "\r\x1b[K" << text << std::flush;
         }
     }
@@ -79,8 +73,7 @@ void publish(const Settings& settings, const Document& page, const Report* repor
     } else if (settings.markdown) {
         std::cout << to_markdown(page);
     } else {
-        std::cout << to_text(page,
-                             is_terminal(STDOUT_FILENO) && std::getenv("NO_COLOR") == nullptr);
+        std::cout << to_text(page, is_terminal(stdout) && std::getenv("NO_COLOR") == nullptr);
     }
     if (settings.html) {
         write_file(*settings.html, std::ios::trunc, to_html(page));
@@ -107,10 +100,7 @@ ExitStatus status_of(const Report& report, const Settings& settings) {
 }
 
 ExitStatus run_probe(const Settings& settings, std::vector<std::string> command) {
-    std::error_code no_proc;
-    if (const auto self = std::filesystem::read_symlink("/proc/self/exe", no_proc); !no_proc) {
-        command.front() = self.string();
-    }
+    command.front() = this_program();
     const Report report = [&] {
         const ProgressLine progress;
         return probe_devices(settings, command, ProgressLine::show);

@@ -41,7 +41,7 @@ std::optional<Quote> numbered_quote(const std::string& line) {
     if (bar == std::string::npos || bar == 0 || line[bar] != '|') {
         return std::nullopt;
     }
-    return Quote{std::strtoull(line.c_str(), nullptr, 10), bar};
+    return Quote{std::strtoul(line.c_str(), nullptr, 10), bar};
 }
 
 /// Whether the lines that follow a message quote line `number` of `source`.

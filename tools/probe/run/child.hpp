@@ -10,9 +10,6 @@
 
 namespace clmulti::probe {
 
-/// Where a child writes its messages. Drivers and kernels print on the standard streams.
-inline constexpr int message_descriptor = 3;
-
 /// Variables to set, or to remove where the value is absent.
 using EnvironmentChanges = std::map<std::string, std::optional<std::string>>;
 
@@ -29,12 +26,12 @@ struct ChildEnd {
     std::optional<double> stopped_after_s;
     /// Otherwise how it ended: `signal 11 (Segmentation fault)` or `exit status 1`.
     std::string status;
-    /// The end of its standard output and error.
+    /// The end of its standard error stream.
     std::string output;
 };
 
 /// Executes `command` afresh, since OpenCL does not survive a fork, and passes on each whole line
-/// of its messages.
+/// of its standard output. The first word is the path of a program.
 ChildEnd run_child(std::vector<std::string> command, const EnvironmentChanges& changes,
                    const ChildLimits& limits, const std::function<void(std::string_view)>& on_line);
 

@@ -7,13 +7,11 @@
 #include "probe/measure/transfers.hpp"
 #include "probe/measure/user_kernel.hpp"
 #include "probe/report/json.hpp"
-#include "probe/run/child.hpp"
+#include "probe/run/system.hpp"
 
 #include <cstdio>
 #include <cstdlib>
-
-#include <fcntl.h>
-#include <unistd.h>
+#include <thread>
 
 namespace clmulti::probe {
 namespace {
@@ -35,13 +33,7 @@ DeviceReport identify(const DeviceInfo& device) {
 
 class Worker {
 public:
-    explicit Worker(const Settings& settings)
-        : settings_(settings), messages_(fdopen(message_descriptor, "w")) {
-        if (messages_ == nullptr) {
-            throw UsageError("--worker is for the probe's own child processes");
-        }
-        fcntl(message_descriptor, F_SETFD, FD_CLOEXEC);
-    }
+    explicit Worker(const Settings& settings) : settings_(settings) {}
 
     void run() {
         progress_.stage = "listing the devices";
@@ -131,7 +123,7 @@ private:
     }
 
     const Settings& settings_;
-    std::FILE* messages_;
+    std::FILE* messages_ = take_standard_output();
     Progress progress_;
     std::vector<Failure>* failures_ = &progress_.report.failures;
     std::vector<DeviceInfo> devices_;
@@ -142,7 +134,11 @@ private:
 
 void run_worker(const Settings& settings) {
     // Ends a hung child whose parent was killed before it could.
-    alarm(static_cast<unsigned>(settings.time_limit_s) + 10);
+    std::thread([limit = std::chrono::duration<double>(settings.time_limit_s + 10)] {
+        std::this_thread::sleep_for(limit);
+        std::_Exit(EXIT_FAILURE);
+    }).detach();
+    crash_quietly();
     Worker worker(settings);
     worker.run();
     // All is sent, and some drivers hang or crash as they unload.
