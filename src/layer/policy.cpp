@@ -57,19 +57,23 @@ Policy::Verdict Policy::judge(const Candidate& command) {
     if (++stretch_.commands <= stretch_.forward_until) {
         return Verdict::FasterForwarded;
     }
-    stretch_.run += is_small || stretch_.is_deferring ? 1 : 0;
+    stretch_.run += is_small ? 1 : 0;
     if (!stretch_.is_deferring &&
         (stretch_.run >= stretch_.run_needed || command.kind == Kind::LargeTransfer)) {
         stretch_.is_deferring = true;
-        stretch_.run = 0;
         stretch_.is_typical &= stretch_.forward_until == 0;
     }
-    return stretch_.is_deferring ? Verdict::Defer : Verdict::TooFew;
+    if (stretch_.is_deferring) {
+        return Verdict::Defer;
+    }
+    return stretch_.was_interrupted ? Verdict::Interrupted : Verdict::TooFew;
 }
 
 void Policy::note_forced() {
-    if (std::exchange(stretch_.is_deferring, false)) {
-        stretch_.run_needed = stretch_.run >= worthwhile_run
+    if (const std::size_t deferred = std::exchange(stretch_.deferred, 0); deferred > 0) {
+        stretch_.is_deferring = false;
+        stretch_.was_interrupted = true;
+        stretch_.run_needed = deferred >= worthwhile_run
                                   ? shortest_run
                                   : std::min(2 * stretch_.run_needed, longest_run_needed);
     }
@@ -85,7 +89,7 @@ void Policy::end_stretch(double time) {
     habit->commands = std::max(stretch_.commands, habit->commands / 2);
     habit->has_large_transfer = stretch_.has_large_transfer;
     habit->looks_promising = stretch_.small_launches >= shortest_run || habit->has_large_transfer;
-    if (stretch_.is_typical) {
+    if (stretch_.is_typical && uses_times_) {
         habit->note_time(time - stretch_.began_at, stretch_.commands);
     }
 }

@@ -22,12 +22,16 @@ struct Candidate {
 /// Where that does not plainly win, the other way is timed now and then, and the faster is kept.
 class Policy {
 public:
-    enum class Verdict : std::uint8_t { Defer, TooFew, FasterForwarded };
+    enum class Verdict : std::uint8_t { Defer, TooFew, Interrupted, FasterForwarded };
+
+    /// Without `uses_times`, verdicts follow from the order of calls alone.
+    explicit Policy(bool uses_times = true) : uses_times_(uses_times) {}
 
     bool is_in_stretch() const { return habit_ != nullptr; }
     void begin_stretch(const Candidate& first, double time);
     /// Within a stretch.
     Verdict judge(const Candidate& command);
+    void note_deferred() { ++stretch_.deferred; }
     /// A command had to be forwarded. Changing ways is dear, so that makes deferring less likely.
     void note_forced();
     /// The stretch did not run as it will once its kernels are compiled, so its time is ignored.
@@ -77,11 +81,15 @@ private:
         /// It was chosen to be forwarded, up to this many commands.
         std::size_t forward_until = 0;
         bool is_deferring = false;
-        /// While deferring, commands since that began; otherwise small launches in a row.
+        bool was_interrupted = false;
+        /// Since the last command that was forwarded.
+        std::size_t deferred = 0;
+        /// While not deferring: small launches in a row, and how many it takes to start.
         std::size_t run = 0;
         std::size_t run_needed = shortest_run;
     };
 
+    bool uses_times_;
     std::unordered_map<std::size_t, Habit> habits_;
     Habit* habit_ = nullptr;
     Stretch stretch_;

@@ -74,6 +74,7 @@ void Enqueue::end_deferring(cl_command_type type) {
                 std::max(queue_.mark.any, own != nullptr ? own->mark.end() : context_.gate_end);
         }
     }
+    context_.policy.note_deferred();
     if (event_ != nullptr) {
         *event_ = (new Event(queue_, type))->handle();
     }

@@ -78,6 +78,13 @@ std::optional<Range> plain_range(cl_uint dimensions, const std::size_t* offsets,
     return local != nullptr ? range.local(group[0], group[1], group[2]) : range;
 }
 
+PassReason reason_for(Policy::Verdict verdict, bool is_small) {
+    if (verdict == Policy::Verdict::FasterForwarded || !is_small) {
+        return PassReason::FasterDirect;
+    }
+    return verdict == Policy::Verdict::TooFew ? PassReason::WaitedForAtOnce : PassReason::Other;
+}
+
 class LaunchCall {
 public:
     LaunchCall(Enqueue& call, Kernel& kernel) : call_(call), kernel_(kernel) {
@@ -94,9 +101,7 @@ public:
                                            : Candidate::Kind::LargeLaunch,
                  key_of(reinterpret_cast<std::uintptr_t>(&kernel_.code.tally), items)});
             if (verdict != Policy::Verdict::Defer) {
-                return verdict == Policy::Verdict::TooFew && items <= most_small_items
-                           ? PassReason::WaitedForAtOnce
-                           : PassReason::FasterDirect;
+                return reason_for(verdict, items <= most_small_items);
             }
             reason = try_deferring(*range);
         }
@@ -149,6 +154,8 @@ private:
     std::optional<PassReason> try_deferring(const Range& range) {
         if (!is_ready()) {
             kernel_.build->request(kernel_.code);
+        }
+        if (!is_ready()) {
             call_.context().policy.note_unready();
             return PassReason::Compiling;
         }

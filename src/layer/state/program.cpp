@@ -42,7 +42,12 @@ Build::Code& Build::code(std::string_view name) {
     return *known->second;
 }
 
-void Build::request(Code& code) { post(code, true); }
+void Build::request(Code& code) {
+    post(code, true);
+    if (is_repeatable()) {
+        runtime_.await_preparations();
+    }
+}
 
 void Build::post(Code& code, bool is_wanted) {
     State unwanted = State::Unwanted;

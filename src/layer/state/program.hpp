@@ -27,7 +27,7 @@ public:
     /// Starts the core's build, if an earlier run of the program had a use for it.
     void anticipate();
     Code& code(std::string_view name);
-    /// Has the core compile the kernel in the background, once.
+    /// Has the core compile the kernel in the background, once. Under is_repeatable() it waits.
     void request(Code& code);
 
 private:

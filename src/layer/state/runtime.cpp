@@ -46,6 +46,8 @@ void add_findings(std::vector<Findings>& all, const std::shared_ptr<Core>* core)
 
 } // namespace
 
+bool is_repeatable() { return options() && options()->repeatable.value_or(false); }
+
 const Cache& disk_cache() {
     static const auto* const cache =
         new Cache(options().value_or(Options{}).cache_dir.value_or(""));

@@ -28,6 +28,9 @@ public:
 
     /// Runs a job that compiles on another thread, after those posted earlier.
     void prepare(std::function<void()> job);
+    void await_preparations() {
+        preparer_.wait_until(std::chrono::steady_clock::time_point::max());
+    }
 
     /// Lets all runtimes' compiles go on for a moment, so that the next run finds them in the
     /// cache, and starts no more.
@@ -46,6 +49,9 @@ private:
     std::atomic<const std::shared_ptr<Core>*> started_ = nullptr;
     Background preparer_;
 };
+
+/// CLMULTI_REPEATABLE: what is deferred must not depend on how long anything takes.
+bool is_repeatable();
 
 /// The library's cache, in which the layer keeps what it has learnt of programs too.
 const Cache& disk_cache();

@@ -1,0 +1,112 @@
+// When the layer defers, with made-up times.
+#include "layer/policy.hpp"
+
+#include <gtest/gtest.h>
+
+namespace clmulti::detail::layer {
+namespace {
+
+using Kind = Candidate::Kind;
+
+/// A program whose commands take a fixed time, by the way that they go.
+class PolicyOfLayer : public testing::Test {
+protected:
+    bool defers(Kind kind) {
+        const Candidate command{kind, 1};
+        if (!policy.is_in_stretch()) {
+            policy.begin_stretch(command, time);
+        }
+        const bool is_deferred = policy.judge(command) == Policy::Verdict::Defer;
+        if (is_deferred) {
+            policy.note_deferred();
+        }
+        time += is_deferred ? deferred_seconds : forwarded_seconds;
+        return is_deferred;
+    }
+
+    /// Returns how many commands were deferred.
+    std::size_t run(std::size_t stretches, std::size_t length, Kind kind = Kind::SmallLaunch) {
+        std::size_t deferred = 0;
+        for (std::size_t stretch = 0; stretch < stretches; ++stretch) {
+            for (std::size_t i = 0; i < length; ++i) {
+                deferred += defers(kind) ? 1 : 0;
+            }
+            policy.end_stretch(time);
+        }
+        return deferred;
+    }
+
+    Policy policy;
+    double time = 1;
+    double deferred_seconds = 1e-6;
+    double forwarded_seconds = 5e-6;
+};
+
+TEST_F(PolicyOfLayer, ForwardsLaunchesThatAreWaitedForAtOnce) { EXPECT_EQ(run(10000, 1), 0U); }
+
+TEST_F(PolicyOfLayer, DefersAllOfAStretchOnceItRecurs) {
+    EXPECT_EQ(run(1, 100), 100 - (Policy::shortest_run - 1));
+    run(1, 100);
+    EXPECT_EQ(run(1000, 100), 100000U);
+}
+
+TEST_F(PolicyOfLayer, NoticesALongStretchAfterManyShortOnes) {
+    run(1000, 1);
+    EXPECT_EQ(run(1, 100), 100 - (Policy::shortest_run - 1));
+}
+
+TEST_F(PolicyOfLayer, LosesLittleWhereForwardingIsFaster) {
+    deferred_seconds = 10e-6;
+    const double start = time;
+    run(2000, 100);
+    EXPECT_LT(time - start, 1.03 * 2000 * 100 * forwarded_seconds);
+}
+
+TEST_F(PolicyOfLayer, LosesLittleToTrialsWhereDeferringIsFaster) {
+    deferred_seconds = 20e-6;
+    forwarded_seconds = 300e-6;
+    const double start = time;
+    run(5000, 16);
+    EXPECT_LT(time - start, 1.03 * 5000 * 16 * deferred_seconds);
+}
+
+TEST_F(PolicyOfLayer, ReturnsToDeferringWhenThatHasBecomeFaster) {
+    deferred_seconds = 6e-6;
+    run(1000, 100);
+    deferred_seconds = 1e-6;
+    run(200, 100);
+    EXPECT_EQ(run(100, 100), 10000U);
+}
+
+TEST_F(PolicyOfLayer, TriesLargeLaunchesLaterAndKeepsAGain) {
+    deferred_seconds = 1e-3;
+    forwarded_seconds = 3e-3;
+    EXPECT_EQ(run(3, 8, Kind::LargeLaunch), 0U);
+    run(10, 8, Kind::LargeLaunch);
+    EXPECT_EQ(run(10, 8, Kind::LargeLaunch), 80U);
+}
+
+TEST_F(PolicyOfLayer, DefersALargeTransferAtOnce) {
+    EXPECT_EQ(run(1, 1, Kind::LargeTransfer), 1U);
+}
+
+TEST_F(PolicyOfLayer, StopsChangingWaysWhenItIsInterruptedOften) {
+    std::size_t deferred = 0;
+    for (int round = 0; round < 1000; ++round) {
+        for (int i = 0; i < 6; ++i) {
+            deferred += defers(Kind::SmallLaunch) ? 1 : 0;
+        }
+        policy.note_forced();
+    }
+    EXPECT_LE(deferred, 6U);
+}
+
+TEST_F(PolicyOfLayer, IgnoresTimesWhenToldTo) {
+    policy = Policy(false);
+    deferred_seconds = 1;
+    run(2, 100);
+    EXPECT_EQ(run(100, 100), 10000U);
+}
+
+} // namespace
+} // namespace clmulti::detail::layer
