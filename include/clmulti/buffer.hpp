@@ -6,6 +6,7 @@
 
 #include <concepts>
 #include <memory>
+#include <optional>
 #include <ranges>
 #include <span>
 #include <string_view>
@@ -55,6 +56,10 @@ protected:
     Event write_bytes(std::span<const std::byte> from) const;
     Event fill_bytes(std::span<const std::byte> pattern) const;
     void read_bytes(std::span<std::byte> to) const;
+    Event write_rectangle(const Rectangle& part, std::span<const std::byte> from,
+                          const std::optional<Rectangle>& host_part) const;
+    void read_rectangle(const Rectangle& part, std::span<std::byte> to,
+                        const std::optional<Rectangle>& host_part) const;
     /// The memory holds the contents once the event is done.
     std::pair<Event, std::shared_ptr<const void>> read_later() const;
 
@@ -112,6 +117,17 @@ public:
             read_into(host);
             return host;
         }
+    }
+
+    /// These move one rectangle of the buffer. `host_part` is a rectangle of `host` of the same
+    /// width and height; without it, `host` holds just the rows, one after another.
+    Event write(const Rectangle& part, std::span<const T> host,
+                const std::optional<Rectangle>& host_part = {}) const {
+        return write_rectangle(part, std::as_bytes(host), host_part);
+    }
+    void read_into(const Rectangle& part, std::span<T> host,
+                   const std::optional<Rectangle>& host_part = {}) const {
+        read_rectangle(part, std::as_writable_bytes(host), host_part);
     }
 
     T get(std::size_t index) const {

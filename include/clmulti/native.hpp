@@ -10,6 +10,7 @@ struct _cl_context;
 struct _cl_device_id;
 struct _cl_event;
 struct _cl_mem;
+struct _cl_program;
 struct _cl_sampler;
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 

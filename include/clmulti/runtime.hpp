@@ -29,6 +29,12 @@ public:
     /// These return at once and build in the background.
     Program build_async(std::string_view source, std::string_view flags = {}) const;
     Program build_file_async(const std::filesystem::path& path, std::string_view flags = {}) const;
+    /// A program of this runtime's context that you have built or linked, retained and used as it
+    /// is. Its kernels are never merged, and count as writing each `global` buffer not given in().
+    /// `declarations` is OpenCL C that defines the kernels with empty bodies. It stands in for the
+    /// driver's description of the parameters, and is your word that they do not print or use
+    /// program-scope variables, without which they run one at a time.
+    Program wrap_program(Native<_cl_program> program, std::string_view declarations = {}) const;
 
     /// `count` elements that read as zeros.
     template <Element T> Buffer<T> buffer(std::size_t count) const {
@@ -75,6 +81,12 @@ public:
     /// The two have equal sizes, and may overlap.
     template <Element T> Event copy(const Buffer<T>& from, const Buffer<T>& to) const {
         return copy_bytes(from, to);
+    }
+    /// The two rectangles have the same width and height, and may overlap.
+    template <Element T>
+    Event copy(const Buffer<T>& from, const Rectangle& from_part, const Buffer<T>& to,
+               const Rectangle& to_part) const {
+        return copy_rectangle(from, from_part, to, to_part);
     }
 
     /// One launch of a 1-D or 2-D range, shared among all devices along its last dimension. Each
@@ -149,6 +161,8 @@ private:
     AnyBuffer adopt(ElementType type, const std::shared_ptr<void>& pinned, std::size_t count) const;
     AnyBuffer adopt(ElementType type, _cl_mem* memory) const;
     Event copy_bytes(const AnyBuffer& from, const AnyBuffer& to) const;
+    Event copy_rectangle(const AnyBuffer& from, const Rectangle& from_part, const AnyBuffer& to,
+                         const Rectangle& to_part) const;
     Event scatter_bytes(const AnyBuffer& whole, const std::vector<AnyBuffer>& parts) const;
     Event gather_bytes(const std::vector<AnyBuffer>& parts, const AnyBuffer& whole) const;
     Event all_reduce_bytes(const std::vector<AnyBuffer>& parts, Reduction reduction) const;

@@ -37,6 +37,14 @@ Program Runtime::build_file_async(const std::filesystem::path& path, std::string
     return start_build(*this, read_source(path, flags), true);
 }
 
+Program Runtime::wrap_program(Native<_cl_program> program, std::string_view declarations) const {
+    if (program.get() == nullptr) {
+        throw Error("wrap_program: expected a cl_program, given a null one");
+    }
+    return Handles::around<Program>(
+        std::make_shared<ProgramHandle>(Handles::runtime(*this).core, program.get(), declarations));
+}
+
 bool Program::ready() const { return !handle_ || handle_->ready(); }
 
 std::vector<std::string> Program::kernel_names() const {

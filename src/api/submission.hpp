@@ -8,6 +8,10 @@ namespace clmulti::detail {
 /// The buffer's bytes. Throws, naming `call`, if it belongs to another runtime.
 Bytes own_bytes(const Core& core, const AnyBuffer& buffer, std::string_view call);
 
+/// Throws unless the rectangle lies within `count` elements. An empty one comes back as all zeros.
+Rectangle checked_rectangle(const Rectangle& rectangle, std::size_t count, std::string_view call,
+                            std::string_view holder);
+
 /// The parts that `only` names; empty if it was not used.
 std::optional<Parts> parts_named_by(const AnyUse* use);
 

@@ -43,16 +43,21 @@ std::vector<Elements> AnyBuffer::checked(std::vector<Elements> parts) const {
 }
 
 Rectangle AnyBuffer::checked(const Rectangle& rectangle) const {
+    return detail::checked_rectangle(rectangle, count_, "only", "the buffer");
+}
+
+Rectangle detail::checked_rectangle(const Rectangle& rectangle, std::size_t count,
+                                    std::string_view call, std::string_view holder) {
     const auto [x, y, width, height, pitch] = rectangle;
     if (width == 0 || height == 0) {
         return {};
     }
-    const bool within_rows = x <= pitch && width <= pitch - x && x + width <= count_;
-    const std::size_t rows = within_rows ? (count_ - x - width) / pitch + 1 : 0;
+    const bool within_rows = x <= pitch && width <= pitch - x && x + width <= count;
+    const std::size_t rows = within_rows ? (count - x - width) / pitch + 1 : 0;
     if (y > rows || height > rows - y) {
-        throw Error(fmt::format("only: expected a rectangle within the buffer's {} elements, given "
+        throw Error(fmt::format("{}: expected a rectangle within {}'s {} elements, given "
                                 "{} x {} at ({}, {}) with a pitch of {}",
-                                count_, width, height, x, y, pitch));
+                                call, holder, count, width, height, x, y, pitch));
     }
     return rectangle;
 }

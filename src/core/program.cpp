@@ -41,6 +41,15 @@ ProgramHandle::ProgramHandle(std::shared_ptr<Core> owner, Source source, bool in
     }
 }
 
+ProgramHandle::ProgramHandle(std::shared_ptr<Core> owner, cl_program program,
+                             std::string_view declarations)
+    : core(std::move(owner)) {
+    refuse_if_forked();
+    std::promise<std::shared_ptr<BuiltProgram>> adopted;
+    adopted.set_value(core->engine().builder().adopt(cl::Program(program, true), declarations));
+    built_ = adopted.get_future();
+}
+
 ProgramHandle::~ProgramHandle() {
     if (!in_forked_child()) {
         built_.wait();

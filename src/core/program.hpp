@@ -46,6 +46,8 @@ struct KernelHandle {
 struct ProgramHandle : std::enable_shared_from_this<ProgramHandle> {
     /// Unless `in_background`, throws the build's error.
     ProgramHandle(std::shared_ptr<Core> owner, Source source, bool in_background = false);
+    /// Retains a program that was built elsewhere; see Runtime::wrap_program().
+    ProgramHandle(std::shared_ptr<Core> owner, cl_program program, std::string_view declarations);
     ProgramHandle(const ProgramHandle&) = delete;
     ProgramHandle& operator=(const ProgramHandle&) = delete;
     ~ProgramHandle();

@@ -106,6 +106,8 @@ private:
 Step random_step(Chooser& choose);
 /// Launches on parts of one buffer, which only their kernels' source tells apart.
 Step unhinted_step(Chooser& choose);
+/// Copies a rectangle.
+Step rectangle_step(Chooser& choose);
 /// Chains and graphs of brief launches of unlike kernels.
 Step fusable_step(Chooser& choose);
 /// Has the fused form of those kernels compiled, where there can be one, and uses it in each way.

@@ -125,7 +125,7 @@ private:
         }
     }
 
-    /// Two refusals are fair, and they must change nothing.
+    /// Three refusals are fair, and they must change nothing.
     bool is_accepted(const std::function<void()>& calls) {
         try {
             calls();
@@ -133,7 +133,9 @@ private:
             const bool too_large =
                 terms_.tight_limit &&
                 support::mentions(error.what(), {std::to_string(*terms_.tight_limit)});
-            if (!too_large &&
+            // The first call that needs one of the library's own kernels builds it.
+            const bool driver_failed = terms_.errors_allowed && error.status() != 0;
+            if (!too_large && !driver_failed &&
                 !support::mentions(error.what(), {"needs the kernel's rewritten form"})) {
                 throw;
             }

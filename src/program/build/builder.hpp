@@ -18,6 +18,7 @@ public:
     BuiltProgram(std::shared_ptr<const ProgramCode> code, std::vector<cl::Program> programs,
                  std::vector<Signature> declared, bool was_cached);
 
+    const std::vector<Signature>& declared() const { return declared_; }
     std::vector<std::string> kernel_names() const;
     /// The same object for the same name. Throws with the names that exist. If the program
     /// came from the cache, the kernel has its batched form at once, provided that is there too.
@@ -45,6 +46,9 @@ public:
     /// Throws an Error with the device and its build log, or NotCached.
     std::shared_ptr<BuiltProgram> build(const Source& source,
                                         Effort effort = Effort::CompileIfNeeded);
+
+    /// A program that was built elsewhere, used as it is; see Runtime::wrap_program().
+    std::shared_ptr<BuiltProgram> adopt(const cl::Program& program, std::string_view declarations);
 
     Background& background() { return compiler_->background(); }
     /// Drops background compiles that have not begun, and waits for the rest and for the cache.
