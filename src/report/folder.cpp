@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <chrono>
 #include <fstream>
 #include <unistd.h>
@@ -12,6 +13,8 @@ namespace clmulti::report {
 namespace {
 
 constexpr const char* report_extension = ".json";
+
+std::atomic<bool> was_announced = false;
 
 /// Empty unless clmulti-run started the program. Process ids are used again, and are kept through
 /// exec, so the name also has the time of the first call.
@@ -29,12 +32,22 @@ std::filesystem::path own_file() {
 
 // These two ignore failures: the folder is gone if the process has outlived clmulti-run.
 
-void announce_process() noexcept { const std::ofstream file(own_file(), std::ios::app); }
+void announce_process() noexcept {
+    was_announced = true;
+    const std::ofstream file(own_file(), std::ios::app);
+}
 
 void leave_report(const ProcessFacts& facts) noexcept {
     if (const std::filesystem::path file = own_file(); !file.empty()) {
         std::ofstream(file) << report_json(facts);
     }
+}
+
+std::string report_json(const ProcessFacts& facts) {
+    Report report = report_of(facts);
+    // Python may load the layer only to ask, before any loader has started it.
+    report.processes = was_announced ? 1 : 0;
+    return to_json_text(report);
 }
 
 Report collect(const std::filesystem::path& folder) {

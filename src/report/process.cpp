@@ -1,7 +1,6 @@
 #include "report/process.hpp"
 
 #include "core/finding_words.hpp"
-#include "report/report.hpp"
 
 namespace clmulti::report {
 namespace {
@@ -61,7 +60,7 @@ const char* why_passed(PassReason reason) {
     }
 }
 
-Report report_of(const detail::Findings& findings) {
+Report part_for(const detail::Findings& findings) {
     Report report{.launches = findings.stats.launches,
                   .driver_launches = findings.stats.driver_launches,
                   .batched_launches = findings.stats.batched_launches - findings.fused_launches,
@@ -75,7 +74,7 @@ Report report_of(const detail::Findings& findings) {
     return report;
 }
 
-Report report_of(const PassedLaunches& passed) {
+Report part_for(const PassedLaunches& passed) {
     const Cost cost{
         .kind = passed.reason == PassReason::NoSource ? CostKind::NoSource : CostKind::Passed,
         .what = "went straight to the driver",
@@ -90,7 +89,7 @@ Report report_of(const PassedLaunches& passed) {
             .costs = {cost}};
 }
 
-Report report_of(const BlockingCalls& calls) {
+Report part_for(const BlockingCalls& calls) {
     const Cost cost{
         .kind = CostKind::BlockingCall,
         .what = calls.function,
@@ -104,11 +103,11 @@ Report report_of(const BlockingCalls& calls) {
 
 } // namespace
 
-std::string report_json(const ProcessFacts& facts) {
+Report report_of(const ProcessFacts& facts) {
     std::vector<Report> parts{{.processes = 1}};
     const auto add = [&](const auto& list) {
         for (const auto& entry : list) {
-            parts.push_back(report_of(entry));
+            parts.push_back(part_for(entry));
         }
     };
     add(facts.runtimes);
@@ -116,7 +115,7 @@ std::string report_json(const ProcessFacts& facts) {
     add(facts.blocking);
     Report report = merged(parts);
     std::erase_if(report.costs, [](const Cost& cost) { return cost.count == 0; });
-    return to_json_text(report);
+    return report;
 }
 
 } // namespace clmulti::report

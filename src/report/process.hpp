@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/findings.hpp"
+#include "report/report.hpp"
 
 #include <string>
 #include <vector>
@@ -46,6 +47,8 @@ struct ProcessFacts {
     std::vector<PassedLaunches> passed;
     std::vector<BlockingCalls> blocking;
 };
+
+Report report_of(const ProcessFacts& facts);
 
 /// Tells clmulti-run, if it started the program, that the layer is loaded in this process.
 /// It may be called again, as when a second loader starts the layer. A forked child need not.

@@ -22,6 +22,12 @@ std::string cost_in_words(const Cost& cost) {
 }
 
 std::string totals_line(const Report& report) {
+    if (report.processes == 0) {
+        return "clmulti: saw no OpenCL call.\n";
+    }
+    if (report.processes == report.unreported_processes) {
+        return "";
+    }
     if (report.launches == 0) {
         return "clmulti: the program used OpenCL, but launched no kernel.\n";
     }
@@ -33,7 +39,7 @@ std::string totals_line(const Report& report) {
 } // namespace
 
 std::string summary(const Report& report) {
-    std::string text = report.processes > report.unreported_processes ? totals_line(report) : "";
+    std::string text = totals_line(report);
     const std::size_t shown = std::min(report.costs.size(), most_costs_shown);
     for (std::size_t i = 0; i < shown; ++i) {
         text += fmt::format("  {}. {}\n", i + 1, cost_in_words(report.costs[i]));

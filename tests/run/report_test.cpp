@@ -10,7 +10,10 @@ namespace {
 using detail::Waited;
 using detail::WaitKind;
 
-Report report_with(const ProcessFacts& facts) { return from_json_text(report_json(facts)).value(); }
+/// Through JSON, as clmulti-run gets it.
+Report report_with(const ProcessFacts& facts) {
+    return from_json_text(to_json_text(report_of(facts))).value();
+}
 
 ProcessFacts busy_process() {
     detail::Findings findings;

@@ -6,11 +6,9 @@
 #include "run/supervisor.hpp"
 #include "run/traces.hpp"
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <fcntl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 namespace clmulti::run {
@@ -126,19 +124,18 @@ Ending run(const Settings& settings, const fs::path& program) {
     const Ending ending = run_with_layer(supervisor, settings, plan.variables, folder);
 
     report::Report report = report::collect(folder.reports());
-    std::string notes;
-    if (report.processes == 0 && !could_not_start(ending, program)) {
-        notes =
-            fmt::format("clmulti: saw no OpenCL call. {}\n", why_layer_was_unused(plan, program));
-    }
     if (without) {
         report.comparison = {ending.seconds, without->seconds};
-        notes += without->status == ending.status
-                     ? ""
-                     : "clmulti: the two runs ended with different exit statuses.\n";
     }
-    if (!settings.is_quiet) {
-        std::fputs((notes + summary(report)).c_str(), stderr);
+    if (!settings.is_quiet && !could_not_start(ending, program)) {
+        std::string text = summary(report);
+        if (report.processes == 0) {
+            text.insert(text.find('\n'), " " + why_layer_was_unused(plan, program));
+        }
+        if (without && without->status != ending.status) {
+            text += "clmulti: the two runs ended with different exit statuses.\n";
+        }
+        std::fputs(text.c_str(), stderr);
     }
     report_file.write([&](std::FILE* file) { std::fputs(to_json_text(report).c_str(), file); });
     trace_file.write([&](std::FILE* file) { join_traces(folder.traces(), file); });
