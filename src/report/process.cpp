@@ -51,8 +51,8 @@ const char* why_passed(PassReason reason) {
     case PassReason::WaitedForAtOnce:
         return "The program waits after each, so there is nothing to merge them with.";
     case PassReason::Compiling:
-        return "clmulti was still compiling its own build of the kernel. The next run finds it in "
-               "the cache.";
+        return "clmulti was still starting, or compiling the kernel, which it then keeps for later "
+               "runs.";
     case PassReason::FasterDirect:
         return "They are too large to gain from merging, or proved as fast without it.";
     default:

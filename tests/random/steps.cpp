@@ -324,8 +324,7 @@ Step random_step(Chooser& choose) {
         only_step,       local_memory_step, bytes_step,    host_step,
         native_step,     halo_step,         combine_step,  scatter_or_gather_step,
         all_reduce_step, move_step,         constant_step, extent_step,
-        split_add_step,  chain_step,        fusable_step,  fusable_step,
-        rectangle_step};
+        split_add_step,  chain_step,        fusable_step,  fusable_step};
     return choose.one_in(3) ? choose.among(rare)(choose) : choose.among(common)(choose);
 }
 

@@ -1,4 +1,4 @@
-if(NOT TARGET clmulti-run OR NOT TARGET clmulti_layer)
+if(NOT TARGET clmulti-run)
     return()
 endif()
 
@@ -23,7 +23,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(run_tests ${sources})
 clmulti_compile_options(run_tests)
 target_link_libraries(run_tests PRIVATE clmulti_report GTest::gmock GTest::gtest_main)
-add_dependencies(run_tests clmulti-run run_plain_loader run_subject run_subject_with_rpath)
+add_dependencies(run_tests
+    clmulti-run package_consumer run_plain_loader run_subject run_subject_with_rpath)
 target_compile_definitions(run_tests PRIVATE
     RUN_PROGRAM="$<TARGET_FILE:clmulti-run>"
     RUN_LAYER="$<TARGET_FILE:clmulti_layer>"

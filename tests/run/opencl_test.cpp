@@ -30,15 +30,20 @@ TEST_F(Running, TheSummaryAndTheReportCountTheLaunches) {
                 testing::AllOf(testing::Ge(1), testing::Le(20)));
 }
 
-TEST_F(Running, AllProcessesShareOneReportAndOneTrace) {
-    const Outcome outcome = sh(R"("$run" --quiet --report report --trace trace \
+TEST_F(Running, AllProcessesShareOneReport) {
+    const Outcome outcome = sh(R"("$run" --quiet --report report \
                                   sh -c '"$subject" launch; "$subject" launch; "$subject" abandon')");
     EXPECT_THAT(outcome.err, Not(HasSubstr("clmulti")));
     const nlohmann::json report = json_of("report");
     EXPECT_EQ(report.at("launches"), 40);
     EXPECT_EQ(report.at("processes"), 3);
     EXPECT_EQ(report.at("unreported_processes"), 1);
+}
 
+TEST_F(Running, AllRuntimesShareOneTraceAlsoThoseOfProgramsThatLinkTheLibrary) {
+    const Outcome outcome = sh(R"(export consumer=$(dirname "$subject")/package_consumer
+                                  "$run" --trace trace sh -c '"$consumer" && "$consumer"')");
+    EXPECT_EQ(outcome.exit_status(), 0) << outcome.err;
     const nlohmann::json trace = json_of("trace");
     std::set<int> devices_with_kernels;
     for (const nlohmann::json& event : trace.at("traceEvents")) {

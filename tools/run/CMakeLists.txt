@@ -13,8 +13,6 @@ file(RELATIVE_PATH bin_to_layer
     ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/clmulti)
 target_compile_definitions(clmulti-run PRIVATE
     CLMULTI_VERSION="${PROJECT_VERSION}" INSTALLED_LAYER_FOLDER="${bin_to_layer}")
+add_dependencies(clmulti-run clmulti_layer)
 install(TARGETS clmulti-run)
-if(TARGET clmulti_layer)
-    add_dependencies(clmulti-run clmulti_layer)
-    install(TARGETS clmulti_layer LIBRARY DESTINATION ${layer_folder})
-endif()
+install(TARGETS clmulti_layer LIBRARY DESTINATION ${layer_folder})
