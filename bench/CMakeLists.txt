@@ -5,18 +5,28 @@ option(CLMULTI_BENCH_CLBLAST "Measure CLBlast inside native tasks, if it is foun
 find_package(benchmark REQUIRED)
 find_package(CLI11 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp apps/*.cpp harness/*.cpp launch/*.cpp report/*.cpp
-    ${PROJECT_SOURCE_DIR}/tests/simulation/*.cpp)
 file(GLOB app_kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cl/bench/apps/*.cl)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS
     ${PROJECT_SOURCE_DIR}/cl/bench/*.cl ${PROJECT_SOURCE_DIR}/cl/workloads/*.cl)
+
+# The whole programs and their runner for plain OpenCL, which unmodified/ uses too.
+file(GLOB program_sources CONFIGURE_DEPENDS apps/*.cpp harness/data.cpp harness/trial.cpp
+    launch/description.cpp launch/independent.cpp launch/plan.cpp launch/raw_runner.cpp)
+add_library(bench_programs OBJECT ${program_sources})
+clmulti_compile_options(bench_programs)
+clmulti_embed_kernels(bench_programs NAMESPACE clmulti::bench::kernels FILES ${kernels})
+target_include_directories(bench_programs PUBLIC .)
+target_link_libraries(bench_programs PUBLIC clmulti_raw fmt::fmt-header-only)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp harness/*.cpp launch/*.cpp report/*.cpp
+    ${PROJECT_SOURCE_DIR}/tests/simulation/*.cpp)
+list(REMOVE_ITEM sources ${program_sources})
 add_executable(clmulti-bench ${sources})
 clmulti_compile_options(clmulti-bench)
 clmulti_embed_kernels(clmulti-bench NAMESPACE clmulti::bench::kernels FILES ${kernels})
-target_include_directories(clmulti-bench PRIVATE .)
 target_link_libraries(clmulti-bench PRIVATE
-    clmulti_raw benchmark::benchmark Boost::headers CLI11::CLI11 fmt::fmt-header-only
-    nlohmann_json::nlohmann_json Threads::Threads)
+    bench_programs benchmark::benchmark Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json
+    Threads::Threads)
 
 # The simulation drives the scheduler itself, which a shared library hides.
 target_sources(clmulti-bench PRIVATE
@@ -84,6 +94,10 @@ endif()
 if(CLMULTI_BENCH_CLBLAST AND CLBlast_FOUND)
     target_sources(clmulti-bench PRIVATE optional/gemm.cpp)
     target_link_libraries(clmulti-bench PRIVATE clblast)
+endif()
+
+if(TARGET clmulti_layer)
+    add_subdirectory(unmodified)
 endif()
 
 include(GNUInstallDirs)

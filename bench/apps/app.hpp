@@ -22,9 +22,16 @@ struct App {
         AppSize quick;
     };
 
-    /// `queues` are the numbers of raw queues worth trying, beside one.
-    App(std::string_view name, Description (*describe)(AppSize), const Sizes& sizes,
-        std::vector<std::size_t> queues = {});
+    App(std::string_view its_name, Description (*its_describe)(AppSize), const Sizes& its_sizes,
+        std::vector<std::size_t> its_queues = {});
+
+    static std::vector<App>& all();
+
+    std::string_view name;
+    Description (*describe)(AppSize);
+    Sizes sizes;
+    /// The numbers of raw queues worth trying, beside one.
+    std::vector<std::size_t> queues;
 };
 
 /// Kernels take their sizes as `int`, and the host counts in size_t.

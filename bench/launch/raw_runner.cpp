@@ -10,10 +10,10 @@ class RawRunner final : public PhaseRunner {
 public:
     RawRunner(const raw::Session& session, const cl::Program& program,
               const Description& description, raw::Queues queues, Plan plan,
-              bool finishes_each = false)
+              AfterEachLaunch habit = AfterEachLaunch::Nothing)
         : PhaseRunner(description), description_(description), plan_(std::move(plan)),
           queues_(std::move(queues)), kernels_(kernels_of(program, description)),
-          events_(plan_.size()), finishes_each_(finishes_each) {
+          events_(plan_.size()), habit_(habit) {
         for (const Elements& buffer : description.buffers) {
             buffers_.emplace_back(session.context, CL_MEM_READ_WRITE, buffer.count * sizeof(float));
             memory_.push_back(buffers_.back()());
@@ -52,16 +52,18 @@ public:
                 waits_.push_back(events_[earlier]());
             }
             const cl::CommandQueue& queue = queues_[step.queue];
+            cl::Event unused;
+            cl_event* event = habit_ == AfterEachLaunch::Event ? &unused() : nullptr;
             if (const cl_int status =
                     enqueue_launch(queue(), kernels_[launch.kernel](), launch, memory_, waits_,
-                                   step.signals ? &events_[i]() : nullptr)) {
+                                   step.signals ? &events_[i]() : event)) {
                 throw cl::Error(status, "launching a kernel");
             }
             // A queue must be flushed before another waits for its event.
             if (step.signals && queues_.size() > 1) {
                 queue.flush();
             }
-            if (finishes_each_) {
+            if (habit_ == AfterEachLaunch::Finish) {
                 queue.finish();
             }
         }
@@ -97,7 +99,7 @@ private:
     std::vector<cl_mem> memory_;
     std::vector<cl::Event> events_;
     std::vector<cl_event> waits_;
-    bool finishes_each_;
+    AfterEachLaunch habit_;
     bool in_team_ = false;
 };
 
@@ -114,10 +116,10 @@ RunnerPtr run_on_queues(Trial& trial, const Description& description, std::size_
                          description, queues);
 }
 
-RunnerPtr run_finishing_each(Trial& trial, const Description& description) {
+RunnerPtr run_on_one_queue(Trial& trial, const Description& description, AfterEachLaunch habit) {
     return std::make_unique<RawRunner>(
         trial.session(), trial.program(description.source, description.flags), description,
-        raw::Queues(trial.session(), 1), plan_by_lanes(description, 1), true);
+        raw::Queues(trial.session(), 1), plan_by_lanes(description, 1), habit);
 }
 
 RunnerPtr run_out_of_order(Trial& trial, const Description& description) {

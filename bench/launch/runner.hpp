@@ -95,8 +95,9 @@ RunnerPtr run_on_queues(const raw::Session& session, const cl::Program& program,
                         const Description& description, std::size_t queues);
 /// The same on the trial's device.
 RunnerPtr run_on_queues(Trial& trial, const Description& description, std::size_t queues);
-/// One queue, with clFinish after every launch.
-RunnerPtr run_finishing_each(Trial& trial, const Description& description);
+/// Habits of programs with one queue. They do nothing with the event but release it.
+enum class AfterEachLaunch : std::uint8_t { Nothing, Event, Finish };
+RunnerPtr run_on_one_queue(Trial& trial, const Description& description, AfterEachLaunch habit);
 RunnerPtr run_out_of_order(Trial& trial, const Description& description);
 
 /// Builds and prepares the description's kernels. The result has no buffers yet.
