@@ -1,0 +1,239 @@
+// Plain OpenCL programs that need a process of their own: layer_child SCENARIO. Each prints what it
+// sees, which must be the same whether or not OPENCL_LAYERS names the layer.
+#include "layer/layer_file.hpp"
+#include "support/opencl.hpp"
+#include "support/rig.hpp"
+
+#include <fmt/core.h>
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <future>
+#include <map>
+#include <thread>
+
+namespace {
+
+using namespace std::chrono_literals;
+using layer_test::LaunchCounts;
+using support::check_status;
+using support::make;
+
+/// A queue on which launches add to the words of one buffer.
+class Counter {
+public:
+    /// Under the layer it returns once launches are merged, so that the scenario meets held work.
+    Counter() {
+        const char* source =
+            "kernel void add(global uint* y, int at) { y[at + get_global_id(0)] += 1; }";
+        program_ =
+            make(clReleaseProgram, clCreateProgramWithSource, context.get(), 1U, &source, nullptr);
+        check_status(clBuildProgram(program_.get(), 0, nullptr, "", nullptr, nullptr));
+        kernel_ = make(clReleaseKernel, clCreateKernel, program_.get(), "add");
+        const bool has_layer = std::getenv("OPENCL_LAYERS") != nullptr;
+        for (bool is_warm = false; !is_warm; std::this_thread::sleep_for(10ms)) {
+            const LaunchCounts before = has_layer ? LaunchCounts::now() : LaunchCounts{};
+            add_one();
+            check_status(clFinish(queue.get()));
+            is_warm = !has_layer || (LaunchCounts::now() - before).are_merged();
+        }
+        const cl_uint zero = 0;
+        check_status(clEnqueueFillBuffer(queue.get(), buffer_.get(), &zero, sizeof zero, 0, bytes,
+                                         0, nullptr, nullptr));
+    }
+
+    /// Adds one to every word, in many launches, of which the first waits and the last signals.
+    void add_one(cl_event after = nullptr, cl_event* done = nullptr) const {
+        cl_mem memory = buffer_.get();
+        check_status(clSetKernelArg(kernel_.get(), 0, sizeof(cl_mem), &memory));
+        for (std::size_t part = 0; part < parts; ++part) {
+            const auto at = static_cast<cl_int>(part * items);
+            const cl_uint waits = after != nullptr && part == 0 ? 1 : 0;
+            check_status(clSetKernelArg(kernel_.get(), 1, sizeof at, &at));
+            check_status(clEnqueueNDRangeKernel(queue.get(), kernel_.get(), 1, nullptr, &items,
+                                                &items, waits, waits == 0 ? nullptr : &after,
+                                                part + 1 == parts ? done : nullptr));
+        }
+    }
+
+    void read_last(cl_uint& word, cl_bool blocks, cl_event* done = nullptr) const {
+        check_status(clEnqueueReadBuffer(queue.get(), buffer_.get(), blocks, bytes - sizeof word,
+                                         sizeof word, &word, 0, nullptr, done));
+    }
+
+    void print() const {
+        cl_uint word = 0;
+        read_last(word, CL_TRUE);
+        fmt::print("counted {}\n", word);
+        std::fflush(stdout);
+    }
+
+    std::shared_ptr<_cl_event> user_event() const {
+        return make(clReleaseEvent, clCreateUserEvent, context.get());
+    }
+
+    cl_device_id device = support::first_device().native;
+    std::shared_ptr<_cl_context> context = support::make_context(device);
+    std::shared_ptr<_cl_command_queue> queue = support::make_queue(context.get(), device);
+
+private:
+    static constexpr std::size_t parts = 64;
+    static constexpr std::size_t items = 32;
+    static constexpr std::size_t bytes = parts * items * sizeof(cl_uint);
+
+    std::shared_ptr<_cl_mem> buffer_ = support::make_buffer(context.get(), bytes);
+    std::shared_ptr<_cl_program> program_;
+    std::shared_ptr<_cl_kernel> kernel_;
+};
+
+cl_int status_when_over(cl_event event) {
+    cl_int status = CL_QUEUED;
+    while (status > CL_COMPLETE) {
+        check_status(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
+                                    &status, nullptr));
+    }
+    check_status(clReleaseEvent(event));
+    return status;
+}
+
+void poll_after_flush() {
+    const Counter counter;
+    cl_event done = nullptr;
+    counter.add_one(nullptr, &done);
+    check_status(clFlush(counter.queue.get()));
+    fmt::print("status {}\n", status_when_over(done));
+    counter.print();
+}
+
+/// After the flush the program makes no further call until the work is over.
+void sleep_after_flush() {
+    const Counter counter;
+    static std::promise<void> called;
+    cl_event done = nullptr;
+    cl_uint word = 0;
+    counter.add_one();
+    counter.read_last(word, CL_FALSE, &done);
+    check_status(clSetEventCallback(
+        done, CL_COMPLETE, [](cl_event, cl_int, void*) { called.set_value(); }, nullptr));
+    check_status(clFlush(counter.queue.get()));
+    called.get_future().wait();
+    fmt::print("counted {}\n", word);
+    check_status(clReleaseEvent(done));
+}
+
+/// One thread blocks on work that only another thread's calls can let go.
+void user_event_of_another_thread() {
+    const Counter counter;
+    const Counter other;
+    const auto gate = counter.user_event();
+    counter.add_one();
+    counter.add_one(gate.get());
+    std::thread opener([&] {
+        std::this_thread::sleep_for(50ms);
+        other.add_one();
+        other.print();
+        check_status(clSetUserEventStatus(gate.get(), CL_COMPLETE));
+    });
+    counter.print();
+    opener.join();
+}
+
+/// A callback sets the user event for which later work waits.
+void user_event_of_a_callback() {
+    const Counter counter;
+    const auto gate = counter.user_event();
+    cl_event first = nullptr;
+    counter.add_one(nullptr, &first);
+    counter.add_one(gate.get());
+    const auto open = [](cl_event, cl_int, void* user) {
+        clSetUserEventStatus(static_cast<cl_event>(user), CL_COMPLETE);
+    };
+    check_status(clSetEventCallback(first, CL_COMPLETE, open, gate.get()));
+    counter.print();
+    check_status(clReleaseEvent(first));
+}
+
+void fork_with_work_in_flight() {
+    const Counter counter;
+    for (const auto leave :
+         {+[] { std::exit(3); }, +[] { _exit(4); }, +[] { execlp("true", "true", nullptr); }}) {
+        counter.add_one();
+        const pid_t child = fork();
+        if (child == 0) {
+            leave();
+        }
+        int status = 0;
+        waitpid(child, &status, 0);
+        fmt::print("wait status {:#x}\n", status);
+        counter.print();
+    }
+}
+
+void fork_before_the_first_call() {
+    const pid_t child = fork();
+    int status = 0;
+    if (child != 0) {
+        waitpid(child, &status, 0);
+        fmt::print("wait status {}\n", status);
+    }
+    poll_after_flush();
+}
+
+/// Never released, as in programs that leave that to the end of the process.
+const Counter& counter_with_work_in_flight() {
+    static const Counter* const counter = new Counter;
+    counter->print();
+    for (int round = 0; round < 20; ++round) {
+        counter->add_one();
+    }
+    return *counter;
+}
+
+void exit_with_gated_work() {
+    const Counter& counter = counter_with_work_in_flight();
+    static cl_event gate = clCreateUserEvent(counter.context.get(), nullptr);
+    counter.add_one(gate);
+    check_status(clFlush(counter.queue.get()));
+}
+
+/// The handler is older than the layer, so it runs after the layer's own end.
+void calls_at_exit() {
+    static const Counter* counter = nullptr;
+    std::atexit([] {
+        counter->add_one();
+        counter->print();
+        delete counter;
+    });
+    counter = &counter_with_work_in_flight();
+}
+
+void linked_library() {
+    const Counter counter;
+    const support::Rig rig(support::one_device());
+    const support::Words words = rig.zeros(256);
+    for (std::uint32_t round = 0; round < 100; ++round) {
+        rig.rt.launch(rig.add, 256, words, round);
+        counter.add_one();
+    }
+    fmt::print("the library counted {}\n", words.read().back());
+    counter.print();
+}
+
+const std::map<std::string_view, void (*)()> scenarios{
+    {"poll", poll_after_flush},
+    {"sleep", sleep_after_flush},
+    {"thread_opens", user_event_of_another_thread},
+    {"callback_opens", user_event_of_a_callback},
+    {"fork", fork_with_work_in_flight},
+    {"fork_first", fork_before_the_first_call},
+    {"return", [] { counter_with_work_in_flight(); }},
+    {"thread_exits", [] { counter_with_work_in_flight(), std::thread(std::exit, 0).join(); }},
+    {"gated_exit", exit_with_gated_work},
+    {"calls_at_exit", calls_at_exit},
+    {"linked", linked_library},
+};
+
+} // namespace
+
+int main(int /*count*/, char** arguments) { scenarios.at(arguments[1])(); }
