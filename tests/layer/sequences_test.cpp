@@ -24,7 +24,7 @@ std::string setting(const char* name, const char* otherwise) {
 }
 
 struct Configuration {
-    const char* name;
+    std::string_view name;
     /// Of the strict driver. Empty for the real one.
     std::optional<strict::Pose> pose;
 };
@@ -51,7 +51,8 @@ public:
           strict_(configuration.pose ? std::make_unique<strict::Driver>(strict::Settings{
                                            .seed = seed, .pose = *configuration.pose})
                                      : nullptr),
-          limits_{configuration.pose.has_value(), configuration.pose == strict::Pose::Nvidia},
+          limits_{configuration.pose.has_value(),
+                  configuration.pose && strict::facts_of(*configuration.pose).events_wait_for_all},
           alone_(driver_alone(), devices_, limits_), layered_(through_layer(), devices_, limits_) {}
 
     /// Empty if the layer changes nothing, and else the calls up to the first line that differs.
@@ -191,12 +192,16 @@ TEST_P(Sequences, AreTheSameWithTheLayer) {
     }
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Layer, Sequences,
-    testing::Values(Configuration{"real", {}}, Configuration{"strict", strict::Pose::Themselves},
-                    Configuration{"strict_unknown_gpu", strict::Pose::UnknownGpu},
-                    Configuration{"strict_nvidia", strict::Pose::Nvidia}),
-    testing::PrintToStringParamName());
+std::vector<Configuration> all_configurations() {
+    std::vector<Configuration> all{{"real", {}}};
+    for (const std::string_view name : strict::pose_names) {
+        all.push_back({name, strict::pose_named(name)});
+    }
+    return all;
+}
+
+INSTANTIATE_TEST_SUITE_P(Layer, Sequences, testing::ValuesIn(all_configurations()),
+                         testing::PrintToStringParamName());
 
 } // namespace
 } // namespace layer_test
