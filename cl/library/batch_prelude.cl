@@ -1,17 +1,9 @@
 // Goes before the source of a batched kernel: reads a row as src/common/batch_row.hpp lays it out,
-// and answers the work-item functions from it. Every name has a prefix, since the user's -D flags
-// apply here too. src/program/rewrite/rewrite.cpp defines clmulti_inline_words, clmulti_row_words,
-// clmulti_each_word and clmulti_big_endian before this text.
-
-typedef unsigned long clmulti_Word;
-typedef __typeof__(sizeof(0)) clmulti_Size;
-typedef unsigned int clmulti_Count;
-typedef __global const clmulti_Word* clmulti_Table;
+// and answers the work-item functions from it. It follows table.cl, and has prefixes for the same
+// reason. src/program/rewrite/rewrite.cpp defines clmulti_row_words, clmulti_each_word and
+// clmulti_big_endian before this text.
 
 #if clmulti_inline_words > 0
-typedef struct {
-    clmulti_Word clmulti_words[clmulti_inline_words];
-} clmulti_Rows;
 #define clmulti_load_row(each_word)                                                                \
     if (clmulti_table) {                                                                           \
         each_word(clmulti_table)                                                                   \
@@ -25,7 +17,6 @@ typedef struct {
 // Word by word: a copy of the struct, or its address, would cost each work-item all its bytes.
 #define clmulti_load(from, i) clmulti_word(i) = from[clmulti_row + (i)];
 #define clmulti_word(i) clmulti_own_row[i]
-#define clmulti_address(i) ((__global void*)(clmulti_Size)clmulti_word(i))
 
 #define clmulti_field(i)                                                                           \
     ((clmulti_Count)(clmulti_word((i) / 2) >> (((i) + clmulti_big_endian) % 2 * 32)))
@@ -37,12 +28,6 @@ typedef struct {
     clmulti_Count clmulti_group0, clmulti_group1, clmulti_group2;
     clmulti_Count clmulti_dimensions;
 } clmulti_Item;
-
-#if __OPENCL_C_VERSION__ >= 120
-#define clmulti_function static inline __attribute__((always_inline))
-#else
-#define clmulti_function __attribute__((always_inline))
-#endif
 
 // Functions above the macros at the end of this file see the batch's own ids.
 clmulti_function clmulti_Size clmulti_row_index(void) { return get_group_id(2); }

@@ -11,13 +11,10 @@ typedef struct {
 } clmulti_Piece;
 
 #if clmulti_inline_words > 0
-typedef struct {
-    clmulti_Word words[clmulti_inline_words];
-} clmulti_Rows;
-// A macro, since taking the address of `rows` would give each work-item a copy of it.
-#define clmulti_table_word(i) (table ? table[i] : rows.words[i])
+// A macro, since taking the address of the rows would give each work-item a copy of it.
+#define clmulti_table_word(i) (clmulti_table ? clmulti_table[i] : clmulti_rows.clmulti_words[i])
 #else
-#define clmulti_table_word(i) table[i]
+#define clmulti_table_word(i) clmulti_table[i]
 #endif
 
 // The next piece that nobody has taken, or a number past the last.
@@ -32,12 +29,8 @@ clmulti_function uint clmulti_draw(clmulti_Plan plan, volatile __global uint* co
     return piece;
 }
 
-__kernel void clmulti_fused(
-#if clmulti_inline_words > 0
-    clmulti_Rows rows,
-#endif
-    __global const clmulti_Word* table, clmulti_Plan plan, volatile __global uint* counters,
-    __local long16* pool) {
+__kernel void clmulti_fused(clmulti_table_parameters, clmulti_Plan plan,
+                            volatile __global uint* counters, __local long16* pool) {
     const bool leads = clmulti_real_id() == 0;
     const bool draws = clmulti_loops || plan.has_counters;
 #if clmulti_loops
@@ -86,7 +79,7 @@ __kernel void clmulti_fused(
         }
         while (at < stop) {
 #if clmulti_loops
-            const clmulti_Row window = table + at;
+            const clmulti_Row window = clmulti_table + at;
             const uint length = stop - at;
 #else
             // Rows are copied to local memory many at a time, so that no member waits for its own.
@@ -105,7 +98,7 @@ __kernel void clmulti_fused(
                 clmulti_pass(gate);
 #endif
                 clmulti_run_row(head, window + row + 1, first, min(end, clmulti_low(head)),
-                                (clmulti_Pool)pool, gate);
+                                (clmulti_Pool)pool, gate clmulti_slab_arguments);
                 gate.awaited = 0;
                 clmulti_separate_members();
                 row += clmulti_length_of(head);

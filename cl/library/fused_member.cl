@@ -4,7 +4,7 @@
 
 // `first` and `end` count work-groups if the member needs them, and otherwise work-items.
 clmulti_runner void clmulti_run(clmulti_Word head, clmulti_Row row, uint first, uint end,
-                                clmulti_Pool pool, clmulti_Gate gate) {
+                                clmulti_Pool pool, clmulti_Gate gate clmulti_slab_parameters) {
     // A copy, which the member's stores cannot change, is read only once.
     clmulti_Word words[] = {clmulti_words(row) 0};
     clmulti_Item item = clmulti_item_of(head, row + clmulti_word_count);
@@ -25,7 +25,7 @@ clmulti_runner void clmulti_run(clmulti_Word head, clmulti_Row row, uint first, 
             item.index.x = x;
             item.group_id.x = x / item.local_size.x;
             item.local_id.x = x % item.local_size.x;
-            clmulti_body(item, words, pool);
+            clmulti_body(item, words, pool clmulti_slab_arguments);
         }
         first += count;
     }
@@ -40,7 +40,7 @@ clmulti_runner void clmulti_run(clmulti_Word head, clmulti_Row row, uint first, 
         for (uint group = first + item.team; group < end; group += clmulti_low(teams)) {
             clmulti_renew_values(words);
             clmulti_renew("r", item.global_size.x);
-            clmulti_body(clmulti_in_group(item, group, lane), words, pool);
+            clmulti_body(clmulti_in_group(item, group, lane), words, pool clmulti_slab_arguments);
             // The team's next group uses the same local memory.
             clmulti_barrier(item);
         }
@@ -51,7 +51,7 @@ clmulti_runner void clmulti_run(clmulti_Word head, clmulti_Row row, uint first, 
         clmulti_renew_values(words);
         clmulti_renew("r", item.global_size.x);
         const clmulti_Triple at = clmulti_position(i, item.global_size, item.dimensions);
-        clmulti_body(clmulti_at_index(item, at), words, pool);
+        clmulti_body(clmulti_at_index(item, at), words, pool clmulti_slab_arguments);
     }
 #endif
 }

@@ -1,17 +1,9 @@
-// The first part of a fused kernel's source: what the bodies of its members see. It answers the
+// Follows table.cl in a fused kernel's source: what the bodies of its members see. It answers the
 // work-item functions from a *virtual* work-item, so that any real one can play it.
 // src/program/fuse/fused_source.cpp defines clmulti_loops, clmulti_ptx and the sizes before this.
 // Names that users' code can meet have a prefix.
 
-typedef ulong clmulti_Word;
-typedef size_t clmulti_Size;
 typedef __local char* clmulti_Pool;
-
-#if __OPENCL_C_VERSION__ >= 120
-#define clmulti_function static inline __attribute__((always_inline))
-#else
-#define clmulti_function __attribute__((always_inline))
-#endif
 
 // It has no arrays, so that it stays in registers, and fields that a member ignores cost nothing.
 typedef struct {
@@ -93,7 +85,6 @@ clmulti_function size_t clmulti_get_local_linear_id(clmulti_Item item) {
 clmulti_function uint clmulti_get_work_dim(clmulti_Item item) { return item.dimensions; }
 
 #define clmulti_word(i) clmulti_arguments[i]
-#define clmulti_address(i) ((__global void*)(clmulti_Size)clmulti_word(i))
 #define clmulti_local_address(offset) ((__local void*)(clmulti_pool + (offset)))
 
 #undef get_global_id

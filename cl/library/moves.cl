@@ -1,4 +1,5 @@
 // Copies and fills done by kernels: many small ones at once, and those that no OpenCL command can do.
+// It follows table.cl, as that is for slabs.
 
 // One work-group copies `bytes`, in the widest units that suit both ends.
 static void copy_bytes(global uchar* to, global const uchar* from, ulong bytes) {
@@ -31,7 +32,7 @@ kernel void move_span(global uchar* to, ulong to_offset, global const uchar* fro
     }
 }
 
-// Mirrors MoveRow in packed_moves.cpp. An end is an SVM address, or an offset into the table.
+// Mirrors MoveRow in packed_moves.cpp. An end is an address, or an offset into the table.
 typedef struct {
     ulong to;
     ulong from;
@@ -41,13 +42,18 @@ typedef struct {
     uint from_in_table;
 } MoveRow;
 
+// The kernel serves all devices. One with SVM gives it no slab.
+#define end_at(word, in_table)                                                                     \
+    ((in_table)             ? table + (word)                                                       \
+     : clmulti_number0 != 0 ? (global uchar*)clmulti_pointer_to(word)                              \
+                            : (global uchar*)(uintptr_t)(word))
+
 // Each of the rows at the start of the table is done by one work-group.
-kernel void move_rows(global uchar* table, ulong rows) {
+kernel void move_rows(global uchar* table, ulong rows clmulti_slab_parameters) {
     for (ulong r = get_group_id(0); r < rows; r += get_num_groups(0)) {
         const MoveRow row = ((global const MoveRow*)table)[r];
-        global uchar* to = row.to_in_table ? table + row.to : (global uchar*)(uintptr_t)row.to;
-        global const uchar* from =
-            row.from_in_table ? table + row.from : (global uchar*)(uintptr_t)row.from;
+        global uchar* to = end_at(row.to, row.to_in_table);
+        global const uchar* from = end_at(row.from, row.from_in_table);
         const bool in_words = ((uint)(uintptr_t)to | (uint)(uintptr_t)from | row.period) % 4 == 0;
         if (row.period == 0) {
             copy_bytes(to, from, row.bytes);

@@ -37,8 +37,7 @@ void prepare_kernels(Engine& engine, std::span<const Command> commands) {
     for (const auto& [kernel, count] : launches) {
         kernel->built->prepare_batched();
     }
-    if (transfers > 0 && commands.size() > 1 &&
-        std::ranges::any_of(engine.devices(), &DeviceTraits::has_svm)) {
+    if (transfers > 0 && commands.size() > 1) {
         engine.move_kernels().prepare();
     }
 }

@@ -13,10 +13,8 @@ namespace clmulti::detail {
 /// the row describes; work-items that fall outside `size` return at once. A launch may take several
 /// rows. A row is this header followed by the launch's argument words.
 ///
-/// The batched kernel's parameters are, in order:
-///  1. a struct of Quirks::inline_row_bytes holding rows, left out when that is 0;
-///  2. `global const ulong*`, the table of rows, or null when the rows are in the struct;
-///  3. the kernel's own `constant` and `local` parameters, which the members share.
+/// The batched kernel's parameters are `clmulti_table_parameters` of cl/library/table.cl, and then
+/// the kernel's own `constant` and `local` parameters, which the members share.
 struct RowHeader {
     std::array<std::uint32_t, 3> size;
     std::array<std::uint32_t, 3> offset;

@@ -11,7 +11,8 @@ namespace clmulti::detail {
 
 enum class MemoryKind : std::uint8_t {
     Svm,    ///< part of a coarse-grained SVM allocation
-    Plain,  ///< a `cl_mem`, which has many readers or one writer
+    Slab,   ///< without SVM: part of a `cl_mem` with a made-up address; see slab_address.hpp
+    Plain,  ///< a `cl_mem` with no address, which has many readers or one writer
     Pinned, ///< host memory that devices reach directly
     Pageable,
 };
@@ -22,7 +23,7 @@ inline constexpr std::size_t storage_alignment = 128;
 struct Place {
     MemoryKind kind = MemoryKind::Pageable;
     DeviceIndex device = the_host;
-    /// The `cl_mem`, or the first byte of the allocation.
+    /// The first byte of the allocation, or the plain `cl_mem`.
     void* allocation = nullptr;
     std::size_t offset = 0;
 
@@ -31,6 +32,7 @@ struct Place {
     }
 
     bool is_host() const { return device == the_host; }
+    bool is_in_cl_mem() const { return kind == MemoryKind::Slab || kind == MemoryKind::Plain; }
     std::byte* address() const { return static_cast<std::byte*>(allocation) + offset; }
     Place operator+(std::size_t bytes) const { return {kind, device, allocation, offset + bytes}; }
     friend bool operator==(const Place&, const Place&) = default;
@@ -44,7 +46,7 @@ struct Storage {
 
 struct StorageRequest {
     DeviceIndex device = the_host;
-    /// Pinned is a wish, which may be met with pageable memory.
+    /// Pinned and Slab are wishes, which may be met with pageable and plain memory.
     MemoryKind kind = MemoryKind::Pageable;
     std::size_t bytes = 0;
     /// Nothing more can be evicted, so unused parts of slabs no longer count against the limit.

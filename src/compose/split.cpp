@@ -1,5 +1,6 @@
 // One launch shared among devices, and streamed through those that it does not fit.
 #include "api/launch.hpp"
+#include "common/slab_address.hpp"
 #include "compose/conflicts.hpp"
 #include "compose/reduction.hpp"
 #include "core/transfers.hpp"
@@ -247,9 +248,23 @@ private:
     bool is_streamed(DeviceIndex device) const { return pieces_on_[device] > 1; }
 
     std::string why_no_table(DeviceIndex device) const {
-        if (!engine_.devices()[device].has_svm || has_plain_) {
-            return has_plain_ ? "one of its buffers is a cl_mem"
-                              : engine_.devices()[device].name + " has no SVM";
+        if (has_plain_) {
+            return "one of its buffers is a cl_mem";
+        }
+        if (const DeviceTraits& traits = engine_.devices()[device]; !traits.has_svm) {
+            const auto& parameters = signature_.parameters;
+            if (!traits.has_slabs) {
+                return traits.name + " has no SVM, and batching is off";
+            }
+            // Only a whole buffer can be copied for a `constant` parameter.
+            if (std::cmp_greater(std::ranges::count_if(parameters, is_buffer),
+                                 most_slabs_in_a_launch) ||
+                (!holds_all(device) &&
+                 std::ranges::count(parameters, Parameter::Kind::Constant, &Parameter::kind) > 0)) {
+                return fmt::format("{} has no SVM, and the kernel takes more than {} buffers or "
+                                   "streams beside a `constant` one",
+                                   traits.name, most_slabs_in_a_launch);
+            }
         }
         if (!state_.built->prepare_batched() || state_.built->batched(device) == nullptr) {
             return state_.built->why_unbatched() + ".";

@@ -116,8 +116,7 @@ inline std::string reason_for(const Unmerged& unmerged) {
     case Unmerged::Reason::SlowerFused:
         return "Fusing them was tried, and proved slower.";
     case Unmerged::Reason::NotInSvm:
-        return "A buffer is a cl_mem, because it was wrapped or given to a native task, or the "
-               "device has no shared virtual memory.";
+        return "A buffer is a cl_mem, because it was wrapped or given to a native task.";
     case Unmerged::Reason::TooLarge:
         return "Each fills a device by itself or has very many work-groups, so a batch would gain "
                "nothing.";

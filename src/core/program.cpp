@@ -66,9 +66,7 @@ BuiltProgram& ProgramHandle::built() const {
 std::shared_ptr<KernelHandle> ProgramHandle::kernel(std::string_view name) {
     static std::atomic<std::uint64_t> kernels_made = 0;
     BuiltProgram& program = built();
-    if (std::ranges::any_of(core->engine().devices(), &DeviceTraits::has_svm)) {
-        core->engine().move_kernels().load();
-    }
+    core->engine().move_kernels().load();
     const std::scoped_lock lock(mutex_);
     auto known = kernels_.find(name);
     if (known == kernels_.end()) {
@@ -100,9 +98,7 @@ bool KernelHandle::prepare() const {
     }
     // Small transfers are batched by a kernel too.
     state->built->request_batched();
-    if (std::ranges::any_of(engine.devices(), &DeviceTraits::has_svm)) {
-        engine.move_kernels().prepare();
-    }
+    engine.move_kernels().prepare();
     await_fusing(*state->built);
     return state->built->prepare_batched();
 }

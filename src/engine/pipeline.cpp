@@ -48,6 +48,7 @@ Devices traits_of(const Topology& topology, const EngineSettings& settings) {
             .name = open.info.name,
             .context = to_size(device_in(topology, open.context(), {})),
             .has_svm = open.info.has_svm,
+            .has_slabs = !open.info.has_svm && settings.scheduling.batching,
             .prefers_pinned = open.quirks.prefers_pinned,
             .svm_is_host_memory = open.info.has_svm && open.quirks.svm_is_host_memory,
             .has_inline_rows = open.quirks.inline_row_bytes > 0,

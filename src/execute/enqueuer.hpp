@@ -29,6 +29,12 @@ public:
     DeviceIndex index() const { return index_; }
     cl_command_queue queue() const { return queue_; }
     Held& held() const { return held_; }
+    const SlabSpace& slabs() const { return memory_.slabs(); }
+    /// Of a place in a slab or in a plain `cl_mem`.
+    cl_mem handle_of(const Place& place) const {
+        return place.kind == MemoryKind::Slab ? slabs().slab_at(place.allocation)
+                                              : static_cast<cl_mem>(place.allocation);
+    }
     std::size_t svm_frees() const { return memory_.svm_frees(); }
 
     /// The `event` argument for the next command, which this call counts.
@@ -73,8 +79,6 @@ private:
     bool keeps_events_;
     cl::Buffer* queue_scratch_;
 };
-
-inline cl_mem handle_of(const Place& place) { return static_cast<cl_mem>(place.allocation); }
 
 /// Positive while the event is pending, and negative if it has failed. Nothing if the driver will
 /// not say.

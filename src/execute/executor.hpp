@@ -6,6 +6,7 @@
 #include "execute/copy/bulk_copier.hpp"
 #include "execute/errands.hpp"
 #include "execute/queues/lane_queue.hpp"
+#include "execute/slab_turns.hpp"
 #include "execute/trace/timeline.hpp"
 #include "schedule/scheduler.hpp"
 
@@ -80,6 +81,8 @@ private:
     bool would_block_queues(const Step& step) const;
     bool is_in_a_queue_of(const Step& earlier, DeviceIndex device) const;
     bool collect_events(const Step& step, std::vector<cl::Event>& events);
+    bool collect_slab_events(Step& step, std::vector<cl::Event>& events);
+    bool has_slabs_on_host(Step& step);
     void enqueue(Step& step, LaneQueue& queue, Held held);
     void start_on_host(Step& step);
     void start_errand(Step& step, Errands::Kind kind, std::function<void()> job);
@@ -98,6 +101,7 @@ private:
 
     Parts parts_;
     Ledger& ledger_;
+    SlabTurns slab_turns_;
     Beacons beacons_;
     BulkCopier bulk_;
     std::vector<LaneState> lanes_;

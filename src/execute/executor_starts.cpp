@@ -15,14 +15,16 @@ std::vector<cl_event> handles_of(std::span<const cl::Event> events) {
     return handles;
 }
 
-bool enter_variants(const Step& step, const OpenDevice& device, const void* queue, Held& held) {
+bool enter_variants(const Step& step, const OpenDevice& device, const SlabSpace& slabs,
+                    const void* queue, Held& held) {
     VariantGuard& guard = VariantGuard::of_this_process();
     if (std::holds_alternative<NativeWork>(*step.work)) {
         guard.forget_variants();
     }
     const Launches* launches = step.launches();
     return launches == nullptr ||
-           held.memory.emplace_back(guard.enter(shapes_of(*launches, device), queue)) != nullptr;
+           held.memory.emplace_back(guard.enter(shapes_of(*launches, device, slabs), queue)) !=
+               nullptr;
 }
 
 /// The task's own commands have no events of ours, so a marker stands in for them.
@@ -50,7 +52,8 @@ void run_native_task(const Enqueuer& to, const NativeWork& work, bool is_timed) 
 } // namespace
 
 Executor::Executor(Parts parts)
-    : parts_(parts), ledger_(parts_.scheduler.ledger()), beacons_(parts_.topology, parts_.memory),
+    : parts_(parts), ledger_(parts_.scheduler.ledger()),
+      slab_turns_(parts_.scheduler.devices(), ledger_), beacons_(parts_.topology, parts_.memory),
       bulk_(parts_.topology, parts_.memory, parts_.kernels, beacons_),
       lanes_(ledger_.lanes().size()) {}
 
@@ -139,7 +142,7 @@ bool Executor::try_start(Step& step) {
         lane.blocked_in_pass = pass_;
         return false;
     }
-    if (step.unretired_needs > 0) {
+    if (step.unretired_needs > 0 || (!step.failure && !has_slabs_on_host(step))) {
         return false;
     }
     step.issued = true;
@@ -190,19 +193,42 @@ bool Executor::collect_events(const Step& step, std::vector<cl::Event>& events) 
     return true;
 }
 
+/// Takes the step's turn at its slabs, and does the same for the steps whose turns come first.
+bool Executor::collect_slab_events(Step& step, std::vector<cl::Event>& events) {
+    if (Step* task = slab_turns_.task_before(step)) {
+        want(*task);
+        return false;
+    }
+    if (!slab_turns_.take(step)) {
+        return true;
+    }
+    events.clear();
+    return collect_events(step, events);
+}
+
+/// Takes the turn of a step that has no queue, and says whether that turn has come.
+bool Executor::has_slabs_on_host(Step& step) {
+    slab_turns_.take(step);
+    want_waits(step);
+    return std::ranges::none_of(step.waits,
+                                [&](const Need& wait) { return ledger_.find(wait.step); });
+}
+
 /// Does all that must precede the step's own commands. False if it must be held.
 bool Executor::clear_the_way(Step& step, LaneState& lane, Held& held) {
     const OpenDevice& device = parts_.topology[step.device];
-    if (std::function<void()> compile = compile_needed(step, device, parts_.kernels)) {
+    if (std::function<void()> compile =
+            compile_needed(step, device, parts_.memory.slabs(), parts_.kernels)) {
         lane.is_compiling = true;
         start_errand(step, Errands::Kind::Compile, std::move(compile));
         return false;
     }
     std::vector<cl::Event> events;
-    if (!collect_events(step, events)) {
+    if (!collect_events(step, events) || !collect_slab_events(step, events)) {
         return false;
     }
-    if (device.quirks.mixes_up_variants && !enter_variants(step, device, &lane, held)) {
+    if (device.quirks.mixes_up_variants &&
+        !enter_variants(step, device, parts_.memory.slabs(), &lane, held)) {
         // The launch in its way may be another runtime's.
         retry_each_poll_ = true;
         return false;

@@ -3,26 +3,54 @@
 #include <clmulti/error.hpp>
 
 #include "common/arithmetic.hpp"
+#include "common/slab_address.hpp"
 
 #include <algorithm>
+#include <climits>
 
 namespace clmulti::detail {
 namespace {
 
+/// Queues take turns at a slab. So a buffer whose copies could overlap kernels gets its own.
+constexpr std::size_t largest_block_in_slab = 1 * mib;
+
 /// Each allocation that a batch reaches adds about a microsecond to its launch, so slabs are large.
-SlabAllocator::Sizes slab_sizes_for(std::size_t capacity) {
-    const std::size_t largest = std::min(256 * mib, capacity / 16);
-    return {std::min(32 * mib, largest), largest, std::min(2048 * mib, capacity)};
+SlabAllocator::Sizes slab_sizes_for(const OpenDevice& device, std::size_t capacity) {
+    // A simulator checks every byte of every buffer after each launch.
+    const std::size_t usual = device.info.kind == DeviceKind::Simulator ? 64 * kib : 32 * mib;
+    const std::size_t largest =
+        std::min({8 * usual, capacity / 16, device.max_allocation_bytes, largest_slab_bytes / 2});
+    return {std::min(usual, largest), largest, std::min(2048 * mib, capacity)};
 }
 
-SlabAllocator::Source svm_source(const cl::Context& context) {
-    return [context](std::size_t bytes) -> std::shared_ptr<void> {
+std::optional<cl::Buffer> try_buffer(const cl::Context& context, std::size_t bytes) {
+    try {
+        return create_buffer(context, bytes);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+SlabAllocator::Source source_for(const OpenDevice& device, SlabSpace& slabs) {
+    if (!device.info.has_svm) {
+        return [context = device.context, &slabs](std::size_t bytes) {
+            const std::optional<cl::Buffer> buffer = try_buffer(context, bytes);
+            return buffer ? slabs.add_slab(*buffer, bytes) : nullptr;
+        };
+    }
+    return [context = device.context](std::size_t bytes) -> std::shared_ptr<void> {
         void* memory = clSVMAlloc(context(), CL_MEM_READ_WRITE, bytes, 0);
         if (memory == nullptr) {
             return nullptr;
         }
         return {memory, [context](void* unused) { clSVMFree(context(), unused); }};
     };
+}
+
+std::size_t alignment_on(const OpenDevice& device) {
+    const std::size_t bits =
+        device.info.has_svm ? 0 : query<CL_DEVICE_MEM_BASE_ADDR_ALIGN>(device.device);
+    return std::max(storage_alignment, bits / CHAR_BIT);
 }
 
 } // namespace
@@ -37,14 +65,15 @@ Storage storage_of(const cl::Memory& buffer, DeviceIndex device) {
     return {{MemoryKind::Plain, device, buffer(), 0}, std::make_shared<cl::Memory>(buffer)};
 }
 
-Memory::OnDevice::OnDevice(const OpenDevice& device, std::size_t capacity)
+Memory::OnDevice::OnDevice(const OpenDevice& device, std::size_t capacity, SlabSpace& slabs)
     : context(device.context), capacity_bytes(capacity),
-      svm(svm_source(context), slab_sizes_for(capacity)),
-      staging(std::make_shared<PinnedPool>(device)), scratch(context), transit(context) {}
+      blocks(source_for(device, slabs), slab_sizes_for(device, capacity)),
+      alignment(alignment_on(device)), staging(std::make_shared<PinnedPool>(device)),
+      scratch(context), transit(context) {}
 
 Memory::Memory(const Topology& topology, std::optional<std::size_t> limit) {
     for (const OpenDevice& device : topology) {
-        devices_.push_back(std::make_unique<OnDevice>(device, capacity_of(device, limit)));
+        devices_.push_back(std::make_unique<OnDevice>(device, capacity_of(device, limit), slabs_));
     }
     const auto pins = std::ranges::max_element(
         topology, {}, [](const OpenDevice& device) { return device.quirks.prefers_pinned; });
@@ -70,46 +99,64 @@ std::optional<Storage> Memory::allocate(const StorageRequest& request) {
         return memory ? std::optional(Storage{Place::on_host(memory.get()), memory}) : std::nullopt;
     }
     OnDevice& device = *devices_[request.device];
-    if (device.svm.used() + device.plain_bytes + request.bytes > device.capacity_bytes) {
+    if (device.used() + request.bytes > device.capacity_bytes) {
         return std::nullopt;
     }
-    std::optional<Storage> storage = request.kind == MemoryKind::Svm
-                                         ? allocate_svm(device, request)
-                                         : allocate_plain(device, request);
-    device.peak_bytes = std::max(device.peak_bytes.load(), device.svm.used() + device.plain_bytes);
+    const bool is_svm = request.kind == MemoryKind::Svm;
+    std::optional<Storage> storage;
+    if (is_svm || (request.kind == MemoryKind::Slab && request.bytes <= largest_block_in_slab)) {
+        storage = allocate_block(device, request);
+    }
+    if (!storage && !is_svm) {
+        storage = allocate_own(device, request);
+    }
+    if (storage && storage->place.kind == MemoryKind::Slab) {
+        slabs_.add_block(storage->place, request.bytes);
+        storage->owner = {nullptr,
+                          [this, held = *storage](void*) { slabs_.remove_block(held.place); }};
+    }
+    device.peak_bytes = std::max(device.peak_bytes.load(), device.used());
     return storage;
 }
 
-std::optional<Storage> Memory::allocate_svm(OnDevice& device, const StorageRequest& request) {
-    const std::optional<Block> block = device.svm.allocate(
-        request.bytes, request.last_resort ? SIZE_MAX : device.capacity_bytes - device.plain_bytes);
+std::optional<Storage> Memory::allocate_block(OnDevice& device, const StorageRequest& request) {
+    const std::optional<Block> block = device.blocks.allocate(
+        round_up(request.bytes, device.alignment),
+        request.last_resort ? SIZE_MAX : device.capacity_bytes - device.own_bytes);
     if (!block) {
         return std::nullopt;
     }
-    return Storage{{MemoryKind::Svm, request.device, block->slab, block->offset},
-                   {nullptr, [&device, held = *block](void*) { device.svm.free(held); }}};
+    const std::size_t padding = block->bytes - round_up(request.bytes, storage_alignment);
+    device.padding_bytes += padding;
+    return Storage{{request.kind, request.device, block->slab, block->offset},
+                   {nullptr, [&device, padding, held = *block](void*) {
+                        device.padding_bytes -= padding;
+                        device.blocks.free(held);
+                    }}};
 }
 
-std::optional<Storage> Memory::allocate_plain(OnDevice& device, const StorageRequest& request) {
+std::optional<Storage> Memory::allocate_own(OnDevice& device, const StorageRequest& request) {
     const auto over_capacity = [&] {
-        return device.svm.reserved() + device.plain_bytes + request.bytes > device.capacity_bytes;
+        return device.blocks.reserved() + device.own_bytes + request.bytes > device.capacity_bytes;
     };
     if (over_capacity()) {
-        device.svm.trim(0);
+        device.blocks.trim(0);
     }
-    if (over_capacity() && !request.last_resort) {
+    const std::optional<cl::Buffer> buffer = over_capacity() && !request.last_resort
+                                                 ? std::nullopt
+                                                 : try_buffer(device.context, request.bytes);
+    if (!buffer) {
         return std::nullopt;
     }
-    try {
-        Storage storage = storage_of(create_buffer(device.context, request.bytes), request.device);
-        device.plain_bytes += request.bytes;
-        storage.owner = {nullptr, [&device, bytes = request.bytes, held = storage.owner](void*) {
-                             device.plain_bytes -= bytes;
-                         }};
-        return storage;
-    } catch (const Error&) {
-        return std::nullopt;
-    }
+    const std::shared_ptr<void> slab =
+        request.kind == MemoryKind::Slab ? slabs_.add_slab(*buffer, request.bytes) : nullptr;
+    const Storage storage = slab ? Storage{{MemoryKind::Slab, request.device, slab.get()}, slab}
+                                 : storage_of(*buffer, request.device);
+    device.own_bytes += request.bytes;
+    return Storage{storage.place,
+                   {nullptr, [&device, bytes = request.bytes, held = storage.owner](void*) {
+                        device.own_bytes -= bytes;
+                    }}};
 }
 
 Storage Memory::allocate_transit(DeviceIndex device, std::size_t bytes) {

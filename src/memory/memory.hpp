@@ -4,6 +4,7 @@
 #include "common/place.hpp"
 #include "memory/host_memory.hpp"
 #include "memory/scratch_pool.hpp"
+#include "memory/slab_space.hpp"
 #include "memory/transfer_arena.hpp"
 
 #include <atomic>
@@ -24,6 +25,7 @@ public:
 
     PinnedPool& staging(DeviceIndex device) const { return *devices_[device]->staging; }
     ScratchPool& scratch(DeviceIndex device) const { return devices_[device]->scratch; }
+    const SlabSpace& slabs() const { return slabs_; }
     /// Users' pinned arrays.
     PinnedPool& pinned() const { return *pinned_; }
     TransferArena& write_arena() const { return *write_arena_; }
@@ -31,7 +33,7 @@ public:
     std::size_t svm_frees() const {
         std::size_t frees = 0;
         for (const auto& device : devices_) {
-            frees += device->svm.slabs_given_back();
+            frees += device->blocks.slabs_given_back();
         }
         return frees;
     }
@@ -39,12 +41,20 @@ public:
 
 private:
     struct OnDevice {
-        OnDevice(const OpenDevice& device, std::size_t capacity);
+        OnDevice(const OpenDevice& device, std::size_t capacity, SlabSpace& slabs);
+
+        std::size_t used() const { return blocks.used() - padding_bytes + own_bytes; }
 
         cl::Context context;
         std::size_t capacity_bytes;
-        SlabAllocator svm;
-        std::size_t plain_bytes = 0;
+        /// Cuts from SVM, or else from slabs.
+        SlabAllocator blocks;
+        /// Without SVM a block starts where a sub-buffer may. What that adds to `storage_alignment`
+        /// does not count against the capacity, since the scheduler cannot foresee it.
+        std::size_t alignment;
+        std::size_t padding_bytes = 0;
+        /// In `cl_mem`s that hold one replica each.
+        std::size_t own_bytes = 0;
         std::atomic<std::size_t> peak_bytes = 0;
         std::shared_ptr<PinnedPool> staging;
         ScratchPool scratch;
@@ -52,9 +62,10 @@ private:
         ScratchPool transit;
     };
 
-    static std::optional<Storage> allocate_svm(OnDevice& device, const StorageRequest& request);
-    static std::optional<Storage> allocate_plain(OnDevice& device, const StorageRequest& request);
+    static std::optional<Storage> allocate_block(OnDevice& device, const StorageRequest& request);
+    std::optional<Storage> allocate_own(OnDevice& device, const StorageRequest& request);
 
+    SlabSpace slabs_;
     PerDevice<std::unique_ptr<OnDevice>> devices_;
     std::shared_ptr<PinnedPool> pinned_;
     /// Of the device that gains most by it, for data whose device is not known yet.

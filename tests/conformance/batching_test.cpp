@@ -19,17 +19,12 @@ constexpr const char* observer_source = R"(kernel void observe(global uint* out)
     }
 })";
 
-class Batching : public OneDevice {
-protected:
-    void SetUp() override {
-        if (!can_batch()) {
-            EXPECT_FALSE(add.prepare());
-            GTEST_SKIP() << "batching needs SVM";
-        }
-    }
-};
+using Batching = OneDevice;
 
 TEST_F(Batching, LiveLaunchesMergeAndKeepTheirOwnArguments) {
+    if (!merges_freely()) {
+        GTEST_SKIP() << "too many work-items for a simulator";
+    }
     ASSERT_TRUE(add.prepare()) << rt.explain();
     constexpr std::size_t launches = 3000;
     const Words ys = zeros(launches * n);
@@ -74,8 +69,10 @@ TEST_F(Batching, InterleavedPipelinesMergeLevelByLevel) {
     const Counting counting(rt);
     graph.run();
     EXPECT_TRUE(same(sums.read(), expected));
-    EXPECT_EQ(counting(&Stats::batched_launches), 2 * pipelines);
-    EXPECT_LT(counting(&Stats::driver_launches), pipelines / 2);
+    if (merges_freely()) {
+        EXPECT_EQ(counting(&Stats::batched_launches), 2 * pipelines);
+        EXPECT_LT(counting(&Stats::driver_launches), pipelines / 2);
+    }
 }
 
 TEST_F(Batching, WorkItemFunctionsAnswerAsInALoneLaunch) {

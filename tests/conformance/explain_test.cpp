@@ -53,8 +53,6 @@ protected:
         return all;
     }
 
-    bool has_svm() const { return rt.device(0).info().has_svm; }
-
     Runtime rt;
     Program program = rt.build(explained_source);
     Gate gate;
@@ -139,7 +137,7 @@ TEST_F(Explanation, GivesTheLineOfAnIndexThatCouldNotBeBounded) {
         mentions(said, {"'scatter' writes 'bins' at an index that comes from memory", ":11)",
                         "'by_float' writes 'data' at an index that could not be", ":17)"}));
     EXPECT_TRUE(omits(said, {"'where'", "is real"}));
-    EXPECT_TRUE(mentions(said, {has_svm() ? "only()" : "cl_mem"}));
+    EXPECT_TRUE(mentions(said, {"only()"}));
 }
 
 TEST_F(Explanation, CallsAChainRealWhenAnyIndexWouldMeetWhatWasWritten) {
@@ -168,7 +166,7 @@ TEST_F(Explanation, FindsNoWaitBetweenSeparateRowsOrColumns) {
         launch("by_column", columns, i);
     }
     const std::string said = text();
-    EXPECT_TRUE(omits(said, {has_svm() ? "waited" : "is real"}));
+    EXPECT_TRUE(omits(said, {"waited"}));
 }
 
 TEST_F(Explanation, SaysWhenOnlyAParamKeptLaunchesInOrder) {
@@ -180,7 +178,7 @@ TEST_F(Explanation, SaysWhenOnlyAParamKeptLaunchesInOrder) {
           launch("by_row", rows, second);
       }).run();
     const std::string said = text();
-    EXPECT_TRUE(mentions(said, {"(through 'data')", has_svm() ? "Param" : "cl_mem"}));
+    EXPECT_TRUE(mentions(said, {"(through 'data')", "Param"}));
     EXPECT_TRUE(omits(said, {"is real"}));
 }
 
@@ -237,9 +235,7 @@ TEST_F(Explanation, MakesOneFindingOfKernelsThatWaitedAlike) {
     launch("by_float", data.only(0, 2 * n), 0.0F);
     launch("bump", nullptr, data.slice(0, n));
     launch("by_row", data, 1);
-    EXPECT_TRUE(mentions(
-        text(),
-        {has_svm() ? "2 launches of 'bump' and 'by_row' waited for 'by_float'" : "cl_mem"}));
+    EXPECT_TRUE(mentions(text(), {"2 launches of 'bump' and 'by_row' waited for 'by_float'"}));
 }
 
 TEST_F(Explanation, SaysWhyIndependentLaunchesWereNotBatched) {
@@ -250,8 +246,7 @@ TEST_F(Explanation, SaysWhyIndependentLaunchesWereNotBatched) {
     for (int i = 0; i < 8; ++i) {
         rt.launch(hidden, n, rt.buffer<std::uint32_t>(n));
     }
-    EXPECT_TRUE(mentions(text(), {"8 launches of 'hidden' were not batched",
-                                  has_svm() ? "made by a macro" : "Reason"}));
+    EXPECT_TRUE(mentions(text(), {"8 launches of 'hidden' were not batched", "made by a macro"}));
 }
 
 TEST_F(Explanation, SaysWhyAKernelCouldNotBeAnalysed) {

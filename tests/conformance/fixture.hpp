@@ -42,7 +42,8 @@ class OneDevice : public SharedRig {
 protected:
     OneDevice() : SharedRig(one_device()) {}
 
-    bool can_batch() const { return rt.device(0).info().has_svm; }
+    /// A simulator claims to be so slow that merging even the smallest launches seldom pays.
+    bool merges_freely() const { return rt.device(0).info().kind != DeviceKind::Simulator; }
 };
 
 class SeveralDevices : public SharedRig {

@@ -48,16 +48,6 @@ protected:
     Gate gate;
 };
 
-/// For work that runs beside other work on the same buffer.
-class InferredOverlap : public Inference {
-protected:
-    void SetUp() override {
-        if (!can_batch()) {
-            GTEST_SKIP() << "without SVM a buffer has one writer at a time";
-        }
-    }
-};
-
 TEST_F(Inference, LaunchesOnDisjointRowsOfOneBufferBatch) {
     const Words table = zeros(16 * n);
     Values expected;
@@ -67,7 +57,7 @@ TEST_F(Inference, LaunchesOnDisjointRowsOfOneBufferBatch) {
             expected.insert(expected.end(), n, row);
         }
     };
-    EXPECT_EQ(driver_launches_for(calls), can_batch() ? 1U : 16U);
+    EXPECT_LE(driver_launches_for(calls), merges_freely() ? 1U : 16U);
     EXPECT_TRUE(same(table.read(), expected));
 }
 
@@ -80,11 +70,11 @@ TEST_F(Inference, LaunchesOnDisjointTilesOfOneBufferBatch) {
             }
         }
     };
-    EXPECT_EQ(driver_launches_for(calls), can_batch() ? 1U : 16U);
+    EXPECT_LE(driver_launches_for(calls), merges_freely() ? 1U : 16U);
     EXPECT_TRUE(all_are(image.read(), 3));
 }
 
-TEST_F(InferredOverlap, OnlyTilesThatOverlapWaitForEachOther) {
+TEST_F(Inference, OnlyTilesThatOverlapWaitForEachOther) {
     const Words image = zeros(image_side * image_side);
     image.fill(1);
     gate.block(rt, image.only(Rectangle{0, 0, 1, 1, image_side}));
@@ -119,7 +109,7 @@ TEST_F(Inference, ASweepOfOverlappingTilesKeepsItsOrderInEveryRound) {
     EXPECT_TRUE(same(image.read(), expected));
 }
 
-TEST_F(InferredOverlap, ATileThatLeavesASweepDoesNotWaitForIt) {
+TEST_F(Inference, ATileThatLeavesASweepDoesNotWaitForIt) {
     const Words image = zeros(image_side * image_side);
     image.fill(1);
     gate.block(rt, image.only(Rectangle{0, 0, 1, 1, image_side}));
@@ -156,7 +146,7 @@ TEST_F(Inference, RowsThatNeedEachOtherStayInOrder) {
     EXPECT_TRUE(all_are(table.slice(8 * n, n).read(), 511));
 }
 
-TEST_F(InferredOverlap, ARepeatedLaunchTouchesTheSamePartOfAnotherBuffer) {
+TEST_F(Inference, ARepeatedLaunchTouchesTheSamePartOfAnotherBuffer) {
     const Words tables = zeros(8 * n);
     gate.block(rt, tables.slice(5 * n, n));
     rt.launch(add_to_row, n, tables.slice(0, 4 * n), 1, n, 1).wait();
@@ -166,7 +156,7 @@ TEST_F(InferredOverlap, ARepeatedLaunchTouchesTheSamePartOfAnotherBuffer) {
     gate.open();
 }
 
-TEST_F(InferredOverlap, ATileThatMayLeaveItsSliceStillFollowsWritesInsideIt) {
+TEST_F(Inference, ATileThatMayLeaveItsSliceStillFollowsWritesInsideIt) {
     const Kernel peek = rt.build(R"(
         kernel void peek(global uint* from, global uint* marks, global uint* to, int x, int y) {
             const int i = get_global_id(1) * 4 + get_global_id(0);
@@ -303,9 +293,6 @@ TEST_F(InferredSplit, NeedsNoCutOrHalo) {
 }
 
 TEST_F(InferredSplit, ServesAKernelThatAsksForItsGroup) {
-    if (!rt.device(0).info().has_svm) {
-        GTEST_SKIP() << "such a kernel is split only with SVM";
-    }
     const Words sums = zeros(64);
     const Counting counting(rt);
     rt.split(group_sum, Range(4096).local(64), rt.buffer(Values(4096, 2)), sums,

@@ -177,9 +177,6 @@ TEST_F(Hazards, ReadersDoNotWaitForReaders) {
 }
 
 TEST_F(Hazards, DisjointSlicesAndRegionsAreIndependent) {
-    if (!can_batch()) {
-        GTEST_SKIP() << "without SVM a buffer has one writer at a time";
-    }
     const Words b = zeros(3 * n);
     Gate gate;
     gate.block(rt, b.slice(n, n));

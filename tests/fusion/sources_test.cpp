@@ -12,12 +12,6 @@ protected:
         return Workbench::supports(Making::Loops) ? Making::Loops : Making::Groups;
     }
 
-    void SetUp() override {
-        if (!Workbench::supports(making())) {
-            GTEST_SKIP() << "fusing needs shared virtual memory";
-        }
-    }
-
     static Source with_body(const std::string& body, const std::string& before = "",
                             const std::string& flags = "") {
         return {before + "\nkernel void k(global uint* y) { size_t i = get_global_id(0); " + body +

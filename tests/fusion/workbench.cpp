@@ -1,5 +1,7 @@
 #include "workbench.hpp"
 
+#include "execute/copy/copies.hpp"
+#include "execute/launch/batch_launch.hpp"
 #include "execute/launch/lone_launch.hpp"
 
 #include <bit>
@@ -11,7 +13,9 @@ namespace {
 Topology topology_for(Making making) {
     Topology topology = test_devices();
     for (OpenDevice& open : topology) {
-        if (open.info.kind == DeviceKind::Cpu) {
+        // A workbench waits for each compile, so no two threads are in the driver at once.
+        open.quirks.single_threaded = false;
+        if (open.quirks.shares_host_cores) {
             // A CPU's running work-groups make progress, and its atomics order all memory.
             open.quirks.fusing = {
                 making == Making::Loops ? Fusing::Style::Loops : Fusing::Style::Groups, true};
@@ -30,16 +34,17 @@ std::string name_of_making(const testing::TestParamInfo<Making>& info) {
 }
 
 bool Workbench::supports(Making making) {
-    const DeviceInfo info = test_devices()[first_device].info;
-    return info.has_svm && (info.kind == DeviceKind::Cpu || making == Making::Groups);
+    return making == Making::Groups || test_devices()[first_device].quirks.shares_host_cores;
 }
 
 Workbench::Workbench(Making making, std::size_t memory_words, const std::filesystem::path& cache)
     : start(memory_words), topology_(topology_for(making)), builder_(topology_, cache),
       queue_(create_queue(device().context, device().device, false)),
-      memory_words_(static_cast<std::uint32_t*>(
-                        clSVMAlloc(device().context(), CL_MEM_READ_WRITE, 4 * memory_words, 0)),
-                    [context = device().context](void* memory) { clSVMFree(context(), memory); }) {
+      storage_(
+          memory_
+              .allocate({first_device, device().info.has_svm ? MemoryKind::Svm : MemoryKind::Slab,
+                         4 * memory_words})
+              .value_or(Storage{})) {
     std::minstd_rand random(1);
     for (std::uint32_t& word : start) {
         word = std::bit_cast<std::uint32_t>(1.0F) | (static_cast<std::uint32_t>(random()) >> 8);
@@ -93,7 +98,7 @@ std::shared_ptr<FusedForm> Workbench::fuse(const Parts& parts) const {
 
 LaunchList Workbench::list_of(const Parts& parts) const {
     LaunchList list;
-    list.allocations.push_back(memory_words_.get());
+    list.allocations.push_back(storage_.place.allocation);
     std::vector<Call> calls;
     for (const std::vector<Call>& part : parts) {
         calls.insert(calls.end(), part.begin(), part.end());
@@ -107,7 +112,15 @@ LaunchList Workbench::list_of(const Parts& parts) const {
         list.members.push_back({.kernel = static_cast<std::uint16_t>(kernel - list.kernels.begin()),
                                 .range = static_cast<std::uint32_t>(list.ranges.size()),
                                 .first_word = static_cast<std::uint32_t>(list.words.size()),
+                                .first_reach = static_cast<std::uint32_t>(list.reaches.size()),
                                 .effort = 50});
+        const std::vector<Parameter>& parameters = call.kernel->signature.parameters;
+        for (std::size_t p = 0; p < parameters.size(); ++p) {
+            const auto address = static_cast<std::size_t>(call.words[call.kernel->first_word[p]]);
+            if (is_buffer(parameters[p]) && address != 0) {
+                list.reaches.push_back({{address, address + 1}, {}, static_cast<std::uint16_t>(p)});
+            }
+        }
         list.ranges.push_back(call.range);
         list.words.insert(list.words.end(), call.words.begin(), call.words.end());
     }
@@ -135,6 +148,10 @@ void Workbench::run(const LaunchList& list, Fused& fused, bool keeps_table) {
     enqueue([&](const Enqueuer& to) { enqueue_fused(to, moves_, list, fused, keeps_table); });
 }
 
+void Workbench::run(const LaunchList& list, Batch& batch) {
+    enqueue([&](const Enqueuer& to) { enqueue_batch(to, moves_, list, batch, false); });
+}
+
 void Workbench::run_alone(const LaunchList& list) {
     enqueue([&](const Enqueuer& to) {
         for (MemberIndex member = 0; member < list.members.size(); ++member) {
@@ -144,15 +161,15 @@ void Workbench::run_alone(const LaunchList& list) {
 }
 
 Contents Workbench::after(const std::function<void()>& work) {
-    const auto copy = [&](void* to, const void* from) {
-        check(
-            clEnqueueSVMMemcpy(queue_(), CL_TRUE, to, from, 4 * start.size(), 0, nullptr, nullptr),
-            "clEnqueueSVMMemcpy");
+    const auto copy = [&](const Place& from, const Place& target) {
+        enqueue([&](const Enqueuer& to) {
+            enqueue_move(to, moves_, {from, target, 4 * start.size()});
+        });
     };
     Contents result(start.size());
-    copy(memory_words_.get(), start.data());
+    copy(Place::on_host(start.data()), storage_.place);
     work();
-    copy(result.data(), memory_words_.get());
+    copy(storage_.place, Place::on_host(result.data()));
     return result;
 }
 

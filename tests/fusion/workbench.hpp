@@ -63,6 +63,7 @@ public:
     LaunchList list_of(const Parts& parts) const;
     /// Returns when the launch has ended.
     void run(const LaunchList& list, Fused& fused, bool keeps_table = false);
+    void run(const LaunchList& list, Batch& batch);
     void run_alone(const LaunchList& list);
 
     /// What memory holds after `work`, if it held `start` before.
@@ -76,7 +77,7 @@ public:
 
 private:
     void add(std::vector<Word>& words, At at) const {
-        words.push_back(reinterpret_cast<std::uintptr_t>(memory_words_.get() + at.word));
+        words.push_back(reinterpret_cast<std::uintptr_t>((storage_.place + 4 * at.word).address()));
     }
     template <class Value> static void add(std::vector<Word>& words, const Value& value) {
         const std::size_t first = words.size();
@@ -91,7 +92,7 @@ private:
     MoveKernels moves_{builder_, false};
     cl::CommandQueue queue_;
     cl::Buffer queue_scratch_;
-    std::shared_ptr<std::uint32_t> memory_words_;
+    Storage storage_;
     std::map<std::pair<std::string, std::string>, std::shared_ptr<BuiltProgram>> programs_;
 };
 

@@ -55,7 +55,7 @@ TEST_F(Building, NamesOfBuiltInFunctionsAreKeptForParameters) {
         builder.build({"kernel void k(const global int* step, int length) {}", ""})->kernel("k");
     EXPECT_EQ(kernel->signature().parameters[0].name, "step");
     EXPECT_FALSE(kernel->signature().parameters[0].writes);
-    EXPECT_EQ(kernel->prepare_batched(), topology[first_device].info.has_svm);
+    EXPECT_TRUE(kernel->prepare_batched());
 }
 
 TEST_F(Building, FilesAsPeopleSaveThemBuildLikeCleanOnes) {
@@ -216,9 +216,7 @@ TEST_F(Building, ImagesAreWrittenAsTheirQualifierSaysAndRunUnbatched) {
         kernel->signature(),
         {{Image, {}, 0, 1, false}, {Image, {}, 0, 1, true}, {Sampler, {}, 0, 1, false}});
     EXPECT_FALSE(kernel->prepare_batched());
-    EXPECT_TRUE(contains(kernel->why_unbatched(), topology[first_device].info.has_svm
-                                                      ? "`a` is an image"
-                                                      : "virtual memory"));
+    EXPECT_TRUE(contains(kernel->why_unbatched(), "`a` is an image"));
 }
 
 TEST_F(Building, AKernelMadeByAMacroIsAnalysedButKeepsItsPlainForm) {
@@ -266,8 +264,8 @@ TEST_F(Building, KernelsWithoutParametersAreDescribedAndMayBeCalled) {
 }
 
 TEST_F(Building, ThreadsShareOneBatchedCompile) {
-    if (topology.size() > 1 || !topology[first_device].info.has_svm) {
-        GTEST_SKIP() << "counts the compiles for one device that batches";
+    if (topology.size() > 1) {
+        GTEST_SKIP() << "counts the compiles for one device";
     }
     const auto kernel =
         builder.build({"kernel void k(int n) {}", "-cl-std=CL1.1 -Werror"})->kernel("k");

@@ -107,7 +107,7 @@ TEST_F(CachedBuilds, AWarmStartCompilesNothingAndKnowsTheSame) {
     EXPECT_GT(cold.compiled, 0);
     EXPECT_EQ(warm.compiled, 0);
     EXPECT_EQ(warm.signature, cold.signature);
-    EXPECT_EQ(warm.batches, topology[first_device].info.has_svm);
+    EXPECT_TRUE(warm.batches);
 
     EXPECT_FALSE(start("", "refused").batches);
     EXPECT_EQ(start("", "refused").compiled, 0);
@@ -130,13 +130,12 @@ TEST_F(CachedBuilds, TakingAKernelLoadsItsBatchedFormButNeverCompilesIt) {
     const Source source = read_source(file, "");
     EXPECT_THROW(Builder(topology, cache).build(source, Effort::CacheOnly), NotCached);
     Builder(topology, cache).build(source);
-    const bool has_svm = topology[first_device].info.has_svm;
-    for (const bool is_there : {false, has_svm}) {
+    for (const bool is_there : {false, true}) {
         Builder builder(topology, cache);
         const auto kernel = builder.build(source, Effort::CacheOnly)->kernel("k");
         EXPECT_EQ(kernel->batched(first_device) != nullptr, is_there);
         EXPECT_EQ(builder.programs_compiled(), 0);
-        EXPECT_EQ(kernel->prepare_batched(), has_svm);
+        EXPECT_TRUE(kernel->prepare_batched());
     }
 }
 

@@ -146,7 +146,7 @@ TEST_P(BatchedForm, EqualsLoneLaunchesWithRowsByValueAndFromATable) {
     Topology topology = test_devices();
     OpenDevice& open = topology[first_device];
     if (!open.info.has_svm) {
-        GTEST_SKIP() << "batching needs shared virtual memory";
+        GTEST_SKIP() << "these tables hold SVM addresses";
     }
     open.quirks.inline_row_bytes = std::max(open.quirks.inline_row_bytes, test_inline_bytes);
     Builder builder(topology, {});

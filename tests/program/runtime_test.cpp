@@ -71,12 +71,6 @@ protected:
     }
     static void TearDownTestSuite() { runtimes.clear(); }
 
-    void SetUp() override {
-        if (!rt.device(0).info().has_svm) {
-            GTEST_SKIP() << "batching needs shared virtual memory";
-        }
-    }
-
     inline static std::vector<Runtime> runtimes;
     const Runtime& rt = runtimes[0];
     const Runtime& lone = runtimes[1];

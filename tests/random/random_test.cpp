@@ -108,7 +108,7 @@ TEST_P(RandomPrograms, MatchTheSequentialModel) {
         has("strict") ? std::make_unique<strict::Driver>(driver_settings()) : nullptr;
     const Rig rig(*chosen);
     const bool batches = !has("unbatched") && rig.prepare();
-    EXPECT_EQ(batches, !has("unbatched") && rig.rt.device(0).info().has_svm) << rig.rt.explain();
+    EXPECT_EQ(batches, !has("unbatched")) << rig.rt.explain();
     if (batches) {
         warm_up_fusion(rig);
     }

@@ -137,7 +137,7 @@ BulkCopier::BulkCopier(const Topology& topology, const Memory& memory, MoveKerne
 
 std::size_t BulkCopier::threads_for(const Move& move) const {
     // A cl_mem takes one writer at a time, and between devices no core copies anything.
-    if (move.to.kind == MemoryKind::Plain || (!move.from.is_host() && !move.to.is_host())) {
+    if (move.to.is_in_cl_mem() || (!move.from.is_host() && !move.to.is_host())) {
         return 1;
     }
     return std::clamp<std::size_t>(move.bytes / largest_chunk, 1, most_copy_threads());

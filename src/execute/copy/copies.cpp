@@ -36,7 +36,7 @@ void enqueue_fill(const Enqueuer& to, MoveKernels& kernels, const Move& move) {
                                   0, nullptr, to.event()),
               "clEnqueueSVMMemFill");
     } else {
-        check(clEnqueueFillBuffer(to.queue(), handle_of(move.to), pattern, move.period,
+        check(clEnqueueFillBuffer(to.queue(), to.handle_of(move.to), pattern, move.period,
                                   move.to.offset, move.bytes, 0, nullptr, to.event()),
               "clEnqueueFillBuffer");
     }
@@ -69,33 +69,31 @@ void enqueue_staged(const Enqueuer& to, MoveKernels& kernels, Move move) {
 } // namespace
 
 bool needs_kernel(const OpenDevice& device, const Move& move) {
-    const auto has_end = [&](MemoryKind kind) {
-        return move.from.kind == kind || move.to.kind == kind;
-    };
+    const bool has_svm_end = move.from.kind == MemoryKind::Svm || move.to.kind == MemoryKind::Svm;
     const bool is_odd_fill = move.period != 0 && (!std::has_single_bit(move.period) ||
                                                   move.period > largest_driver_pattern ||
                                                   move.to.offset % move.period != 0);
-    return is_odd_fill || (has_end(MemoryKind::Svm) &&
-                           (has_end(MemoryKind::Plain) || !device.quirks.copies_beside_kernels));
+    return is_odd_fill || (has_svm_end && (move.from.is_in_cl_mem() || move.to.is_in_cl_mem() ||
+                                           !device.quirks.copies_beside_kernels));
 }
 
 void enqueue_move(const Enqueuer& to, MoveKernels& kernels, const Move& move) {
-    const bool from_plain = move.from.kind == MemoryKind::Plain;
-    const bool to_plain = move.to.kind == MemoryKind::Plain;
+    const bool from_plain = move.from.is_in_cl_mem();
+    const bool to_plain = move.to.is_in_cl_mem();
     const bool has_host_end = move.from.is_host() || move.to.is_host();
     if (move.period != 0) {
         enqueue_fill(to, kernels, move);
     } else if (from_plain && to_plain) {
-        check(clEnqueueCopyBuffer(to.queue(), handle_of(move.from), handle_of(move.to),
+        check(clEnqueueCopyBuffer(to.queue(), to.handle_of(move.from), to.handle_of(move.to),
                                   move.from.offset, move.to.offset, move.bytes, 0, nullptr,
                                   to.event()),
               "clEnqueueCopyBuffer");
     } else if (to_plain && has_host_end) {
-        check(clEnqueueWriteBuffer(to.queue(), handle_of(move.to), CL_FALSE, move.to.offset,
+        check(clEnqueueWriteBuffer(to.queue(), to.handle_of(move.to), CL_FALSE, move.to.offset,
                                    move.bytes, move.from.address(), 0, nullptr, to.event()),
               "clEnqueueWriteBuffer");
     } else if (from_plain && has_host_end) {
-        check(clEnqueueReadBuffer(to.queue(), handle_of(move.from), CL_FALSE, move.from.offset,
+        check(clEnqueueReadBuffer(to.queue(), to.handle_of(move.from), CL_FALSE, move.from.offset,
                                   move.bytes, move.to.address(), 0, nullptr, to.event()),
               "clEnqueueReadBuffer");
     } else if (!needs_kernel(to.device(), move)) {
@@ -112,8 +110,8 @@ void enqueue_move(const Enqueuer& to, MoveKernels& kernels, const Move& move) {
 void enqueue_moves(const Enqueuer& to, MoveKernels& kernels, const Moves& moves) {
     const bool are_small = !to.device().quirks.svm_is_host_memory ||
                            moves.bytes <= moves.moves.size() * largest_packed_on_cpu;
-    if (moves.moves.size() >= fewest_packed_moves && are_small && kernels.ready()) {
-        enqueue_packed(to, kernels, moves.moves);
+    if (moves.moves.size() >= fewest_packed_moves && are_small && kernels.ready() &&
+        try_enqueue_packed(to, kernels, moves.moves)) {
         return;
     }
     for (const Move& move : moves.moves) {

@@ -14,8 +14,8 @@ void enqueue_move(const Enqueuer& to, MoveKernels& kernels, const Move& move);
 /// A step's moves: several are packed into one upload, one kernel and one download.
 void enqueue_moves(const Enqueuer& to, MoveKernels& kernels, const Moves& moves);
 
-/// Needs every device end in SVM.
-void enqueue_packed(const Enqueuer& to, MoveKernels& kernels, std::span<const Move> moves);
+/// Needs every device end in SVM or in a slab. False if they are in too many slabs for one launch.
+bool try_enqueue_packed(const Enqueuer& to, MoveKernels& kernels, std::span<const Move> moves);
 
 /// Both ends are on the host.
 void move_on_host(const Move& move);

@@ -3,6 +3,7 @@
 #include <clmulti/error.hpp>
 
 #include "moves.cl.hpp"
+#include "program/rewrite/table_prelude.hpp"
 #include "word_moves.cl.hpp"
 
 #include <bit>
@@ -10,7 +11,8 @@
 namespace clmulti::detail {
 
 MoveKernels::Compiled MoveKernels::compile(Effort effort) {
-    auto program = builder_.build({std::string(kernels::moves), {}}, effort);
+    auto program =
+        builder_.build({table_prelude({.has_slabs = true}).append(kernels::moves), {}}, effort);
     auto words = builder_.build({std::string(kernels::word_moves), {}}, effort);
     const auto state_of = [&](std::string_view name) {
         const std::shared_ptr<BuiltKernel> code = words->kernel(name);
@@ -98,7 +100,7 @@ void MoveKernels::move_span(const Enqueuer& to, const Move& move) {
     const std::size_t block = move.period != 0 ? move.period : block_bytes;
     KernelCall call;
     for (const Place* end : {&move.to, &move.from}) {
-        call.allocation(*end);
+        call.allocation(to, *end);
         call.number(end->offset);
     }
     call.number(move.bytes);
@@ -113,7 +115,10 @@ void MoveKernels::move_rows(const Enqueuer& to, cl_mem table, std::size_t rows,
     call.memory(table);
     call.number(rows);
     call.needs(to.last_event());
-    call.reaches(allocations);
+    call.allocations(to, allocations);
+    if (to.device().info.has_svm) {
+        call.slabs(to, {});
+    }
     enqueue(to, call, &Compiled::rows, rows);
 }
 

@@ -1,6 +1,8 @@
 // Many small copies and fills as one table: rows, then what goes up, then what comes down.
 #include "execute/copy/copies.hpp"
 
+#include "common/slab_address.hpp"
+
 #include <algorithm>
 #include <cstring>
 
@@ -61,9 +63,26 @@ private:
     std::vector<HostRun> runs_;
 };
 
+std::vector<void*> allocations_of(std::span<const Move> moves) {
+    std::vector<void*> all;
+    for (const Move& move : moves) {
+        for (const Place* end : {&move.from, &move.to}) {
+            if (!end->is_host() &&
+                std::find(all.rbegin(), all.rend(), end->allocation) == all.rend()) {
+                all.push_back(end->allocation);
+            }
+        }
+    }
+    return all;
+}
+
 } // namespace
 
-void enqueue_packed(const Enqueuer& to, MoveKernels& kernels, std::span<const Move> moves) {
+bool try_enqueue_packed(const Enqueuer& to, MoveKernels& kernels, std::span<const Move> moves) {
+    const std::vector<void*> allocations = allocations_of(moves);
+    if (!to.device().info.has_svm && allocations.size() > most_slabs_in_a_launch) {
+        return false;
+    }
     HostRuns uploads;
     HostRuns downloads;
     std::vector<std::pair<std::size_t, std::size_t>> host_ends(moves.size());
@@ -81,15 +100,10 @@ void enqueue_packed(const Enqueuer& to, MoveKernels& kernels, std::span<const Mo
     const Place staged = to.staging(staged_end);
     const Place table = to.scratch(downloads.lay_out(uploads.lay_out(staged_end, true), true));
 
-    std::vector<void*> allocations;
     for (std::size_t i = 0; i < moves.size(); ++i) {
         const auto end_at = [&](const Place& place, const HostRuns& runs) -> std::uint64_t {
             if (place.is_host()) {
                 return runs.all()[host_ends[i].first].table_offset + host_ends[i].second;
-            }
-            if (std::find(allocations.rbegin(), allocations.rend(), place.allocation) ==
-                allocations.rend()) {
-                allocations.push_back(place.allocation);
             }
             return reinterpret_cast<std::uintptr_t>(place.address());
         };
@@ -111,7 +125,7 @@ void enqueue_packed(const Enqueuer& to, MoveKernels& kernels, std::span<const Mo
         }
     }
     enqueue_move(to, kernels, {staged, table, uploads_end});
-    kernels.move_rows(to, handle_of(table), moves.size(), allocations);
+    kernels.move_rows(to, to.handle_of(table), moves.size(), allocations);
     for (const HostRun& run : downloads.all()) {
         if (run.goes_directly()) {
             enqueue_move(to, kernels, {table + run.table_offset, run.host, run.bytes});
@@ -123,6 +137,7 @@ void enqueue_packed(const Enqueuer& to, MoveKernels& kernels, std::span<const Mo
         enqueue_move(to, kernels,
                      {table + uploads_end, staged + uploads_end, staged_end - uploads_end});
     }
+    return true;
 }
 
 } // namespace clmulti::detail

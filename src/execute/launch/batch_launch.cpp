@@ -1,7 +1,11 @@
 #include "execute/launch/batch_launch.hpp"
 
+#include <clmulti/error.hpp>
+
 #include "common/arithmetic.hpp"
+#include "execute/copy/copies.hpp"
 #include "execute/launch/encoded_table.hpp"
+#include "execute/launch/slab_arguments.hpp"
 #include "schedule/merge/batch_table.hpp"
 
 namespace clmulti::detail {
@@ -33,21 +37,37 @@ std::shared_ptr<EncodedTable> encode(const Enqueuer& to, MoveKernels& kernels,
                         [&](Word* words) { layout.write(words); });
 }
 
+/// A slab is too large for a `constant` parameter, and a launch that writes a slab must not be
+/// given a sub-buffer of it as well.
+Place copy_of_constant(const Enqueuer& to, MoveKernels& kernels, const LaunchList& list,
+                       MemberIndex member, std::size_t parameter) {
+    const auto arguments = plain_arguments_of(to.slabs(), list, member, to.index());
+    const Place from = std::ranges::find(arguments, parameter, &PlainArgument::parameter)->pointer;
+    const std::size_t bytes =
+        std::min(query<CL_MEM_SIZE>(cl::Buffer(to.handle_of(from), true)) - from.offset,
+                 to.device().max_constant_bytes);
+    const Place copy = to.scratch(bytes);
+    enqueue_move(to, kernels, {from, copy, bytes});
+    return copy;
+}
+
 /// The members share the `constant` and `local` arguments of `first`.
-void enqueue_batched_form(const Enqueuer& to, const LaunchList& list, MemberIndex first,
-                          const std::shared_ptr<EncodedTable>& table) {
+void enqueue_batched_form(const Enqueuer& to, MoveKernels& kernels, const LaunchList& list,
+                          MemberIndex first, const std::shared_ptr<EncodedTable>& table) {
     const Member& member = list.members[first];
     KernelState& kernel = list.kernel_of(member);
     KernelCall call;
-    pass_table(to, table, call);
+    pass_table(to, table, list, call);
     const std::vector<Parameter>& parameters = kernel.signature.parameters;
     for (std::size_t i = 0; i < parameters.size(); ++i) {
         const Parameter::Kind kind = parameters[i].kind;
-        if (kind == Parameter::Kind::Constant || kind == Parameter::Kind::Local) {
-            call.argument(parameters[i], &list.words_of(member)[kernel.first_word[i]]);
+        const Word* word = &list.words_of(member)[kernel.first_word[i]];
+        if (kind == Parameter::Kind::Constant && *word != 0 && !to.device().info.has_svm) {
+            call.allocation(to, copy_of_constant(to, kernels, list, first, i));
+        } else if (kind == Parameter::Kind::Constant || kind == Parameter::Kind::Local) {
+            call.argument(parameters[i], word);
         }
     }
-    call.reaches({list.allocations.data(), list.allocations.size()});
     call.enqueue(to, objects_of(kernel), *kernel.built->batched(to.index()), table->range);
 }
 
@@ -69,16 +89,19 @@ void enqueue_batch(const Enqueuer& to, MoveKernels& kernels, const LaunchList& l
                     : encode(to, kernels,
                              {list, batch.members, local_size_for(list, batch, to.device().info),
                               to.device().quirks.inline_row_bytes});
-    enqueue_batched_form(to, list, batch.members.front(), table);
+    enqueue_batched_form(to, kernels, list, batch.members.front(), table);
     batch.table = keeps_table ? table : nullptr;
 }
 
 void enqueue_portion(const Enqueuer& to, MoveKernels& kernels, const LaunchList& list,
                      Portion& portion, bool keeps_table) {
+    if (!list.plain.empty()) {
+        throw Error("its buffers are too many or too large for the addresses of this process");
+    }
     const auto table =
         portion.table ? portion.table
                       : encode(to, kernels, {list, portion, to.device().quirks.inline_row_bytes});
-    enqueue_batched_form(to, list, portion.member, table);
+    enqueue_batched_form(to, kernels, list, portion.member, table);
     portion.table = keeps_table ? table : nullptr;
 }
 

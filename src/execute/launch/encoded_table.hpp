@@ -21,8 +21,9 @@ std::shared_ptr<EncodedTable> encode_table(const Enqueuer& to, MoveKernels& kern
                                            const Range& range, std::size_t word_count,
                                            const std::function<void(Word*)>& write);
 
-/// Adds the kernel's first arguments: the struct, unless the device takes none, and then a pointer
-/// to the uploaded table or null. The table is kept until the launch has ended.
-void pass_table(const Enqueuer& to, const std::shared_ptr<EncodedTable>& table, KernelCall& call);
+/// Adds the arguments for `clmulti_table_parameters` of cl/library/table.cl. The table is kept
+/// until the launch has ended.
+void pass_table(const Enqueuer& to, const std::shared_ptr<EncodedTable>& table,
+                const LaunchList& list, KernelCall& call);
 
 } // namespace clmulti::detail

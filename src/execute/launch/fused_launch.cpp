@@ -99,7 +99,7 @@ std::shared_ptr<EncodedTable> encode_fusion(const Enqueuer& to, MoveKernels& ker
 
 std::size_t fusion_family(KernelState& kernel, const OpenDevice& device, DeviceIndex /*index*/) {
     const Fusing::Style style = device.quirks.fusing.style;
-    if (style == Fusing::Style::None || !device.info.has_svm || device.quirks.single_threaded) {
+    if (style == Fusing::Style::None || device.quirks.single_threaded) {
         return 0;
     }
     FusingRecord& record = fusing_record_of(kernel);
@@ -155,11 +155,10 @@ void enqueue_fused(const Enqueuer& to, MoveKernels& kernels, const LaunchList& l
     const auto table = fused.table ? fused.table : encode_fusion(to, kernels, list, fused);
     const auto& encoded = static_cast<const EncodedFusion&>(*table);
     KernelCall call;
-    pass_table(to, table, call);
+    pass_table(to, table, list, call);
     call.value(&encoded.plan, sizeof encoded.plan);
     call.memory(to.queue_scratch());
     call.local(encoded.local_bytes);
-    call.reaches({list.allocations.data(), list.allocations.size()});
     call.enqueue(to, fused.form->code->objects, fused.form->code->kernel.form, table->range);
     fused.table = keeps_table ? table : nullptr;
 }

@@ -1,5 +1,7 @@
 #include "execute/launch/kernel_call.hpp"
 
+#include "common/slab_address.hpp"
+
 #include <bit>
 
 namespace clmulti::detail {
@@ -62,6 +64,15 @@ void KernelCall::argument(const Parameter& parameter, const Word* words) {
         value(words, sizeof(cl_sampler));
     } else {
         svm(pointer_in(*words));
+    }
+}
+
+void KernelCall::slabs(const Enqueuer& to, std::span<void* const> addresses) {
+    for (std::size_t i = 0; i < most_slabs_in_a_launch; ++i) {
+        const void* address = i < addresses.size() ? addresses[i] : nullptr;
+        memory(address != nullptr ? to.slabs().slab_at(address) : nullptr);
+        const std::array<std::uint32_t, 2> padded{slab_number(address)};
+        number(std::bit_cast<std::uint64_t>(padded), sizeof padded[0]);
     }
 }
 

@@ -66,14 +66,28 @@ public:
     void svm(const void* address) { add(address != nullptr ? Way::Svm : Way::Memory, address); }
     void memory(cl_mem memory) { add(Way::Memory, memory); }
     /// The start of the place's allocation.
-    void allocation(const Place& place) {
-        add(place.kind == MemoryKind::Svm ? Way::Svm : Way::Memory, place.allocation);
+    void allocation(const Enqueuer& to, const Place& place) {
+        if (place.kind == MemoryKind::Svm) {
+            svm(place.allocation);
+        } else {
+            memory(to.handle_of(place));
+        }
     }
     /// From a launch's argument words, in which a pointer is an SVM address.
     void argument(const Parameter& parameter, const Word* words);
 
-    /// SVM allocations that the kernel reaches through a table.
+    /// SVM allocations that the kernel reaches by their addresses.
     void reaches(std::span<void* const> allocations) { reached_ = allocations; }
+    /// The arguments for `clmulti_slab_parameters` of cl/library/table.cl.
+    void slabs(const Enqueuer& to, std::span<void* const> addresses);
+    /// Whichever of those two the device needs for a table that points into these.
+    void allocations(const Enqueuer& to, std::span<void* const> addresses) {
+        if (to.device().info.has_svm) {
+            reaches(addresses);
+        } else {
+            slabs(to, addresses);
+        }
+    }
     /// The kernel must not run if this command, which may be null, has failed. Some drivers go on
     /// with a queue after a failure, and a table that did not arrive is full of wild pointers.
     void needs(cl_event command) { needed_ = command; }

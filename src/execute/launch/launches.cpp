@@ -26,7 +26,7 @@ std::shared_ptr<FusedForm> BuiltForms::fuse(std::span<const std::shared_ptr<Kern
 }
 
 std::function<void()> compile_needed(const Step& step, const OpenDevice& device,
-                                     MoveKernels& kernels) {
+                                     const SlabSpace& slabs, MoveKernels& kernels) {
     if (const auto* moves = std::get_if<Moves>(step.work.get())) {
         const auto needs_them = [&](const Move& move) { return needs_kernel(device, move); };
         if (std::ranges::any_of(moves->moves, needs_them) && !kernels.is_settled()) {
@@ -34,10 +34,13 @@ std::function<void()> compile_needed(const Step& step, const OpenDevice& device,
         }
     } else if (const Launches* launches = step.launches()) {
         const LaunchList& list = launches->list;
-        for (const PlainArgument& argument : list.plain) {
-            const auto& built = list.kernel_of(list.members[argument.member]).built;
-            if (argument.pointer.offset != 0 &&
-                built->offsets_state(step.device) == FormState::NotTried) {
+        for (const DriverLaunch& launch : launches->plan) {
+            const auto* lone = std::get_if<Lone>(&launch);
+            if (lone == nullptr || !needs_offsets(slabs, list, *lone, device)) {
+                continue;
+            }
+            const auto& built = list.kernel_of(list.members[lone->member]).built;
+            if (built->offsets_state(step.device) == FormState::NotTried) {
                 return [built, index = step.device] { built->with_offsets(index); };
             }
         }
@@ -45,11 +48,19 @@ std::function<void()> compile_needed(const Step& step, const OpenDevice& device,
     return nullptr;
 }
 
-std::vector<VariantGuard::Shape> shapes_of(const Launches& launches, const OpenDevice& device) {
+std::vector<VariantGuard::Shape> shapes_of(const Launches& launches, const OpenDevice& device,
+                                           const SlabSpace& slabs) {
     std::vector<VariantGuard::Shape> shapes;
     for (const DriverLaunch& launch : launches.plan) {
         const VariantGuard::Shape shape = std::visit(
-            [&](const auto& each) { return shape_of(launches.list, each, device); }, launch);
+            [&](const auto& each) {
+                if constexpr (std::is_same_v<decltype(each), const Lone&>) {
+                    return shape_of(slabs, launches.list, each, device);
+                } else {
+                    return shape_of(launches.list, each, device);
+                }
+            },
+            launch);
         if (shapes.empty() || shapes.back() != shape) {
             shapes.push_back(shape);
         }
@@ -70,18 +81,6 @@ void enqueue_launches(const Enqueuer& to, MoveKernels& kernels, Launches& launch
         } else {
             enqueue_fused(to, kernels, list, std::get<Fused>(launch), keeps_tables);
         }
-    }
-}
-
-void drop_tables(Launches& launches) {
-    for (DriverLaunch& launch : launches.plan) {
-        std::visit(
-            [](auto& each) {
-                if constexpr (requires { each.table; }) {
-                    each.table.reset();
-                }
-            },
-            launch);
     }
 }
 

@@ -25,15 +25,14 @@ private:
 
 /// A job that compiles what the step's commands need, or null if there is nothing left to compile.
 std::function<void()> compile_needed(const Step& step, const OpenDevice& device,
-                                     MoveKernels& kernels);
+                                     const SlabSpace& slabs, MoveKernels& kernels);
 
 /// What VariantGuard must know of the driver launches.
-std::vector<VariantGuard::Shape> shapes_of(const Launches& launches, const OpenDevice& device);
+std::vector<VariantGuard::Shape> shapes_of(const Launches& launches, const OpenDevice& device,
+                                           const SlabSpace& slabs);
 
 /// With `keeps_tables`, what is uploaded stays in the plan, for the next run of a graph.
 void enqueue_launches(const Enqueuer& to, MoveKernels& kernels, Launches& launches,
                       bool keeps_tables);
-/// For after a failure, which may have been that of their upload.
-void drop_tables(Launches& launches);
 
 } // namespace clmulti::detail

@@ -4,6 +4,7 @@
 
 #include "common/arithmetic.hpp"
 #include "execute/copy/copies.hpp"
+#include "execute/launch/slab_arguments.hpp"
 
 #include <fmt/format.h>
 
@@ -66,7 +67,7 @@ const KernelForm* address_form(const Enqueuer& to, const LaunchList& list, const
     const Range::Sizes& size = list.range_of(member).global_size();
     // A large launch gains nothing, and the plain kernel tells the compiler more about its
     // pointers.
-    if (!device.quirks.prefers_addresses || !list.plain.empty() ||
+    if (!device.quirks.prefers_addresses || !device.info.has_svm || !list.plain.empty() ||
         list.allocations.size() > most_allocations ||
         volume_of(size) >= device.info.compute_units * device.quirks.items_per_unit) {
         return nullptr;
@@ -80,11 +81,21 @@ const KernelForm* address_form(const Enqueuer& to, const LaunchList& list, const
     return form != nullptr && form->max_group_size >= usual_group ? form : nullptr;
 }
 
+/// Null if there is none, or if it cannot run work-groups as large as the launch's.
+const KernelForm* offset_form(const Enqueuer& to, const LaunchList& list, const Member& member) {
+    const KernelForm* form = list.kernel_of(member).built->with_offsets(to.index());
+    const Range& range = list.range_of(member);
+    return form != nullptr &&
+                   (!range.has_local() || volume_of(range.local_size()) <= form->max_group_size)
+               ? form
+               : nullptr;
+}
+
 /// For the plain kernel, or else for the form with offsets: those of `plain`, or with `by_address`
 /// the SVM addresses themselves.
-[[gnu::flatten]] KernelCall call_for(const KernelState& kernel, const Word* words,
-                                     std::span<const PlainArgument> plain, bool with_offsets,
-                                     bool by_address) {
+[[gnu::flatten]] KernelCall call_for(const Enqueuer& to, const KernelState& kernel,
+                                     const Word* words, std::span<const PlainArgument> plain,
+                                     bool with_offsets, bool by_address) {
     const std::vector<Parameter>& parameters = kernel.signature.parameters;
     KernelCall call;
     boost::container::small_vector<std::uint64_t, 8> offsets;
@@ -94,7 +105,7 @@ const KernelForm* address_form(const Enqueuer& to, const LaunchList& list, const
         const Parameter::Kind kind = parameters[i].kind;
         std::uint64_t offset = 0;
         if (in_memory != plain.end()) {
-            call.allocation(in_memory->pointer);
+            call.allocation(to, in_memory->pointer);
             offset = in_memory->pointer.offset;
         } else if (by_address && kind == Parameter::Kind::Global) {
             call.memory(nullptr);
@@ -115,23 +126,33 @@ const KernelForm* address_form(const Enqueuer& to, const LaunchList& list, const
 
 } // namespace
 
+bool needs_offsets(const SlabSpace& slabs, const LaunchList& list, Lone lone,
+                   const OpenDevice& device) {
+    return has_offsets(list.plain_of(lone.member)) ||
+           (!device.info.has_svm && has_slice_of_slab(slabs, list, lone.member));
+}
+
 void enqueue_lone(const Enqueuer& to, MoveKernels& kernels, const LaunchList& list, Lone lone) {
     const Member& member = list.members[lone.member];
     KernelState& kernel = list.kernel_of(member);
     std::span<const PlainArgument> plain = list.plain_of(lone.member);
-    const bool needs_offsets = has_offsets(plain);
-    const KernelForm* rewritten =
-        needs_offsets ? kernel.built->with_offsets(to.index()) : address_form(to, list, member);
-    std::vector<PlainArgument> temporaries;
-    std::vector<Move> results;
-    if (needs_offsets && rewritten == nullptr) {
-        temporaries.assign(plain.begin(), plain.end());
-        results = use_temporaries(to, kernels, kernel.signature, temporaries);
-        plain = temporaries;
+    std::vector<PlainArgument> changed;
+    if (!to.device().info.has_svm) {
+        changed = plain_arguments_of(to.slabs(), list, lone.member, to.index());
+        plain = changed;
     }
-    const bool by_address = rewritten != nullptr && !needs_offsets;
+    const bool has_slices = has_offsets(plain);
+    const KernelForm* rewritten =
+        has_slices ? offset_form(to, list, member) : address_form(to, list, member);
+    std::vector<Move> results;
+    if (has_slices && rewritten == nullptr) {
+        changed = std::vector(plain.begin(), plain.end());
+        results = use_temporaries(to, kernels, kernel.signature, changed);
+        plain = changed;
+    }
+    const bool by_address = rewritten != nullptr && !has_slices;
     KernelCall call =
-        call_for(kernel, list.words_of(member).data(), plain, rewritten != nullptr, by_address);
+        call_for(to, kernel, list.words_of(member).data(), plain, rewritten != nullptr, by_address);
     if (by_address) {
         call.reaches({list.allocations.data(), list.allocations.size()});
     }
@@ -143,10 +164,11 @@ void enqueue_lone(const Enqueuer& to, MoveKernels& kernels, const LaunchList& li
     }
 }
 
-VariantGuard::Shape shape_of(const LaunchList& list, Lone lone, const OpenDevice& device) {
+VariantGuard::Shape shape_of(const SlabSpace& slabs, const LaunchList& list, Lone lone,
+                             const OpenDevice& device) {
     const Member& member = list.members[lone.member];
     const Range& range = list.range_of(member);
-    const std::size_t form = has_offsets(list.plain_of(lone.member)) ? 2 : 0;
+    const std::size_t form = needs_offsets(slabs, list, lone, device) ? 2 : 0;
     return {{list.kernel_of(member).built->identity() + form, device.device(), range.has_local(),
              range.has_local() ? range.local_size() : range.global_size()},
             range.global_size(),

@@ -21,8 +21,10 @@ template <cl_uint Name> std::size_t group_info(const cl::Kernel& kernel, const c
     return value;
 }
 
-bool batches_in_background(const Target& target) {
-    return target.leader->info.has_svm && !target.leader->quirks.single_threaded;
+bool batches_in_background(const Target& target) { return !target.leader->quirks.single_threaded; }
+
+bool takes_addresses(const Target& target) {
+    return target.leader->quirks.prefers_addresses && target.leader->info.has_svm;
 }
 
 void check_parameter_bytes(const Signature& signature, const OpenDevice& open) {
@@ -30,11 +32,25 @@ void check_parameter_bytes(const Signature& signature, const OpenDevice& open) {
         return p.kind == Parameter::Kind::Constant || p.kind == Parameter::Kind::Local;
     });
     const std::size_t bytes =
-        open.quirks.inline_row_bytes + sizeof(Word) * (1 + static_cast<std::size_t>(shared));
+        table_format_of(open).parameter_bytes() + sizeof(Word) * static_cast<std::size_t>(shared);
     if (bytes > query<CL_DEVICE_MAX_PARAMETER_SIZE>(open.device)) {
         throw Unclear(fmt::format("a batch would pass more parameters than {} allows; fewer "
                                   "`constant` and `local` parameters would help",
                                   open.info.name));
+    }
+}
+
+/// The form with offsets has a word more for each pointer.
+void check_offset_bytes(const Signature& signature, const OpenDevice& open) {
+    std::size_t bytes = 0;
+    for (const Parameter& parameter : signature.parameters) {
+        const bool is_value = parameter.kind == Parameter::Kind::Value;
+        const std::size_t size = is_value ? parameter.size : sizeof(Word);
+        bytes = round_up(bytes, is_value ? parameter.alignment : size) + size +
+                (is_buffer(parameter) ? sizeof(Word) : 0);
+    }
+    if (round_up(bytes, sizeof(Word)) > query<CL_DEVICE_MAX_PARAMETER_SIZE>(open.device)) {
+        throw Unclear("its parameters leave no room for offsets");
     }
 }
 
@@ -55,10 +71,6 @@ BuiltKernel::BuiltKernel(std::shared_ptr<const ProgramCode> code,
         const Target& target = code_->compiler.targets()[t];
         for (const DeviceIndex device : target.devices) {
             forms_[device].plain = make_form(programs[t], device);
-        }
-        if (!target.leader->info.has_svm) {
-            why_unbatched_ = fmt::format("{} has no shared virtual memory, which batching needs",
-                                         target.leader->info.name);
         }
     }
 }
@@ -108,12 +120,12 @@ bool BuiltKernel::prepare_batched() {
 void BuiltKernel::compile_batched(bool in_background, Effort effort) {
     const std::scoped_lock lock(batched_mutex_);
     for (const Target& target : code_->compiler.targets()) {
-        if (!target.leader->info.has_svm || (in_background && !batches_in_background(target))) {
+        if (in_background && !batches_in_background(target)) {
             continue;
         }
         try {
             publish_batched(target, effort);
-            if (target.leader->quirks.prefers_addresses) {
+            if (takes_addresses(target)) {
                 compile_with_offsets(target, effort);
             }
         } catch (const NotCached&) {
@@ -128,11 +140,11 @@ void BuiltKernel::publish_batched(const Target& target, Effort effort) {
         return;
     }
     try {
-        const std::size_t row_bytes = target.leader->quirks.inline_row_bytes;
+        const TableFormat format = table_format_of(*target.leader);
         check_parameter_bytes(signature_, *target.leader);
         const cl::Program program = compile_form(
-            target, fmt::format("batched {}", row_bytes),
-            [&] { return batched_source(code_->tree(), signature_, row_bytes); }, effort);
+            target, fmt::format("batched {} {}", format.inline_bytes, format.has_slabs),
+            [&] { return batched_source(code_->tree(), signature_, format); }, effort);
         for (const DeviceIndex device : target.devices) {
             Forms& forms = forms_[device];
             forms.batched = make_form(program, device);
@@ -173,7 +185,8 @@ void BuiltKernel::compile_with_offsets(const Target& target, Effort effort) {
     }
     FormState outcome = FormState::Ready;
     try {
-        const bool by_address = target.leader->quirks.prefers_addresses;
+        check_offset_bytes(signature_, *target.leader);
+        const bool by_address = takes_addresses(target);
         const cl::Program program = compile_form(
             target, fmt::format("with offsets {}", by_address),
             [&] { return offset_source(code_->tree(), signature_, by_address); }, effort);

@@ -60,7 +60,7 @@ public:
     }
     /// Takes from the cache what prepare_batched() would compile, as far as it is there.
     void load_batched();
-    /// Starts compiling the batched form in the background, once, for the devices that have SVM.
+    /// Starts compiling the batched form in the background, once.
     void request_batched();
     /// Compiles the batched form, or waits for it. False when no device has one.
     bool prepare_batched();

@@ -1,5 +1,6 @@
 #include "program/fuse/fused_kernel.hpp"
 
+#include "common/slab_address.hpp"
 #include "program/build/build_log.hpp"
 #include "program/fuse/fusability.hpp"
 #include "program/fuse/fused_row.hpp"
@@ -70,10 +71,18 @@ void launch_empty(const KernelForm& form, const OpenDevice& open) {
                            cl_mem_flags{CL_MEM_COPY_HOST_PTR}, zeros.size(), zeros.data());
     const cl::CommandQueue queue = create_queue(open.context, open.device, false);
     cl::Kernel kernel = form.kernel;
-    check(kernel.setArg(0, counters), "clSetKernelArg");
-    check(kernel.setArg(1, FusedPlan{}), "clSetKernelArg");
-    check(kernel.setArg(2, counters), "clSetKernelArg");
-    check(kernel.setArg(3, cl::Local(local_alignment)), "clSetKernelArg");
+    cl_uint index = 0;
+    const auto pass = [&](const auto& value) {
+        check(kernel.setArg(index++, value), "clSetKernelArg");
+    };
+    pass(counters);
+    for (std::size_t slab = 0; !open.info.has_svm && slab < most_slabs_in_a_launch; ++slab) {
+        pass(cl::Buffer());
+        pass(cl_uint{0});
+    }
+    pass(FusedPlan{});
+    pass(counters);
+    pass(cl::Local(local_alignment));
     check(queue.enqueueNDRangeKernel(kernel, cl::NullRange, open.info.compute_units, 1),
           "clEnqueueNDRangeKernel");
     check(queue.finish(), "clFinish");
@@ -91,8 +100,7 @@ FusedKernel compile_fused(std::span<const std::shared_ptr<BuiltKernel>> kernels,
         }
     }
     FusedKernel fused;
-    const Compilation job{.text =
-                              fused_source(arrange(kernels, device, fused.members), open.quirks),
+    const Compilation job{.text = fused_source(arrange(kernels, device, fused.members), open),
                           .flags = shared_flags(first).rest + " -w",
                           .name = "a fused kernel",
                           .keeps_rejection = true};
@@ -121,6 +129,7 @@ FusedKernel compile_fused(std::span<const std::shared_ptr<BuiltKernel>> kernels,
     if (open.quirks.fusing.has_partial_barriers) {
         fused.form.max_group_size = group_size_by_registers(fused.form, open);
     }
+    fused.form.max_group_size = std::min(fused.form.max_group_size, open.max_local[0]);
     if (open.quirks.fusing.style == Fusing::Style::Loops) {
         launch_empty(fused.form, open);
     }

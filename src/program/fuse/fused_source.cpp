@@ -6,6 +6,7 @@
 #include "fused_rows.cl.hpp"
 #include "program/fuse/fusability.hpp"
 #include "program/fuse/fused_row.hpp"
+#include "program/rewrite/table_prelude.hpp"
 
 #include <fmt/format.h>
 
@@ -93,7 +94,7 @@ std::string runner_of(const MemberSource& member, std::size_t& most_words) {
 
 } // namespace
 
-std::string fused_source(std::span<const FusedPart> parts, const Quirks& quirks) {
+std::string fused_source(std::span<const FusedPart> parts, const OpenDevice& device) {
     std::map<std::string_view, std::size_t> users;
     for (const FusedPart& part : parts) {
         for (const std::string_view name : outer_names(part.code->tree())) {
@@ -108,25 +109,26 @@ std::string fused_source(std::span<const FusedPart> parts, const Quirks& quirks)
         for (const MemberSource& member : part.members) {
             require_fusable(part.code->tree(), *member.signature);
             runners += runner_of(member, most_words);
-            cases += fmt::format(
-                "    case {0}: clmulti_run_{0}(head, row, first, end, pool, gate); break;\n",
-                member.index);
+            cases += fmt::format("    case {0}: clmulti_run_{0}(head, row, first, end, pool, gate "
+                                 "clmulti_slab_arguments); break;\n",
+                                 member.index);
         }
         bodies += enclosed(part, users);
     }
     return fmt::format(
         "#define clmulti_loops {:d}\n"
         "#define clmulti_ptx {:d}\n"
-        "#define clmulti_inline_words {}\n"
         "#define clmulti_window_words {}\n"
         "#define clmulti_longest_row {}\n"
-        "{}{}{}#line 1 \"fused kernel\"\n{}"
+        "{}{}{}{}#line 1 \"fused kernel\"\n{}"
         "clmulti_function void clmulti_run_row(clmulti_Word head, clmulti_Row row, uint first,\n"
-        "                                      uint end, clmulti_Pool pool, clmulti_Gate gate) {{\n"
+        "                                      uint end, clmulti_Pool pool, clmulti_Gate gate\n"
+        "                                      clmulti_slab_parameters) {{\n"
         "    switch (clmulti_member_of(head)) {{\n{}    }}\n}}\n{}",
-        quirks.fusing.style == Fusing::Style::Loops, quirks.fusing.has_partial_barriers,
-        quirks.inline_row_bytes / sizeof(Word), window_words, longest_row(most_words),
-        kernels::fused_prelude, kernels::fused_rows, bodies, runners, cases, kernels::fused_main);
+        device.quirks.fusing.style == Fusing::Style::Loops,
+        device.quirks.fusing.has_partial_barriers, window_words, longest_row(most_words),
+        table_prelude(table_format_of(device)), kernels::fused_prelude, kernels::fused_rows, bodies,
+        runners, cases, kernels::fused_main);
 }
 
 } // namespace clmulti::detail

@@ -2,7 +2,7 @@
 // them from a table. See fused_row.hpp, and docs/fusing.md.
 #pragma once
 
-#include "platform/quirks.hpp"
+#include "platform/topology.hpp"
 #include "program/build/program_code.hpp"
 #include "program/fuse/member_source.hpp"
 
@@ -17,6 +17,6 @@ struct FusedPart {
 };
 
 /// The programs are of one family. Throws Unclear.
-std::string fused_source(std::span<const FusedPart> parts, const Quirks& quirks);
+std::string fused_source(std::span<const FusedPart> parts, const OpenDevice& device);
 
 } // namespace clmulti::detail

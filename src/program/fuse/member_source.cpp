@@ -36,7 +36,8 @@ NewHead member_head(const std::vector<std::string>& declarations, const MemberSo
     NewHead head{{fmt::format("void); clmulti_function void clmulti_body_{}(clmulti_Item "
                               "clmulti_item",
                               member.index),
-                  "const clmulti_Word* clmulti_arguments", "clmulti_Pool clmulti_pool"},
+                  "const clmulti_Word* clmulti_arguments",
+                  "clmulti_Pool clmulti_pool clmulti_slab_parameters"},
                  " enum { clmulti_end_0 }; "};
     std::size_t word = 0;
     for (std::size_t p = 0; p < declarations.size(); ++p) {

@@ -125,7 +125,7 @@ std::string from_words(const std::string& declaration, const Parameter& paramete
                        std::size_t word) {
     const std::string variable = as_variable(declaration, parameter);
     if (parameter.kind != Parameter::Kind::Value) {
-        return fmt::format("{}= clmulti_address({}); ", variable, word);
+        return fmt::format("{}= clmulti_pointer_to(clmulti_word({})); ", variable, word);
     }
     std::string words;
     for (std::size_t w = 0; w < words_for(parameter); ++w) {

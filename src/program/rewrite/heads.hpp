@@ -28,7 +28,7 @@ void require_mergeable(const Signature& signature);
 
 /// The words of one parameter as its author wrote them, fit to declare a variable.
 std::string as_variable(const std::string& declaration, const Parameter& parameter);
-/// Declares a pointer from `clmulti_address(word)`, or a value from `clmulti_word(word)` onwards.
+/// Declares a pointer or a value from `clmulti_word(word)` onwards.
 std::string from_words(const std::string& declaration, const Parameter& parameter,
                        std::size_t word);
 

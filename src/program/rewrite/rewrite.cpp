@@ -17,11 +17,7 @@ namespace {
 
 NewHead batched_head(const std::vector<std::string>& declarations, const Signature& signature,
                      bool has_inline_rows) {
-    NewHead head;
-    if (has_inline_rows) {
-        head.parameters.emplace_back("clmulti_Rows clmulti_rows");
-    }
-    head.parameters.emplace_back("clmulti_Table __restrict clmulti_table");
+    NewHead head{{"clmulti_table_parameters"}, ""};
     std::size_t word = row_header_words;
     for (std::size_t p = 0; p < declarations.size(); ++p) {
         const Parameter& parameter = signature.parameters[p];
@@ -47,7 +43,7 @@ NewHead batched_head(const std::vector<std::string>& declarations, const Signatu
     return head;
 }
 
-std::string prelude_for(const Signature& signature, std::size_t inline_row_bytes) {
+std::string prelude_for(const Signature& signature) {
     std::size_t row_words = row_header_words;
     for (const Parameter& parameter : signature.parameters) {
         row_words += words_for(parameter);
@@ -56,12 +52,11 @@ std::string prelude_for(const Signature& signature, std::size_t inline_row_bytes
     for (std::size_t w = 0; w < row_words; ++w) {
         loads += fmt::format(" clmulti_load(from, {})", w);
     }
-    return fmt::format("#define clmulti_inline_words {}\n"
-                       "#define clmulti_row_words {}\n"
+    return fmt::format("#define clmulti_row_words {}\n"
                        "#define clmulti_each_word(from){}\n"
                        "#define clmulti_big_endian {:d}\n{}",
-                       inline_row_bytes / sizeof(Word), row_words, loads,
-                       std::endian::native == std::endian::big, kernels::batch_prelude);
+                       row_words, loads, std::endian::native == std::endian::big,
+                       kernels::batch_prelude);
 }
 
 NewHead offset_head(const std::vector<std::string>& declarations, const Signature& signature,
@@ -88,17 +83,17 @@ NewHead offset_head(const std::vector<std::string>& declarations, const Signatur
 } // namespace
 
 std::string batched_source(const Tree& tree, const Signature& signature,
-                           std::size_t inline_row_bytes) {
+                           const TableFormat& format) {
     if (const std::string reason = why_unclear(tree, signature.name); !reason.empty()) {
         throw Unclear(reason);
     }
     require_mergeable(signature);
     Editor editor(tree, definitions_of(tree, signature.name));
     rewrite_heads(tree, editor, signature, [&](const auto& declarations) {
-        return batched_head(declarations, signature, inline_row_bytes > 0);
+        return batched_head(declarations, signature, format.inline_bytes > 0);
     });
     pass_item(tree, editor, {signature.name}, depends_on_launch);
-    return prelude_for(signature, inline_row_bytes) + editor.result();
+    return table_prelude(format) + prelude_for(signature) + editor.result();
 }
 
 std::string offset_source(const Tree& tree, const Signature& signature, bool by_address) {

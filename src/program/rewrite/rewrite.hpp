@@ -4,12 +4,12 @@
 
 #include "common/signature.hpp"
 #include "program/parse/tree.hpp"
+#include "program/rewrite/table_prelude.hpp"
 
 namespace clmulti::detail {
 
 /// A program whose kernel of the same name is as batch_row.hpp describes.
-std::string batched_source(const Tree& tree, const Signature& signature,
-                           std::size_t inline_row_bytes);
+std::string batched_source(const Tree& tree, const Signature& signature, const TableFormat& format);
 
 /// A program whose kernel of the same name is as BuiltKernel::with_offsets() describes.
 /// With `by_address`, a `global` pointer may be null and its offset a whole address.

@@ -220,10 +220,9 @@ ByteRange Residency::generous_extent(const Demand& demand, DeviceIndex device,
 
 Replica* Residency::create(BufferState& buffer, ByteRange extent, DeviceIndex device,
                            bool last_resort) {
-    const bool plain = buffer.needs_plain || !devices_[device].has_svm;
-    return create(
-        buffer, extent,
-        {device, plain ? MemoryKind::Plain : MemoryKind::Svm, extent.size(), last_resort});
+    const MemoryKind kind =
+        buffer.needs_plain ? MemoryKind::Plain : devices_[device].usual_memory();
+    return create(buffer, extent, {device, kind, extent.size(), last_resort});
 }
 
 Replica* Residency::create(BufferState& buffer, ByteRange extent, const StorageRequest& request) {
@@ -275,7 +274,7 @@ void Residency::return_to_svm(BufferState& buffer) {
     buffer.needs_plain = false;
     for (std::size_t i = buffer.replicas.size(); i-- > 0;) {
         Replica& replica = *buffer.replicas[i];
-        if (replica.is_plain() && devices_[replica.device()].has_svm) {
+        if (replica.is_plain() && devices_[replica.device()].usual_memory() != MemoryKind::Plain) {
             const std::uint64_t made_room = stats_.bytes_evicted;
             evict(replica);
             stats_.bytes_evicted = made_room;

@@ -1,5 +1,6 @@
 #include "schedule/merge/gatherer.hpp"
 
+#include "schedule/data/slab_uses.hpp"
 #include "schedule/merge/batch_table.hpp"
 
 #include <cmath>
@@ -134,6 +135,9 @@ Company Gatherer::company_for(const Arrival& arrival) const {
 bool Gatherer::has_room(const Launches& launches, const Arrival& arrival,
                         std::uint32_t depth) const {
     const LaunchList& list = launches.list;
+    if (devices_[arrival.device].has_slabs && !has_room_for_slabs(list, arrival.touches)) {
+        return false;
+    }
     if (launches.company == Company::Elementwise) {
         return list.members.size() < most_elementwise_members &&
                (depth > 0 ||
@@ -198,6 +202,7 @@ bool Gatherer::may_run_beside(const Step& step, const Arrival& arrival,
     // In one step they must become one batch, or they would run one after another.
     KernelState& kernel = *arrival.launch.kernel;
     if (list.kernels.front().state.get() != &kernel ||
+        (devices_[arrival.device].has_slabs && !has_room_for_slabs(list, arrival.touches)) ||
         !shares_groups(kernel, list.ranges.front(), arrival.launch.range)) {
         return false;
     }

@@ -282,7 +282,7 @@ private:
     void add_lone(MemberIndex index) {
         const Member& member = list_.members[index];
         counts_of(index).too_large += member.can_merge && !fits(member) ? 1 : 0;
-        launches_.plan.push_back(Lone{index});
+        launches_.plan.emplace_back(Lone{index});
     }
 
     void add_batch(std::vector<MemberIndex> members) {

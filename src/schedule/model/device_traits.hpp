@@ -3,6 +3,7 @@
 
 #include "common/device_index.hpp"
 #include "common/fusing.hpp"
+#include "common/place.hpp"
 
 #include <algorithm>
 #include <string>
@@ -40,6 +41,8 @@ struct DeviceTraits {
     /// Equal for devices that share a context, and so can wait for each other's events.
     std::size_t context = 0;
     bool has_svm = true;
+    /// It has none, and its buffers lie in slabs instead, so that tables can point to them.
+    bool has_slabs = false;
     /// Copies to and from pageable memory are faster through pinned memory.
     bool prefers_pinned = false;
     bool svm_is_host_memory = false;
@@ -53,6 +56,11 @@ struct DeviceTraits {
     double nominal_speed = 1;
     Pace pace{};
     Fusing fusing{};
+
+    /// Of the buffers that need not be plain `cl_mem`s.
+    MemoryKind usual_memory() const {
+        return has_svm ? MemoryKind::Svm : has_slabs ? MemoryKind::Slab : MemoryKind::Plain;
+    }
 };
 
 using Devices = PerDevice<DeviceTraits>;

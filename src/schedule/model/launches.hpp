@@ -9,7 +9,7 @@ namespace clmulti::detail {
 template <class T, std::size_t Inline>
 using SmallVector = boost::container::small_vector<T, Inline>;
 
-/// A kernel argument that lies in a `cl_mem`.
+/// A kernel argument that lies in a plain `cl_mem`.
 struct PlainArgument {
     std::uint32_t member = 0;
     std::uint16_t parameter = 0;
@@ -21,7 +21,7 @@ struct PlainArgument {
     Basis basis = Basis::Source;
 };
 
-/// Addresses that a launch touches in SVM.
+/// Addresses that a launch touches in SVM or in a slab.
 struct Reach {
     ByteRange addresses;
     Stripes stripes{};
@@ -41,7 +41,7 @@ struct Member {
     std::uint32_t first_reach = 0;
     /// As Launch::effort, or a guess where that is infinite and the kernel has been quick.
     float effort = 0;
-    /// Its data is all in SVM, where a table can point to it.
+    /// Its data is all in SVM or in slabs, where a table can point to it.
     bool can_merge = false;
     /// It counts in KernelCounts::ordered.
     bool is_ordered = false;
@@ -65,7 +65,7 @@ struct LaunchList {
 
     KernelState& kernel_of(const Member& member) const { return *kernels[member.kernel].state; }
     const Range& range_of(const Member& member) const { return ranges[member.range]; }
-    /// The argument words, with SVM addresses in those of pointers.
+    /// The argument words, with addresses in those of pointers.
     std::span<const Word> words_of(const Member& member) const {
         return {words.data() + member.first_word, kernel_of(member).word_count()};
     }
@@ -92,7 +92,7 @@ struct LaunchList {
     SmallVector<Word, 16> words;
     SmallVector<Reach, 6> reaches;
     std::vector<PlainArgument> plain;
-    /// The SVM allocations that the words point into.
+    /// The SVM allocations or slabs that the words point into.
     SmallVector<void*, 4> allocations;
     std::vector<std::shared_ptr<_cl_sampler>> samplers;
 };
@@ -201,5 +201,18 @@ struct Launches {
 
     double seconds() const { return busy_seconds + item_seconds * depths; }
 };
+
+/// For when an argument has changed, or after a failure, which may have been that of their upload.
+inline void drop_tables(Launches& launches) {
+    for (DriverLaunch& launch : launches.plan) {
+        std::visit(
+            [](auto& each) {
+                if constexpr (requires { each.table; }) {
+                    each.table.reset();
+                }
+            },
+            launch);
+    }
+}
 
 } // namespace clmulti::detail

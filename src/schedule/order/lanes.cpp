@@ -84,6 +84,23 @@ Lane* Lanes::stream_for(const Step& step) {
     return found == lanes.end() ? nullptr : &*found;
 }
 
+/// The lane of an unfinished step that writes one of the slabs. Elsewhere the step would have to
+/// wait for that one all the same, and by slower means.
+Lane* Lanes::lane_with_slab(const Step& step, const SlabUses& uses) {
+    for (const SlabUse& use : uses) {
+        slab_writers_.resize(std::max<std::size_t>(slab_writers_.size(), use.slab + 1));
+    }
+    for (const SlabUse& use : uses) {
+        const auto [index, position] = slab_writers_[use.slab];
+        Lane& lane = lanes_[number(index)];
+        if (lane.device == step.device && lane.route == step.route && position > lane.ended &&
+            position >= lane.last_long_step) {
+            return &lane;
+        }
+    }
+    return nullptr;
+}
+
 Lane& Lanes::choose(const Step& step, std::span<const Step* const> before) {
     Lane* latest = nullptr;
     Lane* chain = nullptr;
@@ -113,10 +130,19 @@ Lane& Lanes::choose(const Step& step, std::span<const Step* const> before) {
 }
 
 void Lanes::assign(Step& step, std::span<const Step* const> before) {
-    Lane& lane = choose(step, before);
+    // A step behind a task takes its turn at slabs only when that is over.
+    const SlabUses uses =
+        step.behind.task == StepId::None ? slab_uses_of(step, devices_) : SlabUses();
+    Lane* const with_slab = lane_with_slab(step, uses);
+    Lane& lane = with_slab != nullptr ? *with_slab : choose(step, before);
     lane.last_turn = ++turn_;
     step.position = ++lane.assigned;
     step.lane = static_cast<LaneIndex>(&lane - lanes_.data());
+    for (const SlabUse& use : uses) {
+        if (use.writes) {
+            slab_writers_[use.slab] = {step.lane, step.position};
+        }
+    }
     if (!is_short(step)) {
         lane.last_long_step = step.position;
         lane.ends_with_share = is_share(step);

@@ -1,8 +1,7 @@
 // Chooses the in-order queue for each step.
 #pragma once
 
-#include "schedule/model/device_traits.hpp"
-#include "schedule/model/step.hpp"
+#include "schedule/data/slab_uses.hpp"
 
 namespace clmulti::detail {
 
@@ -37,6 +36,7 @@ public:
 
 private:
     Lane& choose(const Step& step, std::span<const Step* const> before);
+    Lane* lane_with_slab(const Step& step, const SlabUses& uses);
     Lane* stream_for(const Step& step);
     std::span<Lane> lanes_for(const Step& step);
     bool gains_nothing_from_forking(const Step& step, std::size_t lanes_waited_for) const;
@@ -45,6 +45,13 @@ private:
     std::vector<Lane> lanes_;
     PerDevice<std::size_t> first_lane_;
     std::uint64_t turn_ = 0;
+
+    struct Writer {
+        LaneIndex lane{};
+        std::uint64_t position = 0;
+    };
+    /// The last step to write each slab.
+    std::vector<Writer> slab_writers_;
 };
 
 } // namespace clmulti::detail
