@@ -24,7 +24,9 @@ std::shared_ptr<void> allocate_pageable(std::size_t bytes) {
 }
 
 PinnedPool::PinnedPool(const OpenDevice& device)
-    : device_(device.device), context_(device.context), pins_(device.quirks.prefers_pinned),
+    : device_(device.device), context_(device.context),
+      pinning_flags_(CL_MEM_ALLOC_HOST_PTR | device.quirks.pinning_flags),
+      pins_(device.quirks.prefers_pinned),
       slabs_(
           [this](std::size_t bytes) {
               std::shared_ptr<void> pinned = pins_ ? pin(bytes) : nullptr;
@@ -37,7 +39,7 @@ std::shared_ptr<void> PinnedPool::pin(std::size_t bytes) {
         if (queue_() == nullptr) {
             queue_ = create_queue(context_, device_, false);
         }
-        const auto buffer = create_buffer(context_, bytes, CL_MEM_ALLOC_HOST_PTR);
+        const auto buffer = create_buffer(context_, bytes, pinning_flags_);
         cl_int status = CL_SUCCESS;
         void* mapped = clEnqueueMapBuffer(queue_(), buffer(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
                                           0, bytes, 0, nullptr, nullptr, &status);

@@ -29,6 +29,7 @@ private:
 
     cl::Device device_;
     cl::Context context_;
+    cl_mem_flags pinning_flags_;
     std::atomic<bool> pins_;
     /// For mapping only, so that it never waits behind work.
     cl::CommandQueue queue_;

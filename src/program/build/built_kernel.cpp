@@ -33,7 +33,7 @@ void check_parameter_bytes(const Signature& signature, const OpenDevice& open) {
     });
     const std::size_t bytes =
         table_format_of(open).parameter_bytes() + sizeof(Word) * static_cast<std::size_t>(shared);
-    if (bytes > query<CL_DEVICE_MAX_PARAMETER_SIZE>(open.device)) {
+    if (bytes > open.max_parameter_bytes) {
         throw Unclear(fmt::format("a batch would pass more parameters than {} allows; fewer "
                                   "`constant` and `local` parameters would help",
                                   open.info.name));
@@ -49,7 +49,7 @@ void check_offset_bytes(const Signature& signature, const OpenDevice& open) {
         bytes = round_up(bytes, is_value ? parameter.alignment : size) + size +
                 (is_buffer(parameter) ? sizeof(Word) : 0);
     }
-    if (round_up(bytes, sizeof(Word)) > query<CL_DEVICE_MAX_PARAMETER_SIZE>(open.device)) {
+    if (round_up(bytes, sizeof(Word)) > open.max_parameter_bytes) {
         throw Unclear("its parameters leave no room for offsets");
     }
 }
