@@ -33,6 +33,7 @@ Quirks quirks_of_nvidia(const DeviceInfo& device) {
             .prefers_addresses = true,
             .fails_as_a_whole = true,
             .events_wait_for_all = true,
+            .describes_no_bare_kernel = true,
             .fusing = fusing_on_nvidia(device)};
 }
 

@@ -67,6 +67,8 @@ struct Quirks {
     /// The driver estimates reciprocals in one way when it runs work-items as a vector, as it does
     /// in most lone launches, and in another when it does not.
     bool estimates_in_two_ways = false;
+    /// -cl-kernel-arg-info fails the build of a program with a kernel that has no parameters.
+    bool describes_no_bare_kernel = false;
     Fusing fusing{};
 };
 

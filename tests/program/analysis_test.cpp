@@ -241,7 +241,7 @@ std::string batched_or_reason(const std::string& text, const std::string& flags 
     const Parsed parsed(text, flags);
     const Tree& tree = parsed.tree;
     try {
-        return batched_source(tree, analysed_k(tree), 0);
+        return batched_source(tree, analysed_k(tree), {});
     } catch (const Unclear& reason) {
         return reason.what();
     }

@@ -92,7 +92,7 @@ std::optional<std::string> try_everything(const std::string& text) {
     try {
         declarations_source(tree);
         offset_source(tree, signature);
-        return batched_source(tree, signature, 64);
+        return batched_source(tree, signature, {64});
     } catch (const Unclear& reason) {
         EXPECT_STRNE(reason.what(), "");
         return std::nullopt;

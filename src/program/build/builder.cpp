@@ -40,11 +40,24 @@ void keep_common(std::vector<Signature>& signatures, const std::vector<Signature
     });
 }
 
-void drop_placeholders(std::vector<Signature>& signatures) {
-    for (Signature& signature : signatures) {
-        std::erase_if(signature.parameters,
-                      [](const Parameter& each) { return each.name == placeholder_parameter; });
+constexpr const char* info_flag = " -cl-kernel-arg-info";
+
+/// NVIDIA's assembler rejects the argument information of a kernel that has no parameters. So a
+/// program that may have one is built without, and described by a second build in which each has
+/// one.
+std::vector<Signature> declarations_by_stand_in(const cl::Program& program, const ProgramCode& code,
+                                                const Target& target, const std::string& name) {
+    const std::vector<std::string> padded = kernels_without_parameters(program, code.source.text);
+    const Compilation job{source_with_placeholders(code.source.text, padded),
+                          code.flags + info_flag, name, false};
+    std::vector<Signature> declared =
+        read_declarations(code.compiler.compile(target, job).program, target.leader->device, code);
+    for (Signature& signature : declared) {
+        if (std::ranges::count(padded, signature.name) > 0) {
+            signature.parameters.clear();
+        }
     }
+    return declared;
 }
 
 Likeness likeness_of(const Topology& topology) {
@@ -68,22 +81,15 @@ std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source&
     std::string flags = flags_for(source, text);
     const auto code = std::make_shared<ProgramCode>(compiler, std::move(text), std::move(flags));
     const std::vector<Target>& targets = compiler.targets();
-    // NVIDIA's assembler rejects the argument information of a kernel that has no parameters, so
-    // such a program is described by a second build in which each has one.
-    const std::string stand_in =
-        may_lack_parameters(code->source) ? source_with_placeholders(code->tree()) : "";
     const Likeness devices = likeness_of(compiler.topology());
-    const std::string flags_with_info = code->flags + " -cl-kernel-arg-info";
     const auto build_one = [&](const Target& target) {
+        const bool stands_in =
+            target.leader->quirks.describes_no_bare_kernel && may_lack_parameters(code->source);
         const auto describe = [&](const cl::Program& program) {
-            std::vector<Signature> declared = read_declarations(
-                stand_in.empty() ? program
-                                 : compiler
-                                       .compile(target, {stand_in, flags_with_info,
-                                                         source_name(source.path), false})
-                                       .program,
-                target.leader->device, code->source.text);
-            drop_placeholders(declared);
+            std::vector<Signature> declared =
+                stands_in
+                    ? declarations_by_stand_in(program, *code, target, source_name(source.path))
+                    : read_declarations(program, target.leader->device, *code);
             if (&target == &targets.front()) {
                 resolve_named_types(declared, code->tree(), code->flags, compiler, target);
                 for (Signature& signature : declared) {
@@ -98,7 +104,7 @@ std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source&
                                      ? fmt::format("analysed {}", static_cast<int>(devices))
                                      : "declared";
         return compiler.compile(target, {.text = code->source.text,
-                                         .flags = stand_in.empty() ? flags_with_info : code->flags,
+                                         .flags = stands_in ? code->flags : code->flags + info_flag,
                                          .name = source_name(source.path),
                                          .cacheable = same_outcome_each_time(code->source),
                                          .effort = effort,

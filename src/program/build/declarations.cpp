@@ -1,5 +1,7 @@
 #include "program/build/declarations.hpp"
 
+#include "program/build/program_code.hpp"
+#include "program/build/source_parameters.hpp"
 #include "program/parse/vocabulary.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
@@ -68,12 +70,35 @@ Parameter read_parameter(const cl::Kernel& kernel, cl_uint index) {
     } else {
         parameter.writes = parameter.kind == Parameter::Kind::Global &&
                            (qualifiers & CL_KERNEL_ARG_TYPE_CONST) == 0;
+    }
+    return parameter;
+}
+
+void add_builtin_size(Parameter& parameter) {
+    if (parameter.kind != Parameter::Kind::Image && parameter.kind != Parameter::Kind::Sampler) {
         const NumericType type = builtin_type_of(parameter).value_or(NumericType{});
         parameter.component = type.component;
         parameter.size = type.size;
         parameter.alignment = std::max(type.size, 1U);
     }
-    return parameter;
+}
+
+bool lacks_argument_info(const cl::Kernel& kernel) {
+    cl_int status = CL_SUCCESS;
+    kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(0, &status);
+    return status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+}
+
+/// As the driver spells them.
+std::vector<std::string> names_of_kernels(const cl::Program& program) {
+    std::vector<std::string> all;
+    if (query<CL_PROGRAM_NUM_KERNELS>(program) > 0) {
+        std::istringstream names(up_to_terminator(query<CL_PROGRAM_KERNEL_NAMES>(program)));
+        for (std::string name; std::getline(names, name, ';');) {
+            all.push_back(name);
+        }
+    }
+    return all;
 }
 
 } // namespace
@@ -111,21 +136,33 @@ Range::Sizes required_group_size(const cl::Kernel& kernel, const cl::Device& dev
     return sizes;
 }
 
-std::vector<Signature> read_declarations(const cl::Program& program, const cl::Device& device,
-                                         std::string_view source) {
-    std::vector<Signature> signatures;
-    if (query<CL_PROGRAM_NUM_KERNELS>(program) == 0) {
-        return signatures;
-    }
-    std::istringstream names(up_to_terminator(query<CL_PROGRAM_KERNEL_NAMES>(program)));
-    for (std::string name; std::getline(names, name, ';');) {
-        Signature& signature = signatures.emplace_back();
-        signature.name = as_written(name, source);
-        const cl::Kernel kernel = create_kernel(program, name);
-        for (cl_uint i = 0, count = query<CL_KERNEL_NUM_ARGS>(kernel); i < count; ++i) {
-            Parameter& parameter = signature.parameters.emplace_back(read_parameter(kernel, i));
-            parameter.name = as_written(parameter.name, source);
+std::vector<std::string> kernels_without_parameters(const cl::Program& program,
+                                                    std::string_view source) {
+    std::vector<std::string> names;
+    for (const std::string& name : names_of_kernels(program)) {
+        if (query<CL_KERNEL_NUM_ARGS>(create_kernel(program, name)) == 0) {
+            names.push_back(as_written(name, source));
         }
+    }
+    return names;
+}
+
+std::vector<Signature> read_declarations(const cl::Program& program, const cl::Device& device,
+                                         const ProgramCode& code) {
+    std::vector<Signature> signatures;
+    for (const std::string& name : names_of_kernels(program)) {
+        Signature& signature = signatures.emplace_back();
+        signature.name = as_written(name, code.source.text);
+        const cl::Kernel kernel = create_kernel(program, name);
+        const cl_uint count = query<CL_KERNEL_NUM_ARGS>(kernel);
+        if (count > 0 && lacks_argument_info(kernel)) {
+            signature.parameters = parameters_in_source(code.tree(), signature.name, count);
+        }
+        for (auto i = static_cast<cl_uint>(signature.parameters.size()); i < count; ++i) {
+            Parameter& parameter = signature.parameters.emplace_back(read_parameter(kernel, i));
+            parameter.name = as_written(parameter.name, code.source.text);
+        }
+        std::ranges::for_each(signature.parameters, add_builtin_size);
         if (const Range::Sizes sizes = required_group_size(kernel, device); sizes[0] != 0) {
             signature.required_local = sizes;
         }

@@ -8,10 +8,16 @@
 
 namespace clmulti::detail {
 
-/// Names, kinds and `const`, with sizes for the built-in types. The program was built from `source`
-/// with -cl-kernel-arg-info.
+class ProgramCode;
+
+/// Names, kinds and `const`, with sizes for the built-in types. The program was built from `code`
+/// with -cl-kernel-arg-info. What the driver will not say is read from the source.
 std::vector<Signature> read_declarations(const cl::Program& program, const cl::Device& device,
-                                         std::string_view source);
+                                         const ProgramCode& code);
+
+/// As the source spells them. The program needs no argument information.
+std::vector<std::string> kernels_without_parameters(const cl::Program& program,
+                                                    std::string_view source);
 
 /// Whether read_declarations() could not tell the type from its name.
 bool has_named_type(const Parameter& parameter);

@@ -10,7 +10,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
 
 namespace clmulti::detail {
 namespace {
@@ -116,38 +115,29 @@ bool may_lack_parameters(const Preprocessed& source) {
         }
         before = token.text;
     }
-    return false;
+    return !source.unclear.empty();
 }
 
-std::string source_with_placeholders(const Tree& tree) {
-    std::map<Position, std::pair<Position, std::string>, std::greater<>> lists;
-    const auto fill = [&](const Brackets& list, std::string contents) {
-        if (list.open != Token::nowhere && !tree[list.open].from_macro &&
-            !tree[list.close].from_macro) {
-            lists[list.open] = {list.close, std::move(contents)};
-        }
-    };
-    const std::string parameter = fmt::format("int {}", placeholder_parameter);
-    Names padded;
-    for (const Function& function : tree.functions()) {
-        if (function.is_kernel && function.list.is_empty && !tree[function.list.open].from_macro) {
-            fill(function.list, parameter);
-            padded.insert(tree[function.name].text);
-        }
+std::string source_with_placeholders(std::string_view source,
+                                     std::span<const std::string> kernels) {
+    std::string text = "#define clmulti_nothing\n";
+    for (const std::string& name : kernels) {
+        text += fmt::format("#undef {0}\n#define {0}(none) {0}(int clmulti_placeholder)\n", name);
     }
-    for (const Function& function : tree.functions()) {
-        for (const Mention& mention : function.mentions) {
-            if (mention.list.is_empty && padded.contains(tree[mention.name].text)) {
-                fill(mention.list, mention.declares ? parameter : "0");
-            }
+    // A call gets an argument, and an empty macro after its name keeps the other from it.
+    const Tokens tokens = tokenize(source);
+    std::size_t done = 0;
+    int depth = 0;
+    for (std::size_t i = 1; i + 2 < tokens.size(); ++i) {
+        depth += (tokens[i] == "{" ? 1 : 0) - (tokens[i] == "}" ? 1 : 0);
+        if (depth > 0 && tokens[i - 1] != "void" && tokens[i + 1] == "(" && tokens[i + 2] == ")" &&
+            std::ranges::count(kernels, tokens[i].text) > 0) {
+            text += fmt::format("{}{} clmulti_nothing(0",
+                                source.substr(done, tokens[i].offset - done), tokens[i].text);
+            done = tokens[i + 1].end();
         }
     }
-    std::string text = padded.empty() ? "" : tree.source().text;
-    for (const auto& [open, rest] : lists) {
-        const std::size_t first = tree[open].end();
-        text.replace(first, tree[rest.first].offset - first, rest.second);
-    }
-    return text;
+    return text.append(source.substr(done));
 }
 
 std::string declarations_source(const Tree& tree) { return Editor(tree, {}).result(); }

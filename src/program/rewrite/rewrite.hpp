@@ -18,13 +18,11 @@ std::string offset_source(const Tree& tree, const Signature& signature, bool by_
 /// The program with as few functions as can be, for asking the compiler about its types.
 std::string declarations_source(const Tree& tree);
 
-inline constexpr std::string_view placeholder_parameter = "clmulti_placeholder";
-
 /// False if the program surely has no kernel without parameters, which takes no parsing to see.
 bool may_lack_parameters(const Preprocessed& source);
 
-/// The program with that parameter added to each kernel that has none; empty if there is no such
-/// kernel.
-std::string source_with_placeholders(const Tree& tree);
+/// The program with an `int` parameter given to each of these kernels, which have none. It works
+/// through macros, and so on any source.
+std::string source_with_placeholders(std::string_view source, std::span<const std::string> kernels);
 
 } // namespace clmulti::detail
