@@ -88,9 +88,6 @@ TEST_F(Rectangles, ALargeOneGoesThereAndBack) {
 }
 
 TEST_F(Rectangles, WorkBetweenTheirRowsDoesNotWaitForThem) {
-    if (!can_batch()) {
-        GTEST_SKIP() << "a write to a cl_mem is ordered with every other use of it";
-    }
     constexpr std::size_t side = 32;
     for (const std::size_t rows : {std::size_t{3}, side}) {
         const Words plane = rt.buffer(Values(2 * side * side));

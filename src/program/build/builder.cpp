@@ -51,7 +51,7 @@ std::vector<Signature> declarations_by_stand_in(const cl::Program& program, cons
     const Compilation job{source_with_placeholders(code.source.text, padded),
                           code.flags + info_flag, name, false};
     std::vector<Signature> declared =
-        read_declarations(code.compiler.compile(target, job).program, target.leader->device, code);
+        read_declarations(code.compiler.compile(target, job).program, target.leader->device, &code);
     for (Signature& signature : declared) {
         if (std::ranges::count(padded, signature.name) > 0) {
             signature.parameters.clear();
@@ -89,7 +89,7 @@ std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source&
             std::vector<Signature> declared =
                 stands_in
                     ? declarations_by_stand_in(program, *code, target, source_name(source.path))
-                    : read_declarations(program, target.leader->device, *code);
+                    : read_declarations(program, target.leader->device, code.get());
             if (&target == &targets.front()) {
                 resolve_named_types(declared, code->tree(), code->flags, compiler, target);
                 for (Signature& signature : declared) {

@@ -148,19 +148,20 @@ std::vector<std::string> kernels_without_parameters(const cl::Program& program,
 }
 
 std::vector<Signature> read_declarations(const cl::Program& program, const cl::Device& device,
-                                         const ProgramCode& code) {
+                                         const ProgramCode* code) {
+    const std::string_view source = code != nullptr ? code->source.text : std::string_view();
     std::vector<Signature> signatures;
     for (const std::string& name : names_of_kernels(program)) {
         Signature& signature = signatures.emplace_back();
-        signature.name = as_written(name, code.source.text);
+        signature.name = as_written(name, source);
         const cl::Kernel kernel = create_kernel(program, name);
         const cl_uint count = query<CL_KERNEL_NUM_ARGS>(kernel);
-        if (count > 0 && lacks_argument_info(kernel)) {
-            signature.parameters = parameters_in_source(code.tree(), signature.name, count);
+        if (code != nullptr && count > 0 && lacks_argument_info(kernel)) {
+            signature.parameters = parameters_in_source(code->tree(), signature.name, count);
         }
         for (auto i = static_cast<cl_uint>(signature.parameters.size()); i < count; ++i) {
             Parameter& parameter = signature.parameters.emplace_back(read_parameter(kernel, i));
-            parameter.name = as_written(parameter.name, code.source.text);
+            parameter.name = as_written(parameter.name, source);
         }
         std::ranges::for_each(signature.parameters, add_builtin_size);
         if (const Range::Sizes sizes = required_group_size(kernel, device); sizes[0] != 0) {

@@ -11,9 +11,9 @@ namespace clmulti::detail {
 class ProgramCode;
 
 /// Names, kinds and `const`, with sizes for the built-in types. The program was built from `code`
-/// with -cl-kernel-arg-info. What the driver will not say is read from the source.
+/// with -cl-kernel-arg-info. What the driver will not say is read from that, unless it is null.
 std::vector<Signature> read_declarations(const cl::Program& program, const cl::Device& device,
-                                         const ProgramCode& code);
+                                         const ProgramCode* code = nullptr);
 
 /// As the source spells them. The program needs no argument information.
 std::vector<std::string> kernels_without_parameters(const cl::Program& program,
