@@ -132,6 +132,7 @@ Value Walker::call(const Node& node) {
         return {};
     }
     std::vector<Value> arguments;
+    arguments.reserve(node.children.size());
     for (const Node* child : node.children) {
         arguments.push_back(evaluate(*child));
     }
@@ -158,6 +159,7 @@ Value Walker::call(const Node& node) {
     }
     for (const Function* function : candidates) {
         std::vector<Value> converted;
+        converted.reserve(arguments.size());
         for (std::size_t a = 0; a < arguments.size(); ++a) {
             converted.push_back(
                 convert(arguments[a], *node[a].type, function->variables[a]->type()));

@@ -24,6 +24,7 @@ struct Preprocessed {
     std::deque<std::string> storage;
 
     Preprocessed() = default;
+    // NOLINTNEXTLINE(performance-noexcept-move-constructor): moving a deque may allocate
     Preprocessed(Preprocessed&&) = default;
     Preprocessed& operator=(Preprocessed&&) = default;
     Preprocessed(const Preprocessed&) = delete;
