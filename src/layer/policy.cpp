@@ -47,6 +47,9 @@ void Policy::begin_stretch(const Candidate& first, double time) {
 
 Policy::Verdict Policy::judge(const Candidate& command) {
     using Kind = Candidate::Kind;
+    if (basis_ == Basis::Nothing) {
+        return Verdict::Defer;
+    }
     const bool is_small = command.kind == Kind::SmallLaunch;
     if (is_small || command.kind == Kind::LargeLaunch) {
         ++stretch_.launches;
@@ -89,7 +92,7 @@ void Policy::end_stretch(double time) {
     habit->commands = std::max(stretch_.commands, habit->commands / 2);
     habit->has_large_transfer = stretch_.has_large_transfer;
     habit->looks_promising = stretch_.small_launches >= shortest_run || habit->has_large_transfer;
-    if (stretch_.is_typical && uses_times_) {
+    if (stretch_.is_typical && uses_times()) {
         habit->note_time(time - stretch_.began_at, stretch_.commands);
     }
 }

@@ -24,9 +24,12 @@ class Policy {
 public:
     enum class Verdict : std::uint8_t { Defer, TooFew, Interrupted, FasterForwarded };
 
-    /// Without `uses_times`, verdicts follow from the order of calls alone.
-    explicit Policy(bool uses_times = true) : uses_times_(uses_times) {}
+    /// What verdicts follow from. With Nothing, all is deferred.
+    enum class Basis : std::uint8_t { Times, OrderOfCalls, Nothing };
 
+    explicit Policy(Basis basis = Basis::Times) : basis_(basis) {}
+
+    bool uses_times() const { return basis_ == Basis::Times; }
     bool is_in_stretch() const { return habit_ != nullptr; }
     void begin_stretch(const Candidate& first, double time);
     /// Within a stretch.
@@ -89,7 +92,7 @@ private:
         std::size_t run_needed = shortest_run;
     };
 
-    bool uses_times_;
+    Basis basis_;
     std::unordered_map<std::size_t, Habit> habits_;
     Habit* habit_ = nullptr;
     Stretch stretch_;

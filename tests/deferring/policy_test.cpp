@@ -102,10 +102,15 @@ TEST_F(PolicyOfLayer, StopsChangingWaysWhenItIsInterruptedOften) {
 }
 
 TEST_F(PolicyOfLayer, IgnoresTimesWhenToldTo) {
-    policy = Policy(false);
+    policy = Policy(Policy::Basis::OrderOfCalls);
     deferred_seconds = 1;
     run(2, 100);
     EXPECT_EQ(run(100, 100), 10000U);
+}
+
+TEST_F(PolicyOfLayer, DefersEverythingWhenToldTo) {
+    policy = Policy(Policy::Basis::Nothing);
+    EXPECT_EQ(run(100, 1), 100U);
 }
 
 } // namespace

@@ -153,7 +153,7 @@ private:
 
     std::optional<PassReason> try_deferring(const Range& range) {
         if (!is_ready()) {
-            kernel_.build->request(kernel_.code);
+            kernel_.build->request(kernel_.code, !call_.context().policy.uses_times());
         }
         if (!is_ready()) {
             call_.context().policy.note_unready();

@@ -42,8 +42,9 @@ bool should_defer(Enqueue& call, const Candidate& command, bool is_plain,
     if (is_plain && call.verdict_on(command) != Policy::Verdict::Defer) {
         return false;
     }
-    const bool is_large = command.kind == Candidate::Kind::LargeTransfer;
-    if (is_plain && (is_large ? context.runtime.start() : context.runtime.core()) == nullptr) {
+    const bool starts_core =
+        command.kind == Candidate::Kind::LargeTransfer || !context.policy.uses_times();
+    if (is_plain && (starts_core ? context.runtime.start() : context.runtime.core()) == nullptr) {
         // The launches after it will start the core.
         context.policy.note_unready();
         return false;

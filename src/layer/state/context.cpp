@@ -40,7 +40,7 @@ cl_int wait_for(Engine& engine, const Backlog::Runs& runs, bool is_all) {
 
 Context::Context(cl_context created)
     : handle(created), runtime(created),
-      may_defer(runtime.is_possible() && !has_stopped_everywhere), policy(!is_repeatable()) {}
+      may_defer(runtime.is_possible() && !has_stopped_everywhere), policy(basis_of_policy()) {}
 
 void Context::note_submitted(Queue* queue, const Receipt& receipt) {
     backlog.add(queue, receipt.ticket);

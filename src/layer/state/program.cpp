@@ -42,9 +42,9 @@ Build::Code& Build::code(std::string_view name) {
     return *known->second;
 }
 
-void Build::request(Code& code) {
+void Build::request(Code& code, bool waits) {
     post(code, true);
-    if (is_repeatable()) {
+    if (waits) {
         runtime_.await_preparations();
     }
 }

@@ -27,8 +27,8 @@ public:
     /// Starts the core's build, if an earlier run of the program had a use for it.
     void anticipate();
     Code& code(std::string_view name);
-    /// Has the core compile the kernel in the background, once. Under is_repeatable() it waits.
-    void request(Code& code);
+    /// Has the core compile the kernel in the background, once.
+    void request(Code& code, bool waits);
 
 private:
     /// On the runtime's background thread. Null if the core cannot build the program.

@@ -3,9 +3,12 @@
 
 #include "layer/immortal.hpp"
 
+#include <array>
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
+#include <vector>
 
 namespace clmulti::detail::layer {
 
@@ -31,10 +34,19 @@ public:
 
     /// Null for a handle that is not known. The caller's reference keeps the result alive.
     static Record* find(Handle handle) {
-        Registry& all = immortal<Registry>();
-        const std::scoped_lock lock(all.mutex_);
-        const auto found = all.entries_.find(handle);
-        return found == all.entries_.end() ? nullptr : found->second.record;
+        // A launch looks up about ten handles, so each thread remembers some and takes no lock.
+        struct Recent {
+            Handle handle = nullptr;
+            Record* record = nullptr;
+            std::uint64_t erasures = 0;
+        };
+        constinit thread_local std::array<Recent, 61> recents{};
+        Recent& recent = recents[reinterpret_cast<std::uintptr_t>(handle) % recents.size()];
+        const std::uint64_t erasures = erasures_so_far.load(std::memory_order_acquire);
+        if (recent.handle != handle || recent.erasures != erasures || recent.record == nullptr) {
+            recent = {handle, look_up(handle), erasures};
+        }
+        return recent.record;
     }
 
     /// The references that the program holds.
@@ -92,10 +104,20 @@ private:
         std::size_t references = 0;
     };
 
+    static Record* look_up(Handle handle) {
+        Registry& all = immortal<Registry>();
+        const std::scoped_lock lock(all.mutex_);
+        const auto found = all.entries_.find(handle);
+        return found == all.entries_.end() ? nullptr : found->second.record;
+    }
+
     void erase(Handle handle) {
         const std::scoped_lock lock(mutex_);
         entries_.erase(handle);
+        ++erasures_so_far;
     }
+
+    static inline std::atomic<std::uint64_t> erasures_so_far = 0;
 
     std::mutex mutex_;
     std::unordered_map<Handle, Entry> entries_;

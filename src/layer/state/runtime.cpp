@@ -46,7 +46,13 @@ void add_findings(std::vector<Findings>& all, const std::shared_ptr<Core>* core)
 
 } // namespace
 
-bool is_repeatable() { return options() && options()->repeatable.value_or(false); }
+Policy::Basis basis_of_policy() {
+    const Options chosen = options().value_or(Options{});
+    if (chosen.trace_file) {
+        return Policy::Basis::Nothing;
+    }
+    return chosen.repeatable.value_or(false) ? Policy::Basis::OrderOfCalls : Policy::Basis::Times;
+}
 
 const Cache& disk_cache() {
     static const auto* const cache =

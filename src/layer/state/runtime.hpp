@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/core.hpp"
+#include "layer/policy.hpp"
 #include "program/build/background.hpp"
 #include "program/build/cache.hpp"
 #include "report/process.hpp"
@@ -50,8 +51,9 @@ private:
     Background preparer_;
 };
 
-/// CLMULTI_REPEATABLE: what is deferred must not depend on how long anything takes.
-bool is_repeatable();
+/// With CLMULTI_REPEATABLE, what is deferred must not depend on how long anything takes. With
+/// CLMULTI_TRACE all should be, since a trace shows only what is.
+Policy::Basis basis_of_policy();
 
 /// The library's cache, in which the layer keeps what it has learnt of programs too.
 const Cache& disk_cache();
