@@ -2,29 +2,14 @@
 
 #include <clmulti/error.hpp>
 
+#include "platform/opencl_library.hpp"
+
 #include <fmt/format.h>
 
 // Boost.Compute is used for its table of status names alone.
 #include <boost/compute/exception/opencl_error.hpp>
 
-#if defined(_WIN32)
-#include <windows.h>
-#else
-#include <dlfcn.h>
-#endif
-
 namespace clmulti::detail {
-namespace {
-
-void* find_in_opencl_library(const char* name) {
-#if defined(_WIN32)
-    return reinterpret_cast<void*>(GetProcAddress(GetModuleHandleW(L"OpenCL.dll"), name));
-#else
-    return dlsym(RTLD_DEFAULT, name);
-#endif
-}
-
-} // namespace
 
 void* (*find_opencl_function)(const char*) = find_in_opencl_library;
 

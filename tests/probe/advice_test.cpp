@@ -52,6 +52,17 @@ TEST(Advice, SuggestsAContextEachWhenASharedOneTakesTurns) {
     EXPECT_THAT(report.together->advice, Contains(HasSubstr("2.0 ran at once instead of 1.0")));
 }
 
+TEST(Advice, SuggestsAContextEachWhenASharedOneHasSlowSvm) {
+    Report report;
+    report.together.emplace().bandwidths = {
+        {0, false, 800, 790}, {0, true, 800, 600}, {1, true, 9, {}}};
+    draw_conclusions(report);
+    EXPECT_THAT(report.together->advice, IsEmpty());
+    report.together->bandwidths[1].svm_gbps = 25;
+    draw_conclusions(report);
+    EXPECT_THAT(report.together->advice, Contains(HasSubstr("Device 0 reaches SVM at 790 GB/s")));
+}
+
 TEST(Environment, KeepsDriverSettingsAndNothingPrivate) {
     const Variables drivers{{"POCL_DEVICES", "basic"}, {"CUDA_DEVICE_MAX_CONNECTIONS", "32"}};
     Variables all{{"HOME", "/home/me"}, {"API_TOKEN", "secret"}};

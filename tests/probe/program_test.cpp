@@ -103,6 +103,10 @@ TEST_F(Program, MeasuresEverythingOnEachDeviceAndOnBothTogether) {
     }
     EXPECT_EQ(report.together.value().groups.size(), 2U);
     EXPECT_EQ(report.together.value().links.size(), 4U);
+    EXPECT_EQ(report.together.value().bandwidths.size(), 4U);
+    for (const Bandwidth& bandwidth : report.together.value().bandwidths) {
+        EXPECT_GT(std::min(bandwidth.buffer_gbps, bandwidth.svm_gbps.value()), 0);
+    }
     EXPECT_THAT(contents_of(path("page.html")), HasSubstr("Devices together"));
 }
 

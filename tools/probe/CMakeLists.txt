@@ -9,8 +9,10 @@ target_compile_definitions(clmulti_probe_parts PUBLIC CLMULTI_VERSION="${PROJECT
 target_link_libraries(clmulti_probe_parts
     PUBLIC clmulti_raw fmt::fmt-header-only
     PRIVATE Boost::headers nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(clmulti_probe_parts PRIVATE ${PROJECT_SOURCE_DIR}/src)
 clmulti_embed_kernels(clmulti_probe_parts NAMESPACE clmulti::probe::kernels FILES
-    ${PROJECT_SOURCE_DIR}/cl/probe/spin.cl ${PROJECT_SOURCE_DIR}/cl/workloads/axpy_sin.cl)
+    ${PROJECT_SOURCE_DIR}/cl/probe/spin.cl ${PROJECT_SOURCE_DIR}/cl/probe/sweep.cl
+    ${PROJECT_SOURCE_DIR}/cl/workloads/axpy_sin.cl)
 
 add_executable(clmulti-probe main.cpp command_line.cpp)
 clmulti_compile_options(clmulti-probe)

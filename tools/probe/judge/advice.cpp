@@ -203,6 +203,27 @@ void conclude_for_device(DeviceReport& device) {
     }
 }
 
+/// Memory that a GPU reaches over its bus is many times slower than its own. Single timings of
+/// memory are noisy, so smaller differences say nothing.
+void advise_on_svm(Together& together) {
+    constexpr double elsewhere = 3;
+    for (const Bandwidth& shared : together.bandwidths) {
+        const auto apart = std::ranges::find_if(together.bandwidths, [&](const Bandwidth& each) {
+            return !each.one_context && each.device == shared.device;
+        });
+        if (apart != together.bandwidths.end() && apart->svm_gbps && shared.svm_gbps &&
+            *apart->svm_gbps > elsewhere * *shared.svm_gbps) {
+            together.advice.push_back(fmt::format("Device {} reaches SVM at {} GB/s in a context "
+                                                  "of its own and at {} GB/s in a shared one. "
+                                                  "If explain() says that the devices share a "
+                                                  "context, set CLMULTI_CONTEXT_PER_DEVICE=1.",
+                                                  count_text(shared.device),
+                                                  number_text(*apart->svm_gbps),
+                                                  number_text(*shared.svm_gbps)));
+        }
+    }
+}
+
 void advise_on_contexts(Together& together) {
     for (const DeviceGroup& shared : together.groups) {
         const auto apart = std::ranges::find_if(together.groups, [&](const DeviceGroup& group) {
@@ -236,6 +257,7 @@ void draw_conclusions(Report& report) {
     if (report.together) {
         report.together->advice.clear();
         advise_on_contexts(*report.together);
+        advise_on_svm(*report.together);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "probe/measure/together.hpp"
 
 #include "probe/measure/activity.hpp"
+#include "probe/measure/bandwidth.hpp"
 #include "probe/measure/transfers.hpp"
 
 namespace clmulti::probe {
@@ -121,6 +122,13 @@ void measure_together(const std::vector<DeviceInfo>& devices, Together& result,
         result.groups.push_back(run_group(shared, true));
         announce("copying between devices in one context");
         add_links(shared, true, result.links);
+        announce("timing kernels on memory of each kind of context");
+        for (std::size_t i = 0; i < apart.size(); ++i) {
+            result.bandwidths.push_back(
+                measure_bandwidth(apart[i].spinner, apart[i].device, false));
+            result.bandwidths.push_back(
+                measure_bandwidth(shared[i].spinner, shared[i].device, true));
+        }
     }
 }
 

@@ -19,11 +19,20 @@ Activity repeated(const Activity& activity, int times) {
             }};
 }
 
+/// Without its own flag, Intel's driver takes such a buffer from a discrete card's memory.
+cl_mem_flags pinning_flags(const cl::Device& device) {
+    constexpr cl_mem_flags force_host_memory = 1U << 20U;
+    const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
+    const bool has_flag = extensions.find("cl_intel_mem_force_host_memory") != std::string::npos;
+    return CL_MEM_ALLOC_HOST_PTR | (has_flag ? force_host_memory : 0);
+}
+
 } // namespace
 
 PinnedMemory::PinnedMemory(const Spinner& spinner, std::size_t bytes)
     : queue_(spinner.queue()),
-      buffer_(spinner.session().context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes),
+      buffer_(spinner.session().context,
+              CL_MEM_READ_WRITE | pinning_flags(spinner.session().device), bytes),
       words_(static_cast<cl_uint*>(
                  queue_.enqueueMapBuffer(buffer_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes)),
              bytes / sizeof(cl_uint)) {}

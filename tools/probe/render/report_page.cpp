@@ -140,14 +140,17 @@ void add_device(const DeviceReport& device, Document& page) {
     add_advice(device.advice, page);
 }
 
+std::string context_text(bool one_context) {
+    return one_context ? "one context" : "a context each";
+}
+
 void add_together(const Together& together, Document& page) {
     page.emplace_back(Heading{2, "Devices together"});
     Table groups{{"devices", "in", "run at once", "how many"}, {}};
     for (const DeviceGroup& group : together.groups) {
-        groups.rows.push_back({fmt::format("{}", fmt::join(group.devices, ", ")),
-                               group.one_context ? "one context" : "a context each",
-                               std::string(verdict_text(group.overlap.verdict)),
-                               spread_text(group.overlap.speedup)});
+        groups.rows.push_back(
+            {fmt::format("{}", fmt::join(group.devices, ", ")), context_text(group.one_context),
+             std::string(verdict_text(group.overlap.verdict)), spread_text(group.overlap.speedup)});
     }
     Table links{{"copy", "route", "rate"}, {}};
     for (const Link& link : together.links) {
@@ -155,7 +158,14 @@ void add_together(const Together& together, Document& page) {
                               link.one_context ? "in one context" : "through the host",
                               number_text(link.gbps) + " GB/s"});
     }
-    for (const Table& table : {groups, links}) {
+    Table bandwidths{{"kernel on", "in", "with a cl_mem", "with SVM"}, {}};
+    for (const Bandwidth& each : together.bandwidths) {
+        bandwidths.rows.push_back(
+            {count_text(each.device), context_text(each.one_context),
+             number_text(each.buffer_gbps) + " GB/s",
+             each.svm_gbps ? number_text(*each.svm_gbps) + " GB/s" : std::string(dash)});
+    }
+    for (const Table& table : {groups, links, bandwidths}) {
         if (!table.rows.empty()) {
             page.emplace_back(table);
         }

@@ -223,9 +223,19 @@ struct Link {
     double gbps = 0;
 };
 
+/// The bytes that a kernel reads and writes in a second, on one device of a platform with several.
+struct Bandwidth {
+    std::size_t device = 0;
+    bool one_context = false;
+    /// Of a cl_mem, and of shared virtual memory where the device has it.
+    double buffer_gbps = 0;
+    std::optional<double> svm_gbps;
+};
+
 struct Together {
     std::vector<DeviceGroup> groups;
     std::vector<Link> links;
+    std::vector<Bandwidth> bandwidths;
     std::vector<std::string> advice;
 };
 

@@ -58,7 +58,8 @@ PROBE_RECORD(DeviceReport, index, name, vendor, platform, version, driver_versio
              axpy_sin, user_kernel, trial, findings, advice, failures)
 PROBE_RECORD(DeviceGroup, devices, one_context, overlap)
 PROBE_RECORD(Link, from, to, one_context, gbps)
-PROBE_RECORD(Together, groups, links, advice)
+PROBE_RECORD(Bandwidth, device, one_context, buffer_gbps, svm_gbps)
+PROBE_RECORD(Together, groups, links, bandwidths, advice)
 PROBE_RECORD(Report, clmulti_version, environment, devices, together, failures)
 PROBE_RECORD(Progress, stage, finished, report)
 
