@@ -32,6 +32,8 @@ inline std::string what_happened(const Unmerged& unmerged) {
     case Unmerged::Reason::SlowerFused:
     case Unmerged::Reason::NotWorthFusing:
         return "were not fused";
+    case Unmerged::Reason::BehindTransfer:
+        return "were not fused with earlier ones";
     default:
         return "were neither batched nor fused";
     }
@@ -113,6 +115,9 @@ inline std::string reason_for(const Unmerged& unmerged) {
                "was ready yet.";
     case Unmerged::Reason::NotWorthFusing:
         return "At their sizes, no way of fusing them fitted the device and promised a gain.";
+    case Unmerged::Reason::BehindTransfer:
+        return "A transfer stood between them. A read always ends a fused launch, and so does a "
+               "fill, write or copy that is not a few whole words.";
     case Unmerged::Reason::SlowerFused:
         return "Fusing them was tried, and proved slower.";
     case Unmerged::Reason::NotInSvm:

@@ -114,6 +114,11 @@ std::map<Unmerged, std::uint64_t> unmerged_of(const KernelFacts& kernel, bool ma
     if (std::string why = why_unfused(*kernel.state); may_fuse && !why.empty()) {
         take(left, {CannotFuse, std::move(why)});
     }
+    if (const std::uint64_t cut = kernel.causes.behind_transfers;
+        may_fuse && cut > 1 && why_unfused(*kernel.state).empty()) {
+        shares[{BehindTransfer}] = cut;
+        left -= std::min(left, cut);
+    }
     take(kernel.causes.before_fused_form, {FusedFormNotReady});
     take(kernel.causes.not_worth_fusing, {NotWorthFusing});
     take(left - std::min(left, counts.ordered), {NoCompany});

@@ -53,6 +53,8 @@ struct Unmerged {
         NotInSvm,
         TooLarge,
         NoCompany,
+        /// These may have been merged with later launches, but not with earlier ones.
+        BehindTransfer,
     };
 
     Reason reason = Reason::NoCompany;

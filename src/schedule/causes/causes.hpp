@@ -78,6 +78,8 @@ struct KernelCauses {
     /// Launches that got a step of their own for want of a batched form, which
     /// KernelCounts::no_batched_form therefore leaves out.
     std::uint64_t before_batched_form = 0;
+    /// Brief launches that began a step, because a transfer stood between them and earlier ones.
+    std::uint64_t behind_transfers = 0;
 };
 
 } // namespace clmulti::detail

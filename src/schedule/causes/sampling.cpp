@@ -232,6 +232,23 @@ bool has_twin_before(const Step& step, const Ledger& ledger) {
            });
 }
 
+bool is_brief(const Step& step) {
+    return step.launches() != nullptr && step.launches()->company == Company::Brief;
+}
+
+/// Whether a step of brief launches needs a transfer that itself needs such a step on its device.
+bool follows_a_cut(const Step& step, const Ledger& ledger) {
+    const auto needs_one = [&](const Step& later, const auto& is_sought) {
+        return std::ranges::any_of(later.needs, [&](const Need& need) {
+            const Step* earlier = ledger.find(need.step);
+            return earlier != nullptr && earlier->device == step.device && is_sought(*earlier);
+        });
+    };
+    return is_brief(step) && needs_one(step, [&](const Step& between) {
+               return std::holds_alternative<Moves>(*between.work) && needs_one(between, is_brief);
+           });
+}
+
 } // namespace
 
 void note_causes(const Step& step, const LaunchList::Kernel& kernel, const Ledger& ledger) {
@@ -246,6 +263,12 @@ void note_causes(const Step& step, const LaunchList::Kernel& kernel, const Ledge
     if (launches.company == Company::Alike && launches.list.members.size() == 1 &&
         has_twin_before(step, ledger)) {
         ++kernel.state->causes.before_batched_form;
+    }
+    // Once for each step, as the library's own kernels do not come here.
+    const auto is_users = [](const LaunchList::Kernel& each) { return each.state->is_users; };
+    if (&kernel == &*std::ranges::find_if(launches.list.kernels, is_users) &&
+        follows_a_cut(step, ledger)) {
+        ++kernel.state->causes.behind_transfers;
     }
 }
 
