@@ -151,6 +151,10 @@ bool Executor::try_start(Step& step) {
         parts_.scheduler.end(step, {});
     } else if (step.route == Route::Outside) {
         outside_.push_back(&step);
+        if (std::ranges::any_of(parts_.topology,
+                                [](const auto& each) { return !each.quirks.polls_show_hangs; })) {
+            watch_for_hang(std::get<Gate>(*step.work).event.get());
+        }
     } else {
         start_on_host(step);
     }
@@ -238,7 +242,7 @@ bool Executor::clear_the_way(Step& step, LaneState& lane, Held& held) {
             // Times come from events, so with profiling each command has one.
             const bool profiling = parts_.timeline != nullptr;
             lane.queue.open(create_queue(device.context, device.device, profiling),
-                            profiling ? std::nullopt : beacons_.make(step.device));
+                            profiling ? std::nullopt : beacons_.make(step.device), device.quirks);
             lane.first_failure.reset();
         }
         lane.queue.wait_for(handles_of(events));

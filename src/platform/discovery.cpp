@@ -2,6 +2,7 @@
 
 #include <clmulti/error.hpp>
 
+#include "platform/host.hpp"
 #include "platform/process.hpp"
 
 #include <boost/algorithm/string/trim.hpp>
@@ -27,7 +28,7 @@ DeviceKind kind_of(cl_device_type type) {
 }
 
 bool has_coarse_svm(const cl::Device& device, const std::string& version) {
-    return has_svm_functions() && !version.starts_with("OpenCL 1.") &&
+    return sizeof(void*) == 8 && has_svm_functions() && !version.starts_with("OpenCL 1.") &&
            query<CL_DEVICE_ADDRESS_BITS>(device) == 64 &&
            (query<CL_DEVICE_SVM_CAPABILITIES>(device) & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) != 0;
 }
@@ -69,7 +70,7 @@ DeviceInfo describe_device(const cl::Device& device) {
     info.driver_version = query<CL_DRIVER_VERSION>(device);
     info.kind = kind_of(query<CL_DEVICE_TYPE>(device));
     info.compute_units = query<CL_DEVICE_MAX_COMPUTE_UNITS>(device);
-    info.memory_bytes = query<CL_DEVICE_GLOBAL_MEM_SIZE>(device);
+    info.memory_bytes = saturated_size(query<CL_DEVICE_GLOBAL_MEM_SIZE>(device));
     info.has_svm = has_coarse_svm(device, info.version);
     std::istringstream extensions(query<CL_DEVICE_EXTENSIONS>(device));
     info.extensions.assign(std::istream_iterator<std::string>(extensions), {});

@@ -76,13 +76,13 @@ Quirks quirks_of_amd() {
             .cuts_ranges_to_32_bits = true};
 }
 
-/// All queues feed one engine, so a second only keeps brief launches from queueing behind slow
-/// ones. A compute unit runs 7 or 8 threads of up to 32 work-items, 8 in a cycle.
+/// All queues feed one engine, so a few serve only to let work pass other work that waits for a
+/// task. A compute unit runs 7 or 8 threads of up to 32 work-items, 8 in a cycle.
 Quirks quirks_of_intel_gpu(const DeviceInfo& device) {
     // Without this flag, a discrete card takes the buffer from its own memory.
     constexpr std::uint64_t force_host_memory = 1U << 20U;
     const bool has_flag = has_extension(device, "cl_intel_mem_force_host_memory");
-    return {.queues = 2,
+    return {.queues = 4,
             .items_per_unit = 256,
             .lanes_per_unit = 8,
             .inline_row_bytes = most_inline_row_bytes,
@@ -92,10 +92,11 @@ Quirks quirks_of_intel_gpu(const DeviceInfo& device) {
 }
 
 /// Each queue has a host thread, as on AMD. That thread also makes the copies to and from the host,
-/// so pinned memory gains nothing. The CPU device runs kernels as a GPU would, one at a time.
+/// so pinned memory gains nothing. The CPU device runs kernels as a GPU would. It has been seen to
+/// crash with eight queues, so it gets the two that let work pass a task.
 Quirks quirks_of_rusticl(const DeviceInfo& device) {
     const bool is_cpu = device.kind == DeviceKind::Cpu;
-    return {.queues = is_cpu ? 1U : 2U,
+    return {.queues = is_cpu ? 2U : 4U,
             .lanes_per_unit = is_cpu ? 4U : 64U,
             .prefers_pinned = false,
             .waiting_copies_block = false,

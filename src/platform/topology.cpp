@@ -3,6 +3,7 @@
 #include <clmulti/error.hpp>
 
 #include "platform/discovery.hpp"
+#include "platform/host.hpp"
 
 #include <boost/algorithm/string/split.hpp>
 #include <boost/lexical_cast/try_lexical_convert.hpp>
@@ -30,11 +31,11 @@ OpenDevice open_device(const cl::Device& device, std::size_t index) {
     open.device = device;
     const auto sizes = query<CL_DEVICE_MAX_WORK_ITEM_SIZES>(device);
     std::copy_n(sizes.begin(), open.max_local.size(), open.max_local.begin());
-    open.local_memory_bytes = query<CL_DEVICE_LOCAL_MEM_SIZE>(device);
+    open.local_memory_bytes = saturated_size(query<CL_DEVICE_LOCAL_MEM_SIZE>(device));
     open.max_parameter_bytes = query<CL_DEVICE_MAX_PARAMETER_SIZE>(device);
     open.quirks.inline_row_bytes =
         std::min(open.quirks.inline_row_bytes, room_for_rows(open.max_parameter_bytes));
-    open.max_constant_bytes = query<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>(device);
+    open.max_constant_bytes = saturated_size(query<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>(device));
     open.clock_mhz = query<CL_DEVICE_MAX_CLOCK_FREQUENCY>(device);
     return open;
 }
@@ -125,8 +126,9 @@ Topology fitted_to_contexts(Topology topology) {
         const std::vector<cl::Device> members = query<CL_CONTEXT_DEVICES>(open.context);
         open.max_allocation_bytes = SIZE_MAX;
         for (const cl::Device& member : members) {
-            open.max_allocation_bytes = std::min<cl_ulong>(
-                open.max_allocation_bytes, query<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(member));
+            open.max_allocation_bytes =
+                std::min(open.max_allocation_bytes,
+                         saturated_size(query<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(member)));
         }
         open.forgoes_svm = needs_own_context(open) && members.size() > 1;
         open.info.has_svm &= !open.forgoes_svm;

@@ -37,8 +37,7 @@ public:
     };
 
     bool is_open() const { return queue_() != nullptr; }
-    void open(cl::CommandQueue queue, std::optional<Beacon> beacon,
-              const Quirks& quirks = {.polls_show_hangs = true});
+    void open(cl::CommandQueue queue, std::optional<Beacon> beacon, const Quirks& quirks);
     cl_command_queue queue() const { return queue_(); }
     /// For Enqueuer::queue_scratch(). It goes with the queue.
     cl::Buffer& scratch() { return scratch_; }
