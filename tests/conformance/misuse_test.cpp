@@ -62,6 +62,10 @@ TEST_F(Arguments, StructsAndVectorsPassByValueOrAsBytes) {
 TEST_F(Arguments, PointersTakeVectorsVoidAndNull) {
     rt.launch(pointers, 1, out, rt.buffer(Values{6}), rt.buffer(Floats{0, 1, 8}).slice(1, 2));
     EXPECT_EQ(out.read(), (Floats{6, 8, 0, 0}));
+    if (rt.device(0).name().starts_with("llvmpipe")) {
+        GTEST_SKIP()
+            << "this driver crashes on a guarded read of a null pointer, in raw OpenCL too";
+    }
     rt.launch(pointers, 1, out, nullptr, nullptr);
     EXPECT_EQ(out.read(), (Floats{-1, -1, 0, 0}));
 }

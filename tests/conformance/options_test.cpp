@@ -88,7 +88,7 @@ TEST_F(Settings, AnyDeviceOpensTwice) {
 }
 
 TEST_F(Settings, ACpuDividesIntoSubDevices) {
-    if (first_device().kind != DeviceKind::Cpu || first_device().compute_units < 2) {
+    if (!has_halves(first_device())) {
         GTEST_SKIP() << "the device cannot be divided";
     }
     const ScopedVariable halves("CLMULTI_SUB_DEVICES", "2");

@@ -96,6 +96,7 @@ public:
     static constexpr std::size_t least_size = 256;
 
     const Rig& rig;
+    bool has_native_tasks = true;
     std::vector<Mirror> buffers;
     std::array<clmulti::Param<std::uint32_t>, 2> params;
 

@@ -15,7 +15,9 @@ class Player {
 public:
     Player(const Rig& rig, std::uint64_t seed, const Terms& terms)
         : rt_(rig.rt), choose_(rig, seed), terms_(terms),
-          large_(choose_.one_in(20) && terms.large) {}
+          large_(choose_.one_in(20) && terms.large) {
+        choose_.has_native_tasks = terms.native_tasks;
+    }
 
     void play(const Words& lent) {
         choose_.buffers.push_back({"lent", lent, std::make_shared<Values>(lent.size())});

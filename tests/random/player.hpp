@@ -15,6 +15,8 @@ struct Terms {
     bool large = true;
     /// The driver may fail, so an Error may take the place of a result.
     bool errors_allowed = false;
+    /// Off where one's command could fail unseen, since the marker behind it would complete.
+    bool native_tasks = true;
     /// Set when single calls may need more than the memory limit, and be refused for that.
     std::optional<std::size_t> tight_limit{};
 };

@@ -66,10 +66,13 @@ protected:
         return settings;
     }
 
-    static Terms terms_for(const Runtime& rt) {
+    Terms terms_for(const Runtime& rt) const {
         const bool simulated =
             rt.device(rt.device_count() - 1).info().kind == DeviceKind::Simulator;
         Terms terms{.large = !simulated && !memory_limit(), .errors_allowed = has("failing")};
+        terms.native_tasks =
+            !has("failing_commands") ||
+            strict::facts_under(driver_settings()).dependants != strict::Dependants::RunInItsQueue;
         if (memory_limit()) {
             terms.tight_limit = has("streaming") ? memory_limit() : std::nullopt;
             terms.least = 2500;

@@ -203,6 +203,9 @@ Step host_step(Chooser& choose) {
 }
 
 Step native_step(Chooser& choose) {
+    if (!choose.has_native_tasks) {
+        return copy_step(choose);
+    }
     const Mirror x = choose.slice(choose.between(1, Chooser::least_size));
     const Mirror y = choose.slice_apart_from(x);
     const auto on = choose.launcher();
@@ -324,7 +327,8 @@ Step random_step(Chooser& choose) {
         only_step,       local_memory_step, bytes_step,    host_step,
         native_step,     halo_step,         combine_step,  scatter_or_gather_step,
         all_reduce_step, move_step,         constant_step, extent_step,
-        split_add_step,  chain_step,        fusable_step,  fusable_step};
+        split_add_step,  chain_step,        fusable_step,  fusable_step,
+        rectangle_step};
     return choose.one_in(3) ? choose.among(rare)(choose) : choose.among(common)(choose);
 }
 

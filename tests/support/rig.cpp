@@ -1,6 +1,7 @@
 #include "support/rig.hpp"
 
 #include "common.cl.hpp"
+#include "support/opencl.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -58,13 +59,23 @@ DeviceInfo first_device() {
 
 Options one_device() { return {.devices = std::to_string(first_device().index)}; }
 
+bool has_halves(const DeviceInfo& device) {
+    cl_uint most_parts = 0;
+    std::array<cl_device_partition_property, 8> ways{};
+    clGetDeviceInfo(device.native, CL_DEVICE_PARTITION_MAX_SUB_DEVICES, sizeof most_parts,
+                    &most_parts, nullptr);
+    clGetDeviceInfo(device.native, CL_DEVICE_PARTITION_PROPERTIES, sizeof ways, ways.data(),
+                    nullptr);
+    return device.compute_units >= 2 && most_parts >= 2 &&
+           std::ranges::count(ways, CL_DEVICE_PARTITION_BY_COUNTS) > 0;
+}
+
 Options several_devices() {
     if (auto twins = paired_with_another(true)) {
         return *twins;
     }
-    const DeviceInfo first = first_device();
     Options options = one_device();
-    options.sub_devices = first.kind == DeviceKind::Cpu && first.compute_units >= 2 ? "2" : "x2";
+    options.sub_devices = has_halves(first_device()) ? "2" : "x2";
     return options;
 }
 

@@ -46,7 +46,9 @@ Values ramp(std::size_t count, std::uint32_t first = 0, std::uint32_t step = 1);
 /// The first of the devices that the environment selects.
 clmulti::DeviceInfo first_device();
 clmulti::Options one_device();
-/// That device and at least one more: a twin, else its own halves, else itself again.
+/// Whether the driver can divide it in two. Not every CPU's can.
+bool has_halves(const clmulti::DeviceInfo& device);
+/// The first device and at least one more: a twin, else its own halves, else itself again.
 clmulti::Options several_devices();
 /// That device and one of another platform.
 std::optional<clmulti::Options> two_vendors();
