@@ -3,9 +3,8 @@
 #include "layer/sequence/player.hpp"
 #include "layer/sequence/sequence.hpp"
 #include "strict_driver/driver.hpp"
+#include "support/rig.hpp"
 #include "support/scoped.hpp"
-
-#include <clmulti/clmulti.hpp>
 
 #include <fmt/ranges.h>
 #include <gtest/gtest.h>
@@ -35,7 +34,7 @@ std::ostream& operator<<(std::ostream& out, const Configuration& configuration) 
 
 /// The device that the library would choose, and another of its platform if there is one.
 std::vector<cl_device_id> devices_to_test() {
-    cl_device_id first = clmulti::select_devices(setting("CLMULTI_DEVICES", "")).front().native;
+    cl_device_id first = support::first_device().native;
     std::array<cl_device_id, 2> all{};
     must(clGetDeviceIDs(info<cl_platform_id>(clGetDeviceInfo, first, CL_DEVICE_PLATFORM),
                         CL_DEVICE_TYPE_ALL, 2, all.data(), nullptr));
@@ -43,17 +42,24 @@ std::vector<cl_device_id> devices_to_test() {
     return second == nullptr ? std::vector{first} : std::vector{first, second};
 }
 
+Limits limits_of(const Configuration& configuration) {
+    if (configuration.pose) {
+        return {.is_strict = true,
+                .events_follow_all = strict::facts_of(*configuration.pose).events_wait_for_all};
+    }
+    return {.is_nvidia = support::first_device().platform == "NVIDIA CUDA"};
+}
+
 /// A driver, with one world that calls it directly and one that calls it through the layer.
 class Comparison {
 public:
-    Comparison(const Configuration& configuration, std::uint64_t seed)
+    Comparison(const Configuration& configuration, const Limits& limits, std::uint64_t seed)
         : devices_(devices_to_test()),
           strict_(configuration.pose ? std::make_unique<strict::Driver>(strict::Settings{
                                            .seed = seed, .pose = *configuration.pose})
                                      : nullptr),
-          limits_{configuration.pose.has_value(),
-                  configuration.pose && strict::facts_of(*configuration.pose).events_wait_for_all},
-          alone_(driver_alone(), devices_, limits_), layered_(through_layer(), devices_, limits_) {}
+
+          alone_(driver_alone(), devices_, limits), layered_(through_layer(), devices_, limits) {}
 
     /// Empty if the layer changes nothing, and else the calls up to the first line that differs.
     std::string difference(const Sequence& sequence) {
@@ -111,7 +117,7 @@ private:
 
     std::vector<cl_device_id> devices_;
     std::unique_ptr<strict::Driver> strict_;
-    Limits limits_;
+
     World alone_;
     World layered_;
 };
@@ -167,7 +173,7 @@ TEST_P(Sequences, AreTheSameWithTheLayer) {
     int failures = 0;
     for (std::uint64_t seed = first; seed < first + count && failures < 3; ++seed) {
         if ((seed - first) % sequences_of_a_driver == 0) {
-            comparison.emplace(GetParam(), seed);
+            comparison.emplace(GetParam(), limits_of(GetParam()), seed);
             repeat_until_merged(comparison->layered(), {"add"}, window);
             repeat_until_merged(comparison->layered(), {"scale", "add"}, 0);
         }

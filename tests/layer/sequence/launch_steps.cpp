@@ -44,12 +44,18 @@ Launch plan_launch(Script& script, Op op, const Buffer& source, const Buffer& ta
     }
     launch.numbers[1] += script.among<Word>({0, 0, 1, 7});
     launch.global[0] = script.among<std::size_t>({64, 256});
-    launch.offset[0] = script.one_in(6) ? 16 : 0;
     launch.has_local = launch.op == Op::Mirror || script.one_in(2);
     if (launch.op == Op::Stamp && script.one_in(2)) {
         launch.dimensions = 2;
         launch.global = {32, 4};
         launch.local = {16, 2};
+    }
+    if (script.one_in(6)) {
+        // PoCL 5 aborts if launches of a kernel overlap that differ in their offsets, but not in
+        // their local sizes.
+        launch.offset[0] = 16;
+        launch.local[0] = 8;
+        launch.has_local = true;
     }
     if (launch.op == Op::Blend && script.one_in(3)) {
         launch.source = nullptr;

@@ -1,5 +1,5 @@
 // Steps with bad arguments. Each must get the driver's own status, at once, and change nothing.
-// Null kernels and null wait lists are left out, since they crash PoCL 3.
+// Null kernels, wait lists and patterns are left out, since they crash PoCL 3 or NVIDIA's driver.
 #include "layer/sequence/player.hpp"
 
 namespace layer_test {
@@ -56,8 +56,7 @@ void bad_transfer(Player& player) {
           calling(cl.clEnqueueFillBuffer, memory, pattern.data(), 8, 4, 16)},
          {"fill past the end",
           {},
-          calling(cl.clEnqueueFillBuffer, memory, pattern.data(), 4, end, 4)},
-         {"fill with null", {}, calling(cl.clEnqueueFillBuffer, memory, nullptr, 4, 0, 4)}},
+          calling(cl.clEnqueueFillBuffer, memory, pattern.data(), 4, end, 4)}},
         {buffer.use(true), foreign.use(true), host.use(true)});
 }
 

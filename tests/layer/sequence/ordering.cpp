@@ -44,6 +44,11 @@ bool eventually(const std::function<bool()>& condition) {
 }
 
 std::optional<CommandId> Ordering::enqueue(Queue& queue, const Request& request) {
+    for (const Use& use : request.uses) {
+        if (limits_.is_nvidia && use.is_of_host && !use.writes) {
+            await(use);
+        }
+    }
     std::vector<CommandId> waits = order_behind_conflicts(queue, request.uses);
     for (CommandId id = 0; closed_.any() && id < commands.size(); ++id) {
         if (closed_[id] && commands[id].context == queue.context && script_.one_in(3)) {

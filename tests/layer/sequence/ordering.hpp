@@ -41,6 +41,7 @@ struct Use {
     std::size_t first = 0;
     std::size_t count = 0;
     bool writes = false;
+    bool is_of_host = false;
 };
 
 /// The arguments that every `clEnqueue...` function has.

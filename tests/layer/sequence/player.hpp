@@ -45,7 +45,9 @@ struct HostSpan {
     std::span<Word> words;
     Use reading;
 
-    Use use(bool writes) const { return {reading.memory, reading.first, reading.count, writes}; }
+    Use use(bool writes) const {
+        return {reading.memory, reading.first, reading.count, writes, true};
+    }
 };
 
 /// A kernel object, with the arguments that it was last given.
@@ -115,7 +117,8 @@ struct StepKind {
     void (*take)(Player&);
     /// How often it is chosen, in the sequences that have it at all.
     std::size_t weight;
-    bool suits_strict_driver = true;
+    /// It needs nothing that the strict driver lacks, and none of its calls fails.
+    bool is_plain = true;
 };
 
 std::vector<StepKind> launch_steps();

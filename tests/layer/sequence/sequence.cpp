@@ -10,7 +10,7 @@ namespace {
 
 /// Each sequence has launches and a random third of the other kinds of step, repeated by their
 /// weights. If all had everything, the layer would spend most of its time forwarding.
-std::vector<StepKind> choose_kinds(Script& script, const Limits& limits) {
+std::vector<StepKind> choose_kinds(Script& script, bool only_plain) {
     constexpr std::size_t always = 2;
     std::vector<StepKind> chosen;
     std::size_t index = 0;
@@ -18,7 +18,7 @@ std::vector<StepKind> choose_kinds(Script& script, const Limits& limits) {
          {launch_steps, transfer_steps, object_steps, event_steps, image_steps, misuse_steps}) {
         for (const StepKind& kind : list()) {
             const bool is_drawn = script.one_in(3) || index < always;
-            if (is_drawn && (kind.suits_strict_driver || !limits.is_strict)) {
+            if (is_drawn && (kind.is_plain || !only_plain)) {
                 chosen.insert(chosen.end(), kind.weight, kind);
             }
             ++index;
@@ -38,8 +38,9 @@ Transcript play(World& world, const Sequence& sequence) {
     const std::uint64_t first_seed = sequence.seed << 16U;
     Script script;
     script.reseed(first_seed);
-    const std::vector<StepKind> kinds = choose_kinds(script, world.limits);
     const std::size_t threads = script.one_in(5) ? 3 : 1;
+    const std::vector<StepKind> kinds =
+        choose_kinds(script, world.limits.is_strict || (world.limits.is_nvidia && threads > 1));
     Context& context = world.contexts.at(script.one_in(4) ? 1 : 0);
     cl_command_queue common = threads == 1 ? nullptr
                                            : created(world.cl.clCreateCommandQueue, context.handle,

@@ -42,14 +42,18 @@ private:
     std::map<Origin, cl_program> programs_;
 };
 
-/// What a sequence must allow for, because the driver that it meets is the strict one.
+/// What a sequence must allow for, in the driver that it meets.
 struct Limits {
-    /// It has no images, rectangles or out-of-order queues, fails the test on a bad argument, runs
-    /// callbacks under its lock, and delivers downloads only after a wait.
+    /// The strict driver has no images, rectangles or out-of-order queues, fails the test on a bad
+    /// argument, runs callbacks under its lock, and delivers downloads only after a wait.
     bool is_strict = false;
     /// An event completes only after all earlier commands of its context, so none of them may stay
     /// unflushed, or behind a user event.
     bool events_follow_all = false;
+    /// NVIDIA's real driver takes a small write's data during the call, can crash if a buffer is
+    /// released before its sub-buffers, and gives one thread's error to another's wait for the
+    /// queue.
+    bool is_nvidia = false;
 };
 
 struct World {
