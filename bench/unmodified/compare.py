@@ -123,14 +123,20 @@ def main() -> int:
     options = parse_options()
     comparison = Comparison(options)
     device, commands = comparison.list_rows()
-    short = [f"app.small.{app}" for app in SHORT_PROGRAMS if re.search(options.rows, f"short.{app}")]
+    short = [
+        f"app.small.{app}" for app in SHORT_PROGRAMS if re.search(options.rows, f"short.{app}")
+    ]
     chosen = [name for name in commands if re.search(options.rows, name) or name in short]
     if not chosen:
         sys.exit(f"no row matches '{options.rows}'")
     if not options.quick:
         # Rows that differ only after the slash have the same kernels, and transfers have none.
         compiling = {name.partition("/")[0] for name in chosen} - {"upload", "download"}
-        fills = [comparison.pool.submit(comparison.fill_caches, n, commands[n]) for n in commands if n in compiling]
+        fills = [
+            comparison.pool.submit(comparison.fill_caches, n, commands[n])
+            for n in commands
+            if n in compiling
+        ]
         for fill in fills:
             fill.exception()  # A row that fails here is reported when it fails again below.
 

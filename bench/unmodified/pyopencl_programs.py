@@ -13,7 +13,6 @@ import sys
 import timeit
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyopencl as cl
@@ -59,7 +58,7 @@ def arrays(queue: cl.CommandQueue) -> Round:
     return run
 
 
-def report_of_layer() -> Any:
+def report_of_layer() -> object:
     if "OPENCL_LAYERS" not in os.environ:
         return None
     report = ctypes.CDLL(os.environ["OPENCL_LAYERS"], os.RTLD_NOLOAD).clmulti_layer_report

@@ -63,7 +63,9 @@ def lines_of_means(rows: list[Row]) -> list[str]:
     lines = []
     for size in ("small", "large"):
         for habit in ("", "/event", "/finish"):
-            gains = [row.gain for row in rows if re.fullmatch(rf"app\.{size}\.\w+{habit}", row.name)]
+            gains = [
+                row.gain for row in rows if re.fullmatch(rf"app\.{size}\.\w+{habit}", row.name)
+            ]
             if gains:
                 mean = statistics.geometric_mean(gains)
                 title = f"app.{size}.*{habit}, geometric mean of {len(gains)}"
@@ -78,7 +80,7 @@ def lines_of_short_runs(runs: ShortRuns) -> list[str]:
     start, end = runs.start_delay * 1e3, runs.end_delay
     return [
         f"{runs.name}: speed of each run {gains}, warm {runs.warm_gain:.2f}x",
-        f"{'  the third run, against the warm speed':68}{share:8.2f}x{0.9:9}x{verdict(share >= 0.9)}",
+        f"{'  the third run, against warm':68}{share:8.2f}x{0.9:9}x{verdict(share >= 0.9)}",
         f"{'  a warm run starts later by':68}{start:6.1f} ms{20:7} ms{verdict(start <= 20)}",
         f"{'  the slowest run ends later by':68}{end:7.2f} s{2:8} s{verdict(end <= 2)}",
     ]

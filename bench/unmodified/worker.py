@@ -34,7 +34,7 @@ class Worker:
             text=True,
         )
 
-    def ask(self, *request: object) -> Any:
+    def ask(self, *request: object) -> Any:  # noqa: ANN401 (JSON)
         assert self._process.stdin and self._process.stdout
         try:
             print(json.dumps(request), file=self._process.stdin, flush=True)

@@ -1,4 +1,4 @@
-"""Calls OpenCV on UMat images, which it keeps in OpenCL buffers, and prints a hash of each result."""
+"""Calls OpenCV on UMats, which are images in OpenCL buffers, and prints a hash of each result."""
 
 import hashlib
 import os

@@ -181,7 +181,8 @@ std::vector<StepKind> event_steps() {
         {"release event", release_event, 3},
         {"callback", callback_step, 3},
         {"busy callback", busy_callback_step, 2, false},
-        {"other thread", hand_over, 1},
+        // The strict driver sees no deferred launch, so two threads would seem to share a kernel.
+        {"other thread", hand_over, 1, false},
     };
 }
 

@@ -117,7 +117,7 @@ struct StepKind {
     void (*take)(Player&);
     /// How often it is chosen, in the sequences that have it at all.
     std::size_t weight;
-    /// It needs nothing that the strict driver lacks, and none of its calls fails.
+    /// The strict driver can judge it, and none of its calls fails.
     bool is_plain = true;
 };
 
