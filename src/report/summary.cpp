@@ -1,10 +1,14 @@
 #include "common/words.hpp"
 #include "report/report.hpp"
 
+#include <map>
+
 namespace clmulti::report {
 namespace {
 
-constexpr std::size_t most_costs_shown = 4;
+constexpr std::size_t most_costs_shown = 5;
+/// Blocking calls include the kernels' own time, and would otherwise crowd out the rest.
+constexpr std::size_t most_shown_of_a_kind = 2;
 
 std::string time_in_words(double seconds) {
     return seconds < 1 ? fmt::format("{:.1f} ms", seconds * 1e3) : fmt::format("{:.2f} s", seconds);
@@ -40,14 +44,17 @@ std::string totals_line(const Report& report) {
 
 std::string summary(const Report& report) {
     std::string text = totals_line(report);
-    const std::size_t shown = std::min(report.costs.size(), most_costs_shown);
-    for (std::size_t i = 0; i < shown; ++i) {
-        text += fmt::format("  {}. {}\n", i + 1, cost_in_words(report.costs[i]));
+    std::size_t shown = 0;
+    std::map<CostKind, std::size_t> seen;
+    for (const Cost& cost : report.costs) {
+        if (shown < most_costs_shown && ++seen[cost.kind] <= most_shown_of_a_kind) {
+            text += fmt::format("  {}. {}\n", ++shown, cost_in_words(cost));
+        }
     }
     if (shown < report.costs.size()) {
         text +=
-            fmt::format("  The report has {}.\n", detail::counted(report.costs.size() - shown,
-                                                                  "smaller cost", "smaller costs"));
+            fmt::format("  The full report has {}.\n",
+                        detail::counted(report.costs.size() - shown, "more cost", "more costs"));
     }
     if (report.unreported_processes > 0) {
         text += fmt::format("clmulti: {} used OpenCL but left no report, as when one is killed, "

@@ -64,6 +64,8 @@ TEST(Report, TheSummaryStaysShortWithManyKernelsAndCauses) {
     const std::string text = summary(report_with(facts));
     EXPECT_LE(std::ranges::count(text, '\n'), 10);
     EXPECT_LE(text.size(), 1000);
+    EXPECT_THAT(text, testing::HasSubstr("no source"));
+    EXPECT_THAT(text, testing::HasSubstr("4 more costs"));
 }
 
 TEST(Report, OnlyAWholeReportOfThisVersionIsRead) {
