@@ -149,8 +149,12 @@ std::string why_layer_was_unused(const LoaderPlan& plan, const fs::path& program
     if ((fs::status(program, absent).permissions() & privileges) != fs::perms::none && !absent) {
         return "The program is setuid or setgid, so it may ignore clmulti-run's variables.";
     }
-    if (registered_drivers().empty()) {
-        return "No OpenCL driver is registered, and a loader that finds none starts no layer.";
+    if (registered_drivers().empty() && !plan.variables.contains("OCL_ICD_VENDORS")) {
+        return fmt::format("No OpenCL driver is registered, and a loader that finds none starts no "
+                           "layer.{}",
+                           variable("OCL_ICD_FILENAMES").empty()
+                               ? ""
+                               : " Not every loader reads OCL_ICD_FILENAMES.");
     }
     if (!plan.linked.empty()) {
         return "The program is linked with OpenCL, but made no call, or no driver could be loaded.";
