@@ -15,12 +15,14 @@ namespace {
 constexpr std::size_t largest_block_in_slab = 1 * mib;
 
 /// Each allocation that a batch reaches adds about a microsecond to its launch, so slabs are large.
-SlabAllocator::Sizes slab_sizes_for(const OpenDevice& device, std::size_t capacity) {
+SlabAllocator::Sizes slab_sizes_for(const OpenDevice& device, std::size_t capacity,
+                                    std::size_t first_slab_bytes) {
     // A simulator checks every byte of every buffer after each launch.
     const std::size_t usual = device.info.kind == DeviceKind::Simulator ? 64 * kib : 32 * mib;
     const std::size_t largest =
         std::min({8 * usual, capacity / 16, device.max_allocation_bytes, largest_slab_bytes / 2});
-    return {std::min(usual, largest), largest, std::min(2048 * mib, capacity)};
+    return {std::min(usual, largest), largest, std::min(2048 * mib, capacity),
+            device.info.has_svm ? first_slab_bytes : SIZE_MAX};
 }
 
 std::optional<cl::Buffer> try_buffer(const cl::Context& context, std::size_t bytes) {
@@ -65,15 +67,18 @@ Storage storage_of(const cl::Memory& buffer, DeviceIndex device) {
     return {{MemoryKind::Plain, device, buffer(), 0}, std::make_shared<cl::Memory>(buffer)};
 }
 
-Memory::OnDevice::OnDevice(const OpenDevice& device, std::size_t capacity, SlabSpace& slabs)
+Memory::OnDevice::OnDevice(const OpenDevice& device, std::size_t capacity,
+                           std::size_t first_slab_bytes, SlabSpace& slabs)
     : context(device.context), capacity_bytes(capacity),
-      blocks(source_for(device, slabs), slab_sizes_for(device, capacity)),
+      blocks(source_for(device, slabs), slab_sizes_for(device, capacity, first_slab_bytes)),
       alignment(alignment_on(device)), staging(std::make_shared<PinnedPool>(device)),
       scratch(context), transit(context) {}
 
-Memory::Memory(const Topology& topology, std::optional<std::size_t> limit) {
+Memory::Memory(const Topology& topology, std::optional<std::size_t> limit,
+               std::size_t first_slab_bytes) {
     for (const OpenDevice& device : topology) {
-        devices_.push_back(std::make_unique<OnDevice>(device, capacity_of(device, limit), slabs_));
+        devices_.push_back(std::make_unique<OnDevice>(device, capacity_of(device, limit),
+                                                      first_slab_bytes, slabs_));
     }
     const auto pins = std::ranges::max_element(
         topology, {}, [](const OpenDevice& device) { return device.quirks.prefers_pinned; });

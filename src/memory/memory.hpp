@@ -18,7 +18,9 @@ std::size_t capacity_of(const OpenDevice& device, std::optional<std::size_t> lim
 /// It outlives the storage it hands out.
 class Memory final : public Allocator {
 public:
-    Memory(const Topology& topology, std::optional<std::size_t> limit);
+    /// A small first slab of SVM is quicker to allocate, but launches then reach more slabs.
+    Memory(const Topology& topology, std::optional<std::size_t> limit,
+           std::size_t first_slab_bytes = SIZE_MAX);
 
     std::optional<Storage> allocate(const StorageRequest& request) override;
     Storage allocate_transit(DeviceIndex device, std::size_t bytes) override;
@@ -41,7 +43,8 @@ public:
 
 private:
     struct OnDevice {
-        OnDevice(const OpenDevice& device, std::size_t capacity, SlabSpace& slabs);
+        OnDevice(const OpenDevice& device, std::size_t capacity, std::size_t first_slab_bytes,
+                 SlabSpace& slabs);
 
         std::size_t used() const { return blocks.used() - padding_bytes + own_bytes; }
 

@@ -34,6 +34,9 @@ std::optional<Block> SlabAllocator::allocate(std::size_t bytes, std::size_t most
 }
 
 SlabAllocator::Gap SlabAllocator::grow(std::size_t bytes, std::size_t most_reserved) {
+    if (bytes <= sizes_.smallest_slab / 2) {
+        next_shared_ = std::max(next_shared_, 2 * bytes);
+    }
     const std::size_t shared = round_up(next_shared_, storage_alignment);
     // First the size that is best, then the least that will do, with the empty slabs given up.
     // A little to spare lets a block of nearly the same size use the slab next.

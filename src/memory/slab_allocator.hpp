@@ -1,8 +1,10 @@
 // Cuts blocks from a few large allocations, because drivers take a millisecond to make one.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -29,6 +31,9 @@ public:
         std::size_t largest_slab = 0;
         /// Empty slabs are kept for reuse up to this total.
         std::size_t most_idle = 0;
+        /// If smaller than `smallest_slab`, they start here instead, and grow at once to suit any
+        /// block that one of `smallest_slab` would share.
+        std::size_t first_slab = SIZE_MAX;
     };
 
     SlabAllocator(Source source, Sizes sizes) : source_(std::move(source)), sizes_(sizes) {}
@@ -63,7 +68,7 @@ private:
 
     Source source_;
     Sizes sizes_;
-    std::size_t next_shared_ = sizes_.smallest_slab;
+    std::size_t next_shared_ = std::min(sizes_.first_slab, sizes_.smallest_slab);
     std::map<std::byte*, Slab> slabs_;
     std::map<std::byte*, std::size_t> gaps_;
     std::set<Gap> gaps_by_size_;
