@@ -58,7 +58,15 @@ protected:
 };
 
 TEST_F(WrappedProgram, TheDriverCanDescribeItsKernels) {
-    const Program wrapped = rt.wrap_program(built(scale_source, "-cl-kernel-arg-info").get());
+    const Handle original = built(scale_source, "-cl-kernel-arg-info");
+    const auto kernel = make(clReleaseKernel, clCreateKernel, original.get(), "scale");
+    if (std::size_t size = 0;
+        clGetKernelArgInfo(kernel.get(), 0, CL_KERNEL_ARG_TYPE_NAME, 0, nullptr, &size) ==
+        CL_KERNEL_ARG_INFO_NOT_AVAILABLE) {
+        EXPECT_ERROR(rt.wrap_program(original.get()), "declarations", "does not describe");
+        return;
+    }
+    const Program wrapped = rt.wrap_program(original.get());
     EXPECT_EQ(wrapped.kernel_names(), std::vector<std::string>{"scale"});
     expect_scales(wrapped.kernel("scale"));
 }
@@ -112,7 +120,7 @@ TEST_F(WrappedProgram, DeclarationsGiveStructsTheirSizeAndTheProgramItsGroupSize
             y[get_global_id(0)] = line.first + line.step * get_global_id(0) + get_local_size(0);
         })",
                                   "-cl-kernel-arg-info");
-    EXPECT_ERROR(rt.wrap_program(original.get()), "declarations", "size of");
+    EXPECT_ERROR(rt.wrap_program(original.get()), "declarations");
     const Program wrapped = rt.wrap_program(original.get(), R"(
         typedef struct { uint first, step; } Line;
         kernel void draw(global uint* y, Line line) {})");

@@ -75,6 +75,17 @@ TEST_F(Running, TheSubstituteFindsDriversThatOnlyAVariableNames) {
     EXPECT_EQ(outcome.out, sh(R"("$subject" platforms | sort)").out);
 }
 
+TEST_F(Running, ADriverThatHasTwoNamesIsListedOnce) {
+    const Outcome outcome = sh(
+        R"(driver=$(cat "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}"/*.icd | head -1)
+           [[ $driver == /* ]] || driver=$(c++ -print-file-name="$driver")
+           ln -s "$driver" libalias.so
+           export OCL_ICD_FILENAMES=libalias.so LD_LIBRARY_PATH=$PWD${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+           )" +
+        std::string(plain_loader_first) + R"("$run" "$subject" platforms | sort)");
+    EXPECT_EQ(outcome.out, sh(R"("$subject" platforms | sort)").out);
+}
+
 TEST_F(Running, OtherLayersStayAndItsOwnIsNamedOnce) {
     const Outcome outcome = sh(R"(echo "$layer":theirs.so >expected
                                   OPENCL_LAYERS=theirs.so "$run" "$run" printenv OPENCL_LAYERS)");

@@ -73,17 +73,10 @@ fs::path linked_loader(const fs::path& program, const Variables& variables) {
     return {};
 }
 
-/// The first in LD_LIBRARY_PATH and the system's folders; empty if there is none.
+/// The first that there is; empty if there is none.
 fs::path loader_with_layers() {
-    void* self = dlopen(nullptr, RTLD_LAZY);
-    Dl_serinfo sizes{};
-    dlinfo(self, RTLD_DI_SERINFOSIZE, &sizes);
-    std::vector<Dl_serinfo> memory(sizes.dls_size / sizeof sizes + 1, sizes);
-    dlinfo(self, RTLD_DI_SERINFO, memory.data());
-    const Dl_serpath* folders = &memory.front().dls_serpath[0];
-    for (unsigned i = 0; i < sizes.dls_cnt; ++i) {
-        if (const fs::path file = fs::path(folders[i].dls_name) / loader_names.front();
-            has_layers(file)) {
+    for (const fs::path& folder : library_folders()) {
+        if (const fs::path file = folder / loader_names.front(); has_layers(file)) {
             return fs::absolute(file);
         }
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <set>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -64,6 +65,28 @@ fs::path folder_of_drivers(const std::vector<std::string>& libraries) {
     return folder;
 }
 
+/// Keeps the first name of each file. ocl-icd would list a driver once for each of its names, such
+/// as libpocl.so.2 and libpocl.so.2.12.0.
+void remove_aliases(std::vector<std::string>& libraries) {
+    std::vector<fs::path> folders = library_folders();
+    for (const fs::path library : libraries) {
+        folders.push_back(library.parent_path()); // The linker's cache may have it.
+    }
+    const auto file_of = [&](const fs::path& library) {
+        for (const fs::path& folder : folders) {
+            std::error_code absent;
+            if (fs::path file = fs::canonical(folder / library, absent); !absent) {
+                return file;
+            }
+        }
+        return library;
+    };
+    std::set<fs::path> seen;
+    std::erase_if(libraries, [&](const std::string& library) {
+        return !seen.insert(file_of(library)).second;
+    });
+}
+
 } // namespace
 
 fs::path folder_of_links_to(const fs::path& loader) {
@@ -98,11 +121,8 @@ Variables variables_for_same_drivers(bool keeps_order) {
     if (libraries.empty()) {
         return variables;
     }
-    for (const std::string& library : registered_drivers()) {
-        if (std::ranges::count(libraries, library) == 0) {
-            libraries.push_back(library);
-        }
-    }
+    std::ranges::copy(registered_drivers(), std::back_inserter(libraries));
+    remove_aliases(libraries);
     variables["OCL_ICD_VENDORS"] = folder_of_drivers(libraries);
     variables["OCL_ICD_FILENAMES"] = ""; // A loader that reads both would list drivers twice.
     return variables;

@@ -1,10 +1,9 @@
 #include "run/system.hpp"
 
-#include <fmt/format.h>
-
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fstream>
 #include <sstream>
@@ -99,6 +98,20 @@ void disconnect(int descriptor) {
         dup2(nowhere, descriptor);
         close(nowhere);
     }
+}
+
+std::vector<fs::path> library_folders() {
+    void* self = dlopen(nullptr, RTLD_LAZY);
+    Dl_serinfo sizes{};
+    dlinfo(self, RTLD_DI_SERINFOSIZE, &sizes);
+    std::vector<Dl_serinfo> memory(sizes.dls_size / sizeof sizes + 1, sizes);
+    dlinfo(self, RTLD_DI_SERINFO, memory.data());
+    const Dl_serpath* entries = &memory.front().dls_serpath[0];
+    std::vector<fs::path> folders(sizes.dls_cnt);
+    for (std::size_t i = 0; i < folders.size(); ++i) {
+        folders[i] = entries[i].dls_name;
+    }
+    return folders;
 }
 
 fs::path find_program(const std::string& name) {

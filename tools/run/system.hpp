@@ -44,6 +44,9 @@ std::string output_of(const Command& command, const Variables& variables);
 /// Makes one of the standard streams lead nowhere.
 void disconnect(int descriptor);
 
+/// Where the dynamic linker looks, apart from its cache: LD_LIBRARY_PATH and the system's folders.
+std::vector<fs::path> library_folders();
+
 /// The file that running `name` would start, with links resolved; empty if there is none.
 fs::path find_program(const std::string& name);
 
