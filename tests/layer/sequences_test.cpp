@@ -171,8 +171,11 @@ TEST_P(Sequences, AreTheSameWithTheLayer) {
     std::optional<Comparison> comparison;
     LaunchCounts total;
     int failures = 0;
+    // Some calls make the layer forward all later ones of their context, which then tests little.
+    int unmerged_in_a_row = 0;
     for (std::uint64_t seed = first; seed < first + count && failures < 3; ++seed) {
-        if ((seed - first) % sequences_of_a_driver == 0) {
+        if ((seed - first) % sequences_of_a_driver == 0 || unmerged_in_a_row == 3) {
+            unmerged_in_a_row = 0;
             comparison.emplace(GetParam(), limits_of(GetParam()), seed);
             repeat_until_merged(comparison->layered(), {"add"}, window);
             repeat_until_merged(comparison->layered(), {"scale", "add"}, 0);
@@ -188,6 +191,7 @@ TEST_P(Sequences, AreTheSameWithTheLayer) {
                 found, seed, fmt::join(sequence.steps, " "), GetParam().name);
         }
         const LaunchCounts made = LaunchCounts::now() - before;
+        unmerged_in_a_row = made.driver_launches < made.launches ? 0 : unmerged_in_a_row + 1;
         total.launches += made.launches;
         total.driver_launches += made.driver_launches;
     }

@@ -48,3 +48,10 @@ kernel void follow(ulong address, global uint* target) {
     const int i = get_global_id(0);
     target[i] += ((global uint*)address)[i];
 }
+
+// Any range suits these two, so that a bad launch which a driver accepts has no race.
+kernel void count(global uint* target, uint a) { atomic_add(&target[get_global_id(0) % 256], a); }
+
+kernel __attribute__((reqd_work_group_size(16, 1, 1))) void count_in_16(global uint* target, uint a) {
+    atomic_add(&target[get_global_id(0) % 256], a);
+}

@@ -330,7 +330,10 @@ std::vector<StepKind> launch_steps() {
         {"other flags",
          [](Player& p) { launch_from(p, p.any_queue(), Origin::OtherFlags, ", other flags"); }, 2},
         {"binary",
-         [](Player& p) { launch_from(p, p.any_queue(), Origin::Binary, ", from a binary"); }, 2},
+         [](Player& p) {
+             launch_from(p, p.any_queue(), Origin::BinaryWithOtherFlags, ", from a binary");
+         },
+         2},
         {"linked", [](Player& p) { launch_from(p, p.any_queue(), Origin::Linked, ", linked"); }, 2,
          false},
         {"clone", launch_clone, 2, false},

@@ -60,24 +60,30 @@ void bad_transfer(Player& player) {
         {buffer.use(true), foreign.use(true), host.use(true)});
 }
 
-/// A launch that is right comes first, so that the layer has seen the kernel succeed.
+/// Launches that are right come first, so that the layer is deferring and has seen the kernel.
 void bad_launch(Player& player) {
     const Api& cl = player.cl;
     Queue& queue = player.any_queue();
     const Buffer& buffer = player.any_buffer(*queue.context, Need::Writable);
-    cl_kernel kernel = player.new_kernel(*queue.context, Origin::Source, "scale");
-    cl_kernel unset = player.new_kernel(*queue.context, Origin::Source, "scale");
-    cl_kernel foreign = player.new_kernel(other_context(player, queue), Origin::Source, "scale");
-    set_arguments(cl, kernel, buffer.handle, buffer.handle, 0, 0, player.script.word());
-    set_arguments(cl, unset, buffer.handle, buffer.handle, 0, 0);
+    cl_kernel kernel = player.new_kernel(*queue.context, Origin::Source, "count");
+    cl_kernel fixed = player.new_kernel(*queue.context, Origin::Source, "count_in_16");
+    cl_kernel unset = player.new_kernel(*queue.context, Origin::Source, "count");
+    cl_kernel foreign = player.new_kernel(other_context(player, queue), Origin::Source, "count");
+    set_arguments(cl, kernel, buffer.handle, player.script.word());
+    set_arguments(cl, fixed, buffer.handle, player.script.word());
+    set_arguments(cl, unset, buffer.handle);
     const cl_ulong wide = 1;
     player.script.note("bad kernel arguments: {} {} {} {}",
-                       cl.clSetKernelArg(kernel, 5, sizeof(Word), &wide),
-                       cl.clSetKernelArg(kernel, 4, sizeof wide, &wide),
-                       cl.clSetKernelArg(kernel, 4, sizeof(Word), nullptr),
-                       cl.clSetKernelArg(kernel, 1, 2, &buffer.handle));
-    launch_as_set(player, queue, kernel, "scale on " + buffer.name, {buffer.use(true)});
+                       cl.clSetKernelArg(kernel, 2, sizeof(Word), &wide),
+                       cl.clSetKernelArg(kernel, 1, sizeof wide, &wide),
+                       cl.clSetKernelArg(kernel, 1, sizeof(Word), nullptr),
+                       cl.clSetKernelArg(kernel, 0, 2, &buffer.handle));
+    for (int turn = 0; turn < 5; ++turn) {
+        launch_as_set(player, queue, kernel, "count on " + buffer.name, {buffer.use(true)});
+    }
 
+    const std::array<std::size_t, 3> deep{1, 1, 128};
+    const std::size_t wrong_group = 32;
     const std::array<std::size_t, 4> items{256, 1, 1, 1};
     const std::size_t none = 0;
     const std::size_t uneven = 48;
@@ -104,12 +110,15 @@ void bad_launch(Player& player) {
          {"launch in four dimensions", {}, launch(kernel, 4, items.data(), nullptr)},
          {"launch of no items", {}, launch(kernel, 1, &none, nullptr)},
          {"launch in uneven groups", {}, launch(kernel, 1, items.data(), &uneven)},
+         {"launch in a deep group", {}, launch(kernel, 3, deep.data(), deep.data())},
+         {"launch against a required group", {}, launch(fixed, 1, items.data(), &wrong_group)},
+         {"launch without a required group", {}, launch(fixed, 1, items.data(), nullptr)},
          {"launch in a huge group", {}, launch(kernel, 1, &huge, &huge)},
          {"launch after an empty list", {}, with_list(0, &stranger)},
          {"launch after another context's event", {}, with_list(1, &stranger)}},
         {buffer.use(true)});
     must(cl.clReleaseEvent(stranger));
-    for (cl_kernel each : {kernel, unset, foreign}) {
+    for (cl_kernel each : {kernel, fixed, unset, foreign}) {
         must(cl.clReleaseKernel(each));
     }
 }

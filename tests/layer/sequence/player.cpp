@@ -216,6 +216,7 @@ void Player::end() {
     }
     for (const Queue& queue : queues) {
         if (queue.handle != nullptr) {
+            must(cl.clFinish(queue.handle));
             must(cl.clReleaseCommandQueue(queue.handle));
         }
     }

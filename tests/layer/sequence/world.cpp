@@ -43,10 +43,11 @@ cl_program Context::build(Origin origin) {
         return linked();
     }
     const auto text = origin == Origin::Images ? kernels::image_kernels : kernels::buffer_kernels;
-    cl_program built =
-        origin == Origin::Binary ? from_binaries() : from_source(text.data(), text.size());
+    const bool is_binary = origin == Origin::Binary || origin == Origin::BinaryWithOtherFlags;
+    cl_program built = is_binary ? from_binaries() : from_source(text.data(), text.size());
     // A binary keeps the factor that it was compiled with, whatever these flags say.
-    const char* flags = origin == Origin::Source ? "-DFACTOR=3" : "-DFACTOR=5";
+    const char* flags =
+        origin == Origin::Source || origin == Origin::Binary ? "-DFACTOR=3" : "-DFACTOR=5";
     must(cl_.clBuildProgram(built, 0, nullptr, flags, nullptr, nullptr));
     return built;
 }

@@ -12,7 +12,14 @@
 namespace layer_test {
 
 /// How a program is made. All but the last hold buffer_kernels.cl.
-enum class Origin : std::uint8_t { Source, OtherFlags, Binary, Linked, Images };
+enum class Origin : std::uint8_t {
+    Source,
+    OtherFlags,
+    Binary,
+    BinaryWithOtherFlags,
+    Linked,
+    Images
+};
 
 /// A context, whose programs are built when first asked for, by any thread.
 class Context {
