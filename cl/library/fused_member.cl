@@ -19,7 +19,8 @@ clmulti_runner void clmulti_run(clmulti_Word head, clmulti_Row row, uint first, 
     // The inner loop is along the first dimension, where the compiler can vectorise it. It does
     // not if the counter passes through a struct argument.
     while (first < end) {
-        item = clmulti_at_index(item, clmulti_position(first, item.global_size, item.dimensions));
+        item = clmulti_at_index(item,
+                                clmulti_position(first, item.global_size, item.clmulti_dimensions));
         const uint count = min(end - first, item.global_size.x - item.index.x);
         for (uint x = item.index.x, stop = x + count; x < stop; ++x) {
             item.index.x = x;
@@ -50,7 +51,7 @@ clmulti_runner void clmulti_run(clmulti_Word head, clmulti_Row row, uint first, 
     for (uint i = first + clmulti_real_id(); i < end; i += clmulti_real_size()) {
         clmulti_renew_values(words);
         clmulti_renew("r", item.global_size.x);
-        const clmulti_Triple at = clmulti_position(i, item.global_size, item.dimensions);
+        const clmulti_Triple at = clmulti_position(i, item.global_size, item.clmulti_dimensions);
         clmulti_body(clmulti_at_index(item, at), words, pool clmulti_slab_arguments);
     }
 #endif

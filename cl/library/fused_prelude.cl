@@ -1,5 +1,5 @@
-// Follows table.cl in a fused kernel's source: what the bodies of its members see. It answers the
-// work-item functions from a *virtual* work-item, so that any real one can play it.
+// Follows table.cl in a fused kernel's source: what the bodies of its members see. Their work-item
+// is a *virtual* one, so that any real one can play it.
 // src/program/fuse/fused_source.cpp defines clmulti_loops, clmulti_ptx and the sizes before this.
 // Names that users' code can meet have a prefix.
 
@@ -11,7 +11,7 @@ typedef struct {
 } clmulti_Triple;
 
 typedef struct {
-    uint dimensions;
+    uint clmulti_dimensions;
     clmulti_Triple global_size, global_offset, local_size;
     // The global id, less the offset.
     clmulti_Triple index;
@@ -20,7 +20,7 @@ typedef struct {
     uint team;
 } clmulti_Item;
 
-// These see the fused launch's own work-items, since they come before the macros below.
+// These see the fused launch's own work-items, since they come before work_item.cl.
 clmulti_function uint clmulti_real_id(void) { return get_local_id(0); }
 clmulti_function uint clmulti_real_size(void) { return get_local_size(0); }
 clmulti_function uint clmulti_real_group(void) { return get_group_id(0); }
@@ -49,68 +49,22 @@ clmulti_function void clmulti_barrier(clmulti_Item item) {
 #endif
 }
 
-#define clmulti_by_dimension(name, along, otherwise)                                               \
-    clmulti_function size_t clmulti_##name(clmulti_Item item, uint d) {                            \
-        return d == 0 ? along(x) : d == 1 ? along(y) : d == 2 ? along(z) : otherwise;              \
-    }
-#define clmulti_global_id(d) ((size_t)item.global_offset.d + item.index.d)
-#define clmulti_global_size(d) item.global_size.d
-#define clmulti_global_offset(d) item.global_offset.d
-#define clmulti_local_id(d) item.local_id.d
-#define clmulti_local_size(d) item.local_size.d
-#define clmulti_group_id(d) item.group_id.d
-#define clmulti_num_groups(d) (item.global_size.d / item.local_size.d)
-
-// clang-format off
-// A dimension past the third gets the driver's own answer.
-clmulti_by_dimension(get_global_id, clmulti_global_id, get_global_id(3))
-clmulti_by_dimension(get_global_size, clmulti_global_size, get_global_size(3))
-clmulti_by_dimension(get_global_offset, clmulti_global_offset, get_global_offset(3))
-clmulti_by_dimension(get_local_id, clmulti_local_id, get_local_id(3))
-clmulti_by_dimension(get_local_size, clmulti_local_size, get_local_size(3))
-clmulti_by_dimension(get_group_id, clmulti_group_id, get_group_id(3))
-clmulti_by_dimension(get_num_groups, clmulti_num_groups, get_num_groups(3))
-
-clmulti_function size_t clmulti_linear(clmulti_Triple id, clmulti_Triple size) {
-    return ((size_t)id.z * size.y + id.y) * size.x + id.x;
-}
-// clang-format on
-
-clmulti_function size_t clmulti_get_global_linear_id(clmulti_Item item) {
-    return clmulti_linear(item.index, item.global_size);
-}
-clmulti_function size_t clmulti_get_local_linear_id(clmulti_Item item) {
-    return clmulti_linear(item.local_id, item.local_size);
-}
-clmulti_function uint clmulti_get_work_dim(clmulti_Item item) { return item.dimensions; }
+// For work_item.cl.
+#define clmulti_axis_0 x
+#define clmulti_axis_1 y
+#define clmulti_axis_2 z
+#define clmulti_size(d) clmulti_item.global_size.clmulti_axis_##d
+#define clmulti_offset(d) clmulti_item.global_offset.clmulti_axis_##d
+#define clmulti_local_size(d) clmulti_item.local_size.clmulti_axis_##d
+#define clmulti_index(d) clmulti_item.index.clmulti_axis_##d
+#define clmulti_group_id(d) clmulti_item.group_id.clmulti_axis_##d
+#define clmulti_local_id(d) clmulti_item.local_id.clmulti_axis_##d
 
 #define clmulti_word(i) clmulti_arguments[i]
 #define clmulti_local_address(offset) ((__local void*)(clmulti_pool + (offset)))
 
-#undef get_global_id
-#undef get_global_size
-#undef get_global_offset
-#undef get_local_id
-#undef get_local_size
-#undef get_enqueued_local_size
-#undef get_group_id
-#undef get_num_groups
-#undef get_work_dim
-#undef get_global_linear_id
-#undef get_local_linear_id
 #undef barrier
 #undef work_group_barrier
-#define get_global_id(d) clmulti_get_global_id(clmulti_item, d)
-#define get_global_size(d) clmulti_get_global_size(clmulti_item, d)
-#define get_global_offset(d) clmulti_get_global_offset(clmulti_item, d)
-#define get_local_id(d) clmulti_get_local_id(clmulti_item, d)
-#define get_local_size(d) clmulti_get_local_size(clmulti_item, d)
-#define get_enqueued_local_size(d) clmulti_get_local_size(clmulti_item, d)
-#define get_group_id(d) clmulti_get_group_id(clmulti_item, d)
-#define get_num_groups(d) clmulti_get_num_groups(clmulti_item, d)
-#define get_work_dim() clmulti_get_work_dim(clmulti_item)
-#define get_global_linear_id() clmulti_get_global_linear_id(clmulti_item)
-#define get_local_linear_id() clmulti_get_local_linear_id(clmulti_item)
 #define barrier(flags) clmulti_barrier(clmulti_item)
 #define work_group_barrier(...) clmulti_barrier(clmulti_item)
 

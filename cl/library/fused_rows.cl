@@ -62,10 +62,11 @@ clmulti_function clmulti_Item clmulti_at_index(clmulti_Item item, clmulti_Triple
 
 clmulti_function clmulti_Item clmulti_in_group(clmulti_Item item, uint group, uint lane) {
     const clmulti_Triple size = item.local_size;
-    const clmulti_Triple own = clmulti_position(lane, size, item.dimensions);
+    const clmulti_Triple own = clmulti_position(lane, size, item.clmulti_dimensions);
     clmulti_Triple id = {group, 0, 0};
-    if (item.dimensions > 1) {
-        id = clmulti_position(group, clmulti_divide(item.global_size, size), item.dimensions);
+    if (item.clmulti_dimensions > 1) {
+        id = clmulti_position(group, clmulti_divide(item.global_size, size),
+                              item.clmulti_dimensions);
     }
     const clmulti_Triple index = {id.x * size.x + own.x, id.y * size.y + own.y,
                                   id.z * size.z + own.z};

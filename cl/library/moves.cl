@@ -1,5 +1,5 @@
-// Copies and fills done by kernels: many small ones at once, and those that no OpenCL command can do.
-// It follows table.cl, as that is for slabs.
+// Copies and fills done by kernels: many small ones at once, and those that no OpenCL command can
+// do. It follows table.cl, as that is for slabs.
 
 // One work-group copies `bytes`, in the widest units that suit both ends.
 static void copy_bytes(global uchar* to, global const uchar* from, ulong bytes) {

@@ -13,8 +13,8 @@ typedef __typeof__(sizeof(0)) clmulti_Size;
 #endif
 
 #if clmulti_slab_bits > 0
-// Without SVM an address is made up: it names one of the kernel's slabs by its number, and a byte in
-// that. See src/common/slab_address.hpp.
+// Without SVM an address is made up: it names one of the kernel's slabs by its number, and a byte
+// in that. See src/common/slab_address.hpp.
 #define clmulti_each_slab(f) f(0) f(1) f(2) f(3) f(4) f(5) f(6) f(7)
 #define clmulti_slab_parameter(i) , __global char *clmulti_slab##i, clmulti_Count clmulti_number##i
 #define clmulti_slab_argument(i) , clmulti_slab##i, clmulti_number##i

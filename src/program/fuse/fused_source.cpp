@@ -120,15 +120,15 @@ std::string fused_source(std::span<const FusedPart> parts, const OpenDevice& dev
         "#define clmulti_ptx {:d}\n"
         "#define clmulti_window_words {}\n"
         "#define clmulti_longest_row {}\n"
-        "{}{}{}{}#line 1 \"fused kernel\"\n{}"
+        "{}{}{}#line 1 \"fused kernel\"\n{}"
         "clmulti_function void clmulti_run_row(clmulti_Word head, clmulti_Row row, uint first,\n"
         "                                      uint end, clmulti_Pool pool, clmulti_Gate gate\n"
         "                                      clmulti_slab_parameters) {{\n"
         "    switch (clmulti_member_of(head)) {{\n{}    }}\n}}\n{}",
         device.quirks.fusing.style == Fusing::Style::Loops,
         device.quirks.fusing.has_partial_barriers, window_words, longest_row(most_words),
-        table_prelude(table_format_of(device)), kernels::fused_prelude, kernels::fused_rows, bodies,
-        runners, cases, kernels::fused_main);
+        merged_prelude(table_format_of(device), kernels::fused_prelude), kernels::fused_rows,
+        bodies, runners, cases, kernels::fused_main);
 }
 
 } // namespace clmulti::detail

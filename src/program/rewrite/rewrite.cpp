@@ -92,7 +92,7 @@ std::string batched_source(const Tree& tree, const Signature& signature,
         return batched_head(declarations, signature, format.inline_bytes > 0);
     });
     pass_item(tree, editor, {signature.name}, depends_on_launch);
-    return table_prelude(format) + prelude_for(signature) + editor.result();
+    return merged_prelude(format, prelude_for(signature)) + editor.result();
 }
 
 std::string offset_source(const Tree& tree, const Signature& signature, bool by_address) {
