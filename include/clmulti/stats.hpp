@@ -34,6 +34,8 @@ struct Stats {
     /// By device: launches, and the most bytes held for buffers at one time.
     std::vector<std::uint64_t> launches_by_device;
     std::vector<std::uint64_t> peak_bytes_by_device;
+    /// Launches that repeated an earlier run of calls, and so were not planned again.
+    std::uint64_t replayed_launches = 0;
 };
 
 } // namespace clmulti

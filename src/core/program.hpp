@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/buffer.hpp"
-#include "core/launch/touched.hpp"
 
 #include <future>
 
@@ -39,7 +38,6 @@ struct KernelHandle {
     bool has_stand_ins = false;
     PerDevice<Limits> limits_by_device{};
     Limits limits{};
-    std::unique_ptr<TouchedBefore> touched_before = std::make_unique<TouchedBefore>();
 };
 
 /// Must be owned by a shared_ptr.

@@ -17,6 +17,7 @@ private:
     void run();
     PollingPolicy::DispatcherView look_around(double time);
     bool has_calls_to_plan() const;
+    void plan_calls();
     bool is_alarm_unanswered() const;
     bool try_turn(Pipeline::Planning planning, bool marks_all);
     void rest(const PollingPolicy::DispatcherView& view);
@@ -28,6 +29,8 @@ private:
     double called_at_ = 0;
     double changed_at_ = 0;
     double polled_at_ = 0;
+    /// The end of the calls that it last planned.
+    Ticket planned_to_{};
     std::atomic<bool> stopping_ = false;
     std::thread thread_;
 };

@@ -26,10 +26,11 @@ void Goals::update_cut_off() {
     }
 }
 
-void Goals::watch(Ticket planned, bool is_stalled, const Ledger& ledger, Executor& executor) {
+bool Goals::watch(Ticket planned, bool is_stalled, const Ledger& ledger, Executor& executor) {
     if (!any()) {
-        return;
+        return false;
     }
+    bool follows_last_call = false;
     const std::scoped_lock lock(mutex_);
     for (Goal* goal : goals_) {
         if (goal->stage >= Goal::Stage::Watched) {
@@ -40,12 +41,14 @@ void Goals::watch(Ticket planned, bool is_stalled, const Ledger& ledger, Executo
             continue;
         }
         goal->steps_end = ledger.next_id();
+        follows_last_call |= goal->cut_off == planned;
         if (!goal->ticket) {
             executor.want_all();
         } else if (Step* step = ledger.find(*goal->ticket)) {
             executor.want(*step);
         }
     }
+    return follows_last_call;
 }
 
 bool Goals::settle(const Ledger& ledger) {

@@ -40,8 +40,9 @@ public:
     /// waiting thread's mark, and it would wait for them too.
     Ticket cut_off() const { return cut_off_.load(std::memory_order_relaxed); }
 
-    /// Asks the executor to watch the steps of goals whose calls are all before `planned`.
-    void watch(Ticket planned, bool is_stalled, const Ledger& ledger, Executor& executor);
+    /// Asks the executor to watch the steps of goals whose calls are all before `planned`. True if
+    /// one of them was posted after exactly those calls.
+    bool watch(Ticket planned, bool is_stalled, const Ledger& ledger, Executor& executor);
     /// Finds the goals that have been reached. True if there were any.
     bool settle(const Ledger& ledger);
     void fail_all(const std::exception_ptr& error);

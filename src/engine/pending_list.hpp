@@ -6,6 +6,7 @@
 #include "schedule/model/ids.hpp"
 
 #include <atomic>
+#include <utility>
 
 namespace clmulti::detail {
 
@@ -24,7 +25,7 @@ public:
     /// It still holds an earlier command, whose storage is reused.
     Command& command(Ticket ticket) {
         // The consumer read these lines last, and the next claim would wait for them.
-        for_each_line(advanced(ticket, prefetch_distance), prefetch_to_write);
+        for_each_line_of(slot(advanced(ticket, prefetch_distance)), prefetch_to_write);
         return slot(ticket).command;
     }
 
@@ -41,18 +42,26 @@ public:
 
     Ticket head() const { return next_; }
 
-    /// Null until that command has been published.
+    /// Finds the calls that have been made since the last look, and says whether any is unplanned.
+    /// Each look takes a cache line from the callers.
+    bool look_for_calls() {
+        const Ticket seen = std::exchange(seen_tail_, tail());
+        const Ticket end = std::min(seen_tail_, advanced(next_, read_ahead));
+        for (Ticket ticket = std::max(seen, next_); ticket < end; ticket = advanced(ticket, 1)) {
+            for_each_line_of(slot(ticket), prefetch_to_read);
+        }
+        return seen_tail_ > next_;
+    }
+
+    /// Null unless a look has found that command, and it has been published. So the slots that
+    /// callers are about to fill are left in their caches.
     const Command* peek(std::size_t ahead) {
         const Ticket ticket = advanced(next_, ahead);
         const Slot& wanted = slot(ticket);
-        return wanted.published.load(std::memory_order_acquire) == number(ticket) + 1
+        return ticket < seen_tail_ &&
+                       wanted.published.load(std::memory_order_acquire) == number(ticket) + 1
                    ? &wanted.command
                    : nullptr;
-    }
-
-    const Command* front() {
-        for_each_line(advanced(next_, prefetch_distance / 2), prefetch_to_read);
-        return peek(0);
     }
 
     void pop() {
@@ -61,6 +70,9 @@ public:
         const auto* launch = std::get_if<Launch>(&done.action);
         if (launch == nullptr || !launch->samplers.empty()) {
             done.action = std::monostate();
+        }
+        if (const Ticket later = advanced(next_, read_ahead); later < seen_tail_) {
+            for_each_line_of(slot(later), prefetch_to_read);
         }
         next_ = advanced(next_, 1);
         if (number(next_) % announce_every == 0) {
@@ -73,6 +85,7 @@ public:
 private:
     static constexpr std::size_t cache_line = 64;
     static constexpr std::size_t prefetch_distance = 16;
+    static constexpr std::size_t read_ahead = 8;
     static constexpr std::size_t announce_every = 256;
 
     struct alignas(cache_line) Slot {
@@ -82,18 +95,12 @@ private:
 
     Slot& slot(Ticket ticket) { return slots_[number(ticket) % capacity]; }
 
-    template <class Prefetch> void for_each_line(Ticket ticket, Prefetch prefetch) {
-        const auto* bytes = reinterpret_cast<const std::byte*>(&slot(ticket));
-        for (std::size_t offset = 0; offset < sizeof(Slot); offset += cache_line) {
-            prefetch(bytes + offset);
-        }
-    }
-
     // Processors fetch lines in pairs.
     alignas(2 * cache_line) std::vector<Slot> slots_{capacity};
     alignas(2 * cache_line) std::atomic<std::uint64_t> tail_ = 0;
     alignas(2 * cache_line) std::atomic<std::uint64_t> head_ = 0;
     alignas(2 * cache_line) Ticket next_{};
+    Ticket seen_tail_{};
 };
 
 } // namespace clmulti::detail

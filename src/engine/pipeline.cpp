@@ -11,9 +11,15 @@ constexpr std::size_t most_window_commands = 256;
 constexpr double youngest_ripe_window = 500e-6;
 constexpr double ripening_per_command = 50e-6;
 /// Idle devices get a window this soon if it would keep one busy while the next is planned. Calls
-/// that were made together are planned by then, and so can still be fused.
-constexpr double oldest_window_before_idle_devices = 20e-6;
-constexpr double work_for_idle_devices = 60e-6;
+/// that were made together are planned by then, and so can still be fused. Each later window may
+/// take as long to plan as all before it did, so the devices stay fed at the cost of few cuts.
+constexpr double oldest_window_before_idle_devices = 8e-6;
+constexpr double work_for_idle_devices = 20e-6;
+/// A pause in the calls of a repeat is mostly the caller's cache misses, and giving up on the
+/// repeat costs far more than this.
+constexpr double linger_within_repeat = 15e-6;
+/// Looking more often would slow the caller down.
+constexpr double between_looks = 1.5e-6;
 /// No step is seen to end while a window is open, so a waiting thread cuts it short.
 constexpr double oldest_window_beside_a_wait = 250e-6;
 
@@ -88,7 +94,7 @@ std::mutex& single_threaded_driver_mutex() {
 Pipeline::Pipeline(Engine* engine, Topology devices, const EngineSettings& chosen)
     : topology(std::move(devices)), settings(chosen),
       policy(all_have(topology, &Quirks::shares_host_cores)), builder(topology, settings.cache_dir),
-      memory(topology, settings.memory_limit),
+      memory(topology, settings.memory_limit, settings.first_slab_bytes),
       move_kernels(builder, !any_single_threaded(topology)), forms(topology, move_kernels),
       scheduler({traits_of(topology, settings), memory, forms, settings.scheduling}),
       timeline(settings.times_commands()
@@ -145,19 +151,33 @@ void Pipeline::take_turn(Planning planning, bool marks_all) noexcept {
     }
 }
 
+bool Pipeline::would_devices_starve(double opened_at) const {
+    const Window& window = scheduler.window();
+    // Reading the clock takes a fifth as long as planning a launch.
+    constexpr std::size_t tickets_between_clock_reads = 8;
+    if (window.seconds() < work_for_idle_devices || scheduler.held_launches() > 0 ||
+        (busy_since_ > 0 && window.tickets() % tickets_between_clock_reads != 0)) {
+        return false;
+    }
+    const double busy_for = busy_since_ > 0 ? opened_at - busy_since_ : 0;
+    return now() - opened_at > std::max(oldest_window_before_idle_devices, busy_for);
+}
+
 bool Pipeline::is_window_ripe(double opened_at) const {
     const Window& window = scheduler.window();
     if (window.tickets() >= most_window_tickets || window.commands() >= most_window_commands ||
         scheduler.has_steps()) {
         return true;
     }
-    if (window.busy_seconds() >= work_for_idle_devices && !outlook().has_steps &&
-        now() - opened_at > oldest_window_before_idle_devices) {
+    if (would_devices_starve(opened_at)) {
         return true;
     }
     constexpr std::size_t tickets_between_clock_reads = 128;
-    if (window.tickets() % tickets_between_clock_reads != 0) {
+    if ((window.tickets() + scheduler.held_launches()) % tickets_between_clock_reads != 0) {
         return false;
+    }
+    if (scheduler.held_launches() > 0) {
+        return now() - opened_at > longest_brief_step;
     }
     const double worth = ripening_per_command * static_cast<double>(window.commands());
     const bool is_awaited = goals.any() && goals.cut_off() == Goals::no_cut_off;
@@ -165,24 +185,44 @@ bool Pipeline::is_window_ripe(double opened_at) const {
            (is_awaited ? oldest_window_beside_a_wait : std::max(youngest_ripe_window, worth));
 }
 
+/// Null if the window should close for lack of calls.
+inline const Command* Pipeline::next_command(Planning planning) {
+    const auto is_cut_off = [&] { return pending.head() >= goals.cut_off(); };
+    const auto look = [&] { return pending.look_for_calls() ? pending.peek(0) : nullptr; };
+    if (is_cut_off()) {
+        return nullptr;
+    }
+    if (const Command* command = pending.peek(0)) {
+        return command;
+    }
+    // Waiting for more calls pays only if they can be merged, or need no planning.
+    const bool is_holding = scheduler.held_launches() > 0;
+    if (planning != Planning::WholeBurst || (!settings.scheduling.batching && !is_holding)) {
+        return look();
+    }
+    // A thread that has posted a goal has made its last call for now.
+    const auto is_awaited = [&] { return goals.cut_off() != Goals::no_cut_off; };
+    const Command* command = nullptr;
+    const double deadline =
+        now() + std::max(settings.linger, is_holding ? linger_within_repeat : 0);
+    while (command == nullptr && !is_cut_off() && now() < deadline) {
+        spin_until(between_looks, is_awaited);
+        command = look();
+    }
+    return is_cut_off() ? nullptr : command;
+}
+
 void Pipeline::plan(Planning planning) {
     if (planning == Planning::None) {
         return;
     }
     const Ledger& ledger = scheduler.ledger();
-    const auto is_cut_off = [&] { return pending.head() >= goals.cut_off(); };
     const double opened_at = now();
-    // Waiting for more calls pays only if they can be merged.
-    const bool lingers = planning == Planning::WholeBurst && settings.scheduling.batching;
+    pending.look_for_calls();
     is_stalled_ = false;
     for (bool is_ripe = false;; is_ripe = is_window_ripe(opened_at)) {
+        const Command* command = is_ripe ? nullptr : next_command(planning);
         releases.release_buffers(pending.head(), scheduler);
-        const Command* command = is_ripe || is_cut_off() ? nullptr : pending.front();
-        if (command == nullptr && lingers && !is_ripe &&
-            spin_until(linger, [&] { return is_cut_off() || pending.peek(0) != nullptr; })) {
-            command = is_cut_off() ? nullptr : pending.front();
-            releases.release_buffers(pending.head(), scheduler);
-        }
         if (command == nullptr) {
             break;
         }
@@ -204,9 +244,17 @@ void Pipeline::advance(bool marks_all) {
     const std::uint64_t retired = ledger.retired_steps();
     // Lanes are chosen better when it is known which have become idle.
     executor.poll();
+    if (ledger.live_steps() == 0) {
+        busy_since_ = 0;
+    }
     scheduler.close();
+    if (busy_since_ == 0 && scheduler.has_steps()) {
+        busy_since_ = now();
+    }
     executor.take_steps();
-    goals.watch(pending.head(), is_stalled_, ledger, executor);
+    if (goals.watch(pending.head(), is_stalled_, ledger, executor)) {
+        scheduler.note_wait();
+    }
     executor.issue();
     if (marks_all || is_stalled_) {
         executor.want_all();
@@ -254,7 +302,7 @@ void Pipeline::announce_progress() {
 
 /// The scheduler may have been left half way through a change, so it is not used again.
 void Pipeline::drain_after_breakdown() {
-    for (; pending.front() != nullptr; pending.pop()) {
+    for (pending.look_for_calls(); pending.peek(0) != nullptr; pending.pop()) {
     }
     pending.announce();
     outlook_ = Outlook{};

@@ -17,6 +17,10 @@ struct EngineSettings {
     std::filesystem::path cache_dir;
     std::filesystem::path trace_file;
     bool profiling = false;
+    /// Seconds for which a pause in the calls may still be followed by more of the same burst.
+    double linger = 3e-6;
+    /// As Memory takes it.
+    std::size_t first_slab_bytes = SIZE_MAX;
 
     /// Whether each command is timed, which takes an event.
     bool times_commands() const { return profiling || !trace_file.empty(); }
@@ -32,7 +36,8 @@ struct EngineSettings {
 ///   follow. It also looks for the ends of steps when no other thread does. It sleeps on
 ///   `work_arrived`, which is rung by a call, by a release, by the alarm if no thread is waiting,
 ///   and by a thread that stops waiting and leaves something to be looked after.
-/// - A waiting thread takes turns whenever the lock is free, which saves it a hand-over. It sleeps
+/// - A waiting thread takes turns whenever the lock is free, which saves it a hand-over, unless
+///   the dispatcher has already begun on its calls; see dispatcher_leads(). It sleeps
 ///   on `progress_made`, which is rung by a turn in which a step retired or a goal was reached, and
 ///   by the alarm.
 /// - A thread that has ended an errand takes a turn. If the lock is taken it rings the alarm.
@@ -40,9 +45,6 @@ struct EngineSettings {
 class Pipeline {
 public:
     class Lock;
-
-    /// Seconds for which a pause in the calls may still be followed by more of the same burst.
-    static constexpr double linger = 3e-6;
 
     Pipeline(Engine* engine, Topology devices, const EngineSettings& chosen);
     Pipeline(const Pipeline&) = delete;
@@ -60,6 +62,17 @@ public:
     /// broken down, and all waits throw the cause from then on.
     void take_turn(Planning planning, bool marks_all = false) noexcept;
     const std::exception_ptr& breakdown() const { return breakdown_; }
+
+    /// While this is set, waiting threads leave their turns to the dispatcher. It is set when that
+    /// begins on a burst of calls, and either may clear it. Turns are three times as slow just
+    /// after they move to another core, whose cache holds nothing of the scheduler's or the
+    /// driver's.
+    bool dispatcher_leads() const { return dispatcher_leads_.load(std::memory_order_relaxed); }
+    void set_dispatcher_leads(bool leads) {
+        if (leads != dispatcher_leads()) {
+            dispatcher_leads_.store(leads, std::memory_order_relaxed);
+        }
+    }
 
     Outlook outlook() const { return outlook_.load(); }
     /// Counts the times that `progress_made` was rung.
@@ -103,6 +116,8 @@ public:
 private:
     void plan(Planning planning);
     bool is_window_ripe(double opened_at) const;
+    const Command* next_command(Planning planning);
+    bool would_devices_starve(double opened_at) const;
     void advance(bool marks_all);
     void publish_outlook(bool has_progress);
     void announce_progress();
@@ -116,9 +131,12 @@ private:
     /// Shared by all pipelines when a driver cannot take two threads.
     std::mutex& mutex_;
     bool is_stalled_ = false;
+    /// When the devices were given work after having none; 0 while they have none.
+    double busy_since_ = 0;
     std::exception_ptr breakdown_;
 
     alignas(64) std::atomic<Outlook> outlook_{};
+    std::atomic<bool> dispatcher_leads_ = false;
     std::atomic<std::uint64_t> progress_ = 0;
     /// All calls before this have ended well.
     std::atomic<Ticket> good_before_{};

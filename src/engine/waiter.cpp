@@ -10,6 +10,7 @@ Waiter::Waiter(Pipeline& pipeline, std::optional<Ticket> ticket, bool only_asks)
 }
 
 Waiter::~Waiter() {
+    pipeline_.set_dispatcher_leads(false);
     pipeline_.goals.withdraw(goal_);
     if (pipeline_.outlook().has_steps) {
         pipeline_.work_arrived.ring();
@@ -17,12 +18,19 @@ Waiter::~Waiter() {
 }
 
 void Waiter::await(Goal::Stage stage, double longest_seconds) {
-    const double deadline = now() + longest_seconds;
+    static constexpr double longest_lead = 1e-3;
+    const double start = now();
+    const double deadline = start + longest_seconds;
     while (true) {
         const std::uint64_t progress = pipeline_.progress();
         bool has_looked = false;
         bool has_planned = false;
-        if (const Pipeline::Lock lock{pipeline_, std::try_to_lock}) {
+        if (pipeline_.dispatcher_leads()) {
+            // The dispatcher may have lost its core, and a long wait should take only one.
+            if (now() > start + longest_lead) {
+                pipeline_.set_dispatcher_leads(false);
+            }
+        } else if (const Pipeline::Lock lock{pipeline_, std::try_to_lock}) {
             const bool plans = goal_.stage < Goal::Stage::Watched;
             const Ticket head = pipeline_.pending.head();
             pipeline_.take_turn(plans ? Pipeline::Planning::CallsSoFar : Pipeline::Planning::None);

@@ -78,14 +78,23 @@ void Executor::want_all() {
     if (std::exchange(wants_all_, true)) {
         return;
     }
-    std::vector<bool> has_wanted_step(held_.empty() ? 0 : lanes_.size());
+    enum class Behind : std::uint8_t { Nothing, FreeNativeTasks, OtherSteps };
+    std::vector<Behind> behind(held_.empty() ? 0 : lanes_.size());
     for (Step* step : boost::adaptors::reverse(held_)) {
-        if (step->lane != LaneIndex::None && !has_wanted_step[number(step->lane)]) {
-            has_wanted_step[number(step->lane)] = step->wanted = true;
+        if (step->lane != LaneIndex::None) {
+            Behind& own = behind[number(step->lane)];
+            step->wanted |= own == Behind::Nothing;
+            const bool is_free =
+                step->waits.empty() && std::holds_alternative<NativeWork>(*step->work);
+            own = std::max(own, is_free ? Behind::FreeNativeTasks : Behind::OtherSteps);
         }
     }
     for (LaneState* lane : active_) {
-        lane->queue.mark_last();
+        // Such tasks wait only for their turn, so the last one's mark will soon do for all.
+        if (behind.empty() ||
+            behind[static_cast<std::size_t>(lane - lanes_.data())] != Behind::FreeNativeTasks) {
+            lane->queue.mark_last();
+        }
     }
 }
 

@@ -8,6 +8,7 @@ Scheduler::Scheduler(PlanningContext context)
     : context_(std::move(context)), ledger_(devices()), planner_(context_, ledger_, stats_),
       placement_(devices(), context_.settings.repeatable), merger_(devices(), context_.forms),
       graphs_(context_, ledger_, window_, planner_.residency, placement_, merger_),
+      replayer_(context_, planner_, placement_, graphs_, stats_),
       lane_ran_kernels_(ledger_.lanes().size()) {
     stats_.launches_by_device.resize(devices().size());
     ledger_.on_unblocked = [this](const Step& step) { placement_.note_unblocked(step); };
@@ -20,6 +21,24 @@ Scheduler::Scheduler(PlanningContext context)
 }
 
 bool Scheduler::plan(const Command& command) {
+    // Launches that are timed one by one are planned so too.
+    if (!context_.settings.mixes_launches) {
+        return plan_afresh(command);
+    }
+    if (replayer_.hold(command)) {
+        if (replayer_.is_complete()) {
+            close();
+        }
+        return true;
+    }
+    const bool is_planned = plan_afresh(command);
+    if (is_planned) {
+        replayer_.note_planned(command);
+    }
+    return is_planned;
+}
+
+inline bool Scheduler::plan_afresh(const Command& command) {
     const auto* launch = std::get_if<Launch>(&command.action);
     if (launch != nullptr && !launch->share && !ledger_.has_failures() && !on_ticket) {
         const DeviceIndex device =
@@ -127,11 +146,13 @@ Planned Scheduler::plan_each(std::span<const Command> commands) {
 }
 
 void Scheduler::release(BufferState& buffer) {
+    replayer_.forget(buffer);
     placement_.forget(buffer);
     planner_.residency.release(buffer);
 }
 
 void Scheduler::close() {
+    replayer_.let_go();
     if (window_.empty()) {
         return;
     }
@@ -217,16 +238,17 @@ void Scheduler::note_started(Step& step, double now) {
     step.started_at_once = step.unretired_needs == 0 && step.lane != LaneIndex::None &&
                            ledger_.lanes()[step.lane].ended + 1 == step.position;
     placement_.note_started(step, now);
+    replayer_.note_started(step, now);
 }
 
 void Scheduler::end(Step& step, const Sighting& sighting, FailurePtr failure) {
-    if (!failure) {
-        merger_.note_ended(step, sighting);
-    }
+    merger_.note_ended(step, sighting, failure || step.failure);
     placement_.note_ended(step, sighting);
     ledger_.end(step, std::move(failure));
     if (ledger_.live_steps() == 0) {
         placement_.note_idle();
+        replayer_.note_idle();
+        merger_.note_idle(sighting);
     }
 }
 

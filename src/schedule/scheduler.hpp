@@ -1,7 +1,7 @@
 // The scheduler: commands go in, in program order, and steps come out, with lanes and waits.
 #pragma once
 
-#include "schedule/replay/graph_planner.hpp"
+#include "schedule/replay/replayer.hpp"
 
 namespace clmulti::detail {
 
@@ -15,6 +15,11 @@ public:
     bool plan(const Command& command);
     /// Called in program order, when no command names the buffer any more.
     void release(BufferState& buffer);
+
+    /// Says that the program waits after the commands so far, whose window has been closed.
+    void note_wait() { replayer_.note_wait(); }
+    /// Launches that have been taken, but are not in the window until it closes; see Replayer.
+    std::size_t held_launches() const { return replayer_.held(); }
 
     /// Admits the open window. Its steps join take_steps().
     void close();
@@ -46,6 +51,7 @@ public:
     const Stats& stats() const { return stats_; }
 
 private:
+    bool plan_afresh(const Command& command);
     bool plan_any(const Command& command);
     Planned plan_by_kind(const Command& command);
     Planned plan_simple(const Command& command);
@@ -62,6 +68,7 @@ private:
     Placement placement_;
     Merger merger_;
     GraphPlanner graphs_;
+    Replayer replayer_;
     /// Of the command that is being planned, from one try to the next.
     Fit fit_ = Fit::Generous;
     std::uint64_t forget_at_ = 0;

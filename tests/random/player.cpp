@@ -25,9 +25,9 @@ public:
             choose_.buffers.push_back(new_buffer());
         }
         static constexpr std::array others{
-            &Player::write,     &Player::write,     &Player::read,   &Player::read_later,
-            &Player::drop,      &Player::wait,      &Player::record, &Player::run_graph,
-            &Player::run_graph, &Player::read_later};
+            &Player::write,     &Player::write,      &Player::read,   &Player::read_later,
+            &Player::drop,      &Player::wait,       &Player::record, &Player::run_graph,
+            &Player::run_graph, &Player::read_later, &Player::loop};
         for (std::size_t count = choose_.between(10, 60); count > 0; --count) {
             if (choose_.one_in(3)) {
                 attempt([&] { (this->*choose_.among(others))(); });
@@ -124,6 +124,24 @@ private:
         note(chosen.text);
         if (is_accepted([&] { events_.push_back(chosen.submit()); })) {
             chosen.simulate();
+        }
+    }
+
+    /// Makes the same launches often enough for their plan to be used again.
+    void loop() {
+        if (!choose_.one_in(2)) {
+            return;
+        }
+        const Step body = fusable_step(choose_);
+        for (std::size_t count = choose_.between(6, 9); count > 0; --count) {
+            note("wait, then " + body.text);
+            events_.back().wait();
+            if (is_accepted([&] { events_.push_back(body.submit()); })) {
+                body.simulate();
+            }
+            if (choose_.one_in(8)) {
+                step();
+            }
         }
     }
 

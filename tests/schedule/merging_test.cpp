@@ -243,6 +243,37 @@ TEST_F(Merging, RandomLaunchesGiveTheResultsOfProgramOrder) {
     EXPECT_GT(rig.stats().fused_by_counters, 0U);
 }
 
+class JudgingFusion : public Merging {
+protected:
+    /// Runs chains of several steps, whose ends are all seen at once, and says if the last was
+    /// fused.
+    bool stays_fused(double seconds_fused, double seconds_unfused, float effort = 20) {
+        bool is_fused = false;
+        for (int round = 0; round < 20; ++round) {
+            for (int link = 0; link < 30; ++link) {
+                submit(link % 2 == 0 ? rig.kernel : other, {}, x, effort);
+                if (link % 10 == 9) {
+                    rig.close();
+                }
+            }
+            is_fused = rig.unfinished().back()->launches()->is_fused;
+            rig.now += is_fused ? seconds_fused : seconds_unfused;
+            rig.finish();
+        }
+        return is_fused;
+    }
+};
+
+TEST_F(JudgingFusion, ASetThatIsFasterFusedStaysSo) { EXPECT_TRUE(stays_fused(1e-3, 2e-3)); }
+
+TEST_F(JudgingFusion, ASetThatIsSlowerFusedIsGivenUp) { EXPECT_FALSE(stays_fused(2e-3, 1e-3)); }
+
+TEST_F(JudgingFusion, HeavyLaunchesAreJudgedApartFromLightOnes) {
+    EXPECT_TRUE(stays_fused(20e-6, 200e-6));
+    EXPECT_FALSE(stays_fused(2e-3, 1e-3, 8000));
+    EXPECT_TRUE(stays_fused(20e-6, 200e-6));
+}
+
 class MergingWithoutCounters : public Merging {
 protected:
     MergingWithoutCounters() : Merging({}) {}

@@ -16,7 +16,8 @@ public:
     /// Begins a launch: gives its range as settle_range() leaves it.
     const Range& settle(const KernelHandle& kernel, const Range& range,
                         std::optional<DeviceIndex> device) {
-        if (kernel_ != kernel.number || device_ != device.value_or(the_host) || !is_given(range)) {
+        if (kernel_ != kernel.number || device_ != device.value_or(the_host) ||
+            !is_same_range(given_, range)) {
             kernel_ = 0;
             settled_ = given_ = range;
             settle_range(kernel, settled_, device);
@@ -30,20 +31,10 @@ public:
     /// By a launch over the range that was settled last. It has no rectangles, which Sweeps must
     /// see.
     Touched touched;
+    /// Where TouchedBefore found the last launch that `touched` did not do for.
+    const Touched* found = nullptr;
 
 private:
-    /// Range's own comparison calls memcmp(), which takes twice as long.
-    bool is_given(const Range& other) const {
-        const auto same = [](const Range::Sizes& a, const Range::Sizes& b) {
-            return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
-        };
-        return same(given_.global_size(), other.global_size()) &&
-               same(given_.global_offset(), other.global_offset()) &&
-               given_.dimensions() == other.dimensions() &&
-               given_.has_local() == other.has_local() &&
-               (!other.has_local() || same(given_.local_size(), other.local_size()));
-    }
-
     std::uint64_t kernel_ = 0;
     DeviceIndex device_ = the_host;
     Range given_;

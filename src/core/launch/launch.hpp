@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/arithmetic.hpp"
+#include "core/launch/touched.hpp"
 #include "core/program.hpp"
 #include "core/submission.hpp"
 

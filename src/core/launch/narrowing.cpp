@@ -1,6 +1,7 @@
 // From the buffers that a launch is given to the bytes that it touches, by the kernel's footprint.
 #include "core/launch/last_launch.hpp"
 #include "core/launch/sweep.hpp"
+#include "core/launch/touched_before.hpp"
 
 #include <fmt/format.h>
 
@@ -58,20 +59,12 @@ public:
           is_exact_(launch_.share || submission.core().checking) {}
 
     void rebuild_accesses() {
-        const Unnarrowed given = submission_.unnarrowed();
-        TouchedBefore& before = *submission_.kernel_.touched_before;
-        const std::size_t key = TouchedBefore::key_of(given);
-        Touched& last = submission_.last_.touched;
-        if (!submission_.is_usual_ || !before.narrow(key, given, last)) {
-            Touched touched;
-            if (const bool may_keep = submission_.is_usual_ && touched.begin(given);
-                evaluate(may_keep ? &touched : nullptr)) {
-                before.remember(key, launch_.range, touched);
-                last = touched;
-            }
-        }
-        if (last.has_rectangles) {
-            last.forget();
+        TouchedBefore* const before =
+            submission_.is_usual_ ? TouchedBefore::of_this_thread() : nullptr;
+        if (before == nullptr) {
+            evaluate(nullptr);
+        } else if (!recall(*before)) {
+            evaluate_and_remember(*before);
         }
         if (!is_exact_) {
             widen_sweeps();
@@ -79,8 +72,29 @@ public:
     }
 
 private:
+    bool recall(TouchedBefore& before) const {
+        const Touched* found = before.narrow(submission_.kernel_.number, submission_.unnarrowed());
+        // The copy pays only for a kernel whose launches are mostly alike.
+        LastLaunch& last = submission_.last_;
+        if (found != nullptr && std::exchange(last.found, found) == found &&
+            !found->has_rectangles) {
+            last.touched = *found;
+        }
+        return found != nullptr;
+    }
+
+    [[gnu::noinline]] void evaluate_and_remember(TouchedBefore& before) {
+        const Unnarrowed given = submission_.unnarrowed();
+        const std::uint64_t kernel = submission_.kernel_.number;
+        const std::size_t key = TouchedBefore::key_of(kernel, given);
+        Touched touched;
+        if (evaluate(touched.begin(given) ? &touched : nullptr)) {
+            before.remember(key, kernel, launch_.range, touched);
+        }
+    }
+
     /// Says whether `touched` could be completed.
-    bool evaluate(Touched* touched) {
+    [[gnu::noinline, gnu::flatten]] bool evaluate(Touched* touched) {
         if (submission_.footprint_varies_) {
             launch_.effort = std::numeric_limits<float>::infinity();
         } else {
@@ -204,12 +218,12 @@ private:
             ByteRange span = rectangle.range;
             std::for_each(first, last, [&](const Access& part) { span = span.hull(part.range); });
             i = std::size_t(last - accesses_.begin()) - 1;
+            // If any of them writes, the first does.
             if (const auto swept =
-                    Sweeps::of_this_thread().widen(submission_.kernel_.number, rectangle, span)) {
+                    Sweeps::of_this_thread().widen(submission_.kernel_.number, *first, span)) {
                 const ByteRange whole =
                     std::ranges::find(given_, rectangle.parameter, &Access::parameter)->range;
                 span = {std::max(swept->begin, whole.begin), std::min(swept->end, whole.end)};
-                // If any of them writes, the first does.
                 first->range = span.size() >= nearly(whole.size()) ? whole : span;
                 first->stripes = {};
                 i = std::size_t(first - accesses_.begin());

@@ -8,10 +8,10 @@
 
 namespace clmulti::detail {
 
-/// A kernel *sweeps* a buffer if each launch writes a rectangle that overlaps the last one's
-/// without being the same, as in an elimination or a wavefront. Those launches form a chain
-/// whatever their shapes, and so as a rule do the few between them. Following ever new shapes would
-/// take the scheduler many times as long as the driver takes to launch them.
+/// A kernel *sweeps* a buffer if each launch uses a rectangle in it, and writes bytes that overlap
+/// the last one's without being the same, as in an elimination or a wavefront. Those launches form
+/// a chain whatever their shapes, and so as a rule do the few between them. Following ever new
+/// shapes would take the scheduler many times as long as the driver takes to launch them.
 class Sweeps {
 public:
     static Sweeps& of_this_thread() {
@@ -19,8 +19,9 @@ public:
         return sweep;
     }
 
-    /// Takes a launch's first rectangle in one argument, and a range that holds all its accesses to
-    /// it. While the buffer is being swept, gives all that the sweep has touched, that range too.
+    /// Takes a launch's first access to an argument that it has a rectangle in, and a range that
+    /// holds all its accesses to it. While the buffer is being swept, gives all that the sweep has
+    /// touched, that range too.
     std::optional<ByteRange> widen(std::uint64_t kernel, const Access& access, ByteRange span) {
         const BufferId buffer = access.buffer->id;
         const bool was_under_way = buffer == buffer_ && rectangles_left_ > 0;
@@ -61,6 +62,9 @@ private:
             if (kernel != last.kernel || buffer != last.buffer || pitch != last.stripes.pitch ||
                 !range.overlaps(last.range) || (range == last.range && stripes == last.stripes)) {
                 return false;
+            }
+            if (stripes.is_solid()) {
+                return true;
             }
             const std::size_t apart = (range.begin + pitch - last.range.begin % pitch) % pitch;
             return apart < last.stripes.width || pitch - apart < stripes.width;

@@ -3,11 +3,7 @@
 
 #include "schedule/model/command.hpp"
 
-#include <boost/container_hash/hash.hpp>
-
 #include <array>
-#include <mutex>
-#include <unordered_map>
 
 namespace clmulti::detail {
 
@@ -111,52 +107,6 @@ private:
     bool is_whole_ = true;
     std::array<Word, 20> facts_{};
     std::array<Piece, 12> parts_{};
-};
-
-/// What the recent launches of one kernel touched. Programs mostly repeat them at each time step.
-/// Any thread may use it; one that finds it busy does without.
-class TouchedBefore {
-public:
-    static std::size_t key_of(const Unnarrowed& given) {
-        const Range& range = given.launch.range;
-        std::size_t key = boost::hash_value(std::tie(range.global_size(), range.global_offset()));
-        given.all_facts([&](Word fact) {
-            boost::hash_combine(key, fact);
-            return true;
-        });
-        return key;
-    }
-
-    /// If a like launch is known, narrows this one, copies what it touched and returns true.
-    bool narrow(std::size_t key, const Unnarrowed& given, Touched& copy) {
-        const std::unique_lock lock(mutex_, std::try_to_lock);
-        if (!lock) {
-            return false;
-        }
-        const auto known = known_.find(key);
-        if (known == known_.end() || known->second.first != given.launch.range ||
-            !known->second.second.narrow(given)) {
-            return false;
-        }
-        copy = known->second.second;
-        return true;
-    }
-
-    void remember(std::size_t key, const Range& range, const Touched& touched) {
-        if (const std::unique_lock lock{mutex_, std::try_to_lock}) {
-            if (known_.size() == most_known) {
-                known_.clear();
-            }
-            known_.insert_or_assign(key, std::pair(range, touched));
-        }
-    }
-
-private:
-    /// They take about 700 bytes each.
-    static constexpr std::size_t most_known = 1024;
-
-    std::mutex mutex_;
-    std::unordered_map<std::size_t, std::pair<Range, Touched>> known_;
 };
 
 } // namespace clmulti::detail

@@ -1,5 +1,7 @@
 #include "schedule/merge/fusions.hpp"
 
+#include <cmath>
+
 namespace clmulti::detail {
 namespace {
 
@@ -10,8 +12,10 @@ constexpr std::size_t most_forms = 64;
 constexpr std::size_t fewest_sightings = 2;
 constexpr std::size_t least_savings = 16;
 /// Disturbances only add time, so the best of a few samples is close to the truth.
-constexpr unsigned enough_samples = 6;
-constexpr double tolerated_slowdown = 1.05;
+constexpr unsigned enough_short_samples = 6;
+constexpr unsigned enough_long_samples = 3;
+constexpr double shortest_long_spell = 1e-3;
+constexpr double tolerated_slowdown = 1.03;
 
 bool has_lost_a_kernel(const std::shared_ptr<Fusion>& fusion) {
     return std::ranges::any_of(fusion->kernels, &std::weak_ptr<KernelState>::expired);
@@ -81,14 +85,60 @@ void Fusions::note_use(Fusion& fusion, std::size_t savings) {
     compiled_.push_back(std::move(sets_.extract(known).mapped()));
 }
 
-void Fusions::note_time(const Launches& launches, double seconds, const Pace& pace) {
-    Fusion& fusion = *launches.fusions.front().fusion;
-    const double launching = static_cast<double>(launches.unfused_launches) * pace.driver_launch;
-    const double slowness = seconds / (launching + launches.seconds());
-    Fusion::Timing& timing = launches.is_fused ? fusion.fused : fusion.unfused;
+void Fusions::note_ended(const Launches& launches, double started_at, const Pace& pace) {
+    spell_.first_start = std::min(spell_.first_start, started_at);
+    spell_.last_start = std::max(spell_.last_start, started_at);
+    spell_.launching += static_cast<double>(launches.unfused_launches) * pace.driver_launch;
+    spell_.running += launches.seconds();
+    spell_.is_fused |= launches.is_fused;
+    for (const FusionUse& use : launches.fusions) {
+        if (!spell_.fusion) {
+            spell_.fusion = use.fusion;
+            spell_.was_in_use = use.standing == 0;
+        }
+        spell_.is_telling &=
+            spell_.fusion == use.fusion && spell_.was_in_use == (use.standing == 0);
+    }
+}
+
+void Fusions::note_idle(const Sighting& sighting) {
+    const Spell spell = std::exchange(spell_, {});
+    if (!spell.fusion || !spell.is_telling || spell.is_fused != spell.was_in_use ||
+        !std::isfinite(spell.running)) {
+        return;
+    }
+    const double seconds = sighting.now - spell.first_start;
+    // A time that is too long is harmless without fusing: it can only keep the set in use. With it,
+    // the end must have been seen promptly, and the device must not have been waiting for calls.
+    const bool is_sharp =
+        sighting.last_look - spell.first_start > 0.9 * seconds || seconds < spell.launching;
+    const bool waited_for_calls = spell.last_start - spell.first_start > 0.75 * seconds;
+    if (!spell.is_fused || (is_sharp && !waited_for_calls)) {
+        judge(*spell.fusion, spell, seconds);
+    }
+}
+
+int Fusions::Spell::weight() const { return std::ilogb(1 + 4 * running / launching) / 3; }
+
+void Fusions::judge(Fusion& fusion, const Spell& spell, double seconds) {
+    // What was found for light launches says nothing about heavy ones of the same kernels.
+    if (spell.weight() != fusion.weight) {
+        if (fusion.changes_of_weight_left == 0) {
+            return;
+        }
+        --fusion.changes_of_weight_left;
+        fusion.weight = spell.weight();
+        fusion.fused = fusion.unfused = {};
+        fusion.trials_left = Fusion::most_trials;
+        fusion.is_on_trial = fusion.has_won = fusion.is_slower = false;
+    }
+    const double slowness = seconds / (spell.launching + spell.running);
+    Fusion::Timing& timing = spell.is_fused ? fusion.fused : fusion.unfused;
     timing = {std::min(timing.best, slowness), timing.samples + 1};
-    // A step that beats even half of what the driver would have taken needs no comparison.
-    fusion.has_won |= launches.is_fused && seconds < launching / 2;
+    // A spell that takes a third of what the driver would have needs no comparison.
+    fusion.has_won |= spell.is_fused && seconds < spell.launching / 3;
+    const unsigned enough_samples =
+        seconds < shortest_long_spell ? enough_short_samples : enough_long_samples;
     if (fusion.has_won || fusion.fused.samples < enough_samples) {
         return;
     }

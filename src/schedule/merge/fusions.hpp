@@ -3,6 +3,7 @@
 
 #include "schedule/merge/kernel_forms.hpp"
 #include "schedule/model/device_traits.hpp"
+#include "schedule/model/step.hpp"
 
 #include <map>
 
@@ -10,11 +11,13 @@ namespace clmulti::detail {
 
 /// A set of kernels whose launches have been seen together on one device.
 struct Fusion {
-    /// The least time that its steps have been measured to take, against their estimate.
+    /// The least time that spells with it have taken, against their estimate.
     struct Timing {
         double best = std::numeric_limits<double>::infinity();
         unsigned samples = 0;
     };
+
+    static constexpr unsigned most_trials = 256;
 
     DeviceIndex device{};
     /// Sorted by serial.
@@ -25,10 +28,13 @@ struct Fusion {
     /// How often it has been seen, and the driver launches that fusing would have saved.
     std::size_t sightings = 0;
     std::size_t savings = 0;
+    /// What follows was measured with launches of this weight; see Spell::weight().
+    int weight = 0;
+    unsigned changes_of_weight_left = 8;
     Timing fused{};
     Timing unfused{};
     /// Unfused steps that it may still run, to have something to compare with.
-    unsigned trials_left = 32;
+    unsigned trials_left = most_trials;
     bool is_on_trial = false;
     bool has_won = false;
     bool is_slower = false;
@@ -51,10 +57,34 @@ public:
     }
     /// A step is about to run that fusing by this set spares, or would spare, driver launches.
     void note_use(Fusion& fusion, std::size_t savings);
-    /// A step that was fused by the set, or could have been, was timed.
-    static void note_time(const Launches& launches, double seconds, const Pace& pace);
+
+    /// Ends are seen only now and then, so steps cannot be timed one by one. What is timed is a
+    /// *spell*: from a start with nothing in flight until nothing is again. These say that a step
+    /// of the spell has ended, or one whose time has no estimate, and that the spell is over.
+    void note_ended(const Launches& launches, double started_at, const Pace& pace);
+    void note_other_work() { spell_.is_telling = false; }
+    void note_idle(const Sighting& sighting);
 
 private:
+    struct Spell {
+        /// Its steps used this set only, and were all merged while it was in use or all while not.
+        bool is_telling = true;
+        std::shared_ptr<Fusion> fusion{};
+        bool was_in_use = false;
+        bool is_fused = false;
+        double first_start = std::numeric_limits<double>::infinity();
+        double last_start = 0;
+        /// Estimates: for the driver if nothing is fused, and for the device.
+        double launching = 0;
+        double running = 0;
+
+        /// Grows by one where launches keep the device busy for eight times as long.
+        int weight() const;
+    };
+
+    static void judge(Fusion& fusion, const Spell& spell, double seconds);
+
+    Spell spell_;
     KernelForms& forms_;
     std::map<std::pair<DeviceIndex, std::vector<std::uint64_t>>, std::shared_ptr<Fusion>> sets_;
     /// Those that have a form, in any state, the latest last.

@@ -16,8 +16,6 @@ constexpr double longest_brief = 10;
 /// passes unseen behind the launch before, and a fused kernel runs work-groups less well than their
 /// own does.
 constexpr double busiest_brief = 2;
-/// Somebody who waits for one member waits for all, so brief ones add up to no more than this.
-constexpr double longest_brief_step = 1e-3;
 /// Drivers block when a queue holds too many commands, and a step goes to its queue whole.
 constexpr std::size_t most_unfused_launches = 256;
 constexpr std::size_t most_kernels_in_a_step = 32;
@@ -237,8 +235,7 @@ bool Gatherer::may_run_beside(const Step& step, const Arrival& arrival,
         launches.plan.push_back(Portion{
             0, share->part, batch_local_for(*arrival.launch.kernel, arrival.launch.range, limit)});
     }
-    Step& step = window_.open(Route::KernelLane, arrival.device, work, dependencies);
-    return step;
+    return window_.open(Route::KernelLane, arrival.device, work, dependencies);
 }
 
 void Gatherer::recycle(Step& step) {
@@ -260,7 +257,8 @@ LaunchList::Kernel& Gatherer::append(Launches& launches, const Arrival& arrival,
     if (entry == list.kernels.end()) {
         entry = list.kernels.insert(entry, {launch.kernel->shared_from_this()});
     }
-    if (entry->counts.launches == 0 || list.ranges[entry->last_range] != launch.range) {
+    if (entry->counts.launches == 0 ||
+        !is_same_range(list.ranges[entry->last_range], launch.range)) {
         entry->last_range = static_cast<std::uint32_t>(list.ranges.size());
         list.ranges.push_back(launch.range);
     }
@@ -289,10 +287,15 @@ LaunchList::Kernel& Gatherer::append(Launches& launches, const Arrival& arrival,
     }
     entry->depths = std::max(entry->depths, depth + 1);
     entry->work_items += arrival.items;
+    if (std::isfinite(arrival.effort)) {
+        window_.count_seconds(arrival.busy_seconds +
+                              (depth >= launches.depths ? arrival.item_seconds : 0));
+    } else if (arrival.company == Company::Alone) {
+        window_.count_seconds(slow_seconds);
+    }
     launches.depths = std::max(launches.depths, depth + 1);
     launches.work_items += arrival.items;
     launches.busy_seconds += arrival.busy_seconds;
-    window_.count_busy(std::isinf(arrival.effort) ? 0 : arrival.busy_seconds);
     launches.item_seconds = std::max(launches.item_seconds, arrival.item_seconds);
     launches.has_guesses |= arrival.is_guessed;
     return *entry;

@@ -6,6 +6,9 @@
 
 namespace clmulti::detail {
 
+/// Somebody who waits for one member waits for all, so brief ones add up to no more than this.
+inline constexpr double longest_brief_step = 1e-3;
+
 /// The launches of a step go to one queue, and end and fail together. So a launch joins a step only
 /// where that loses next to nothing; see Company. Merger later turns them into driver launches.
 class Gatherer {

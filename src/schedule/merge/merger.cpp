@@ -350,20 +350,19 @@ void Merger::note_admitted(const Launches& launches) {
     }
 }
 
-void Merger::note_ended(const Step& step, const Sighting& sighting) const {
+void Merger::note_ended(const Step& step, const Sighting& sighting, bool has_failed) {
     const Launches* launches = step.launches();
-    if (launches == nullptr || step.failure || step.started_at == 0) {
+    if (launches == nullptr || has_failed || step.started_at == 0) {
+        if (has_failed || !step.is_small_transfer()) {
+            fusions_.note_other_work();
+        }
         return;
     }
     const Pace& pace = devices_[step.device].pace;
+    fusions_.note_ended(*launches, step.started_at, pace);
     // It took no longer than the first, and if it started at once no less than the second.
     const double at_most = sighting.now - step.started_at;
     const double at_least = step.started_at_once ? sighting.last_look - step.started_at : 0;
-    // A time that is too long is harmless for an unfused step: it can only keep the set in use.
-    if (launches->fusions.size() == 1 && step.started_at_once &&
-        (!launches->is_fused || at_least > 0.8 * at_most || at_most < quick_seconds)) {
-        Fusions::note_time(*launches, at_most, pace);
-    }
     const double expected =
         static_cast<double>(launches->unfused_launches) * pace.driver_launch + launches->seconds();
     for (const LaunchList::Kernel& kernel : launches->list.kernels) {

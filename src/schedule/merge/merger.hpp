@@ -22,7 +22,9 @@ public:
     /// The step is about to run.
     void note_admitted(const Launches& launches);
     /// Learns from how long the step took.
-    void note_ended(const Step& step, const Sighting& sighting) const;
+    void note_ended(const Step& step, const Sighting& sighting, bool has_failed);
+    /// That end left no step in flight.
+    void note_idle(const Sighting& sighting) { fusions_.note_idle(sighting); }
 
 private:
     class Pass;

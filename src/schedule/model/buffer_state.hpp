@@ -63,6 +63,8 @@ struct BufferState {
     Replica* anchor = nullptr;
     /// Device replicas must be `cl_mem`s.
     bool needs_plain = false;
+    /// Repeats must hear of its release.
+    bool may_be_in_repeat = false;
     /// What commands would have written that failed before they had a step.
     FailureMap lost;
 };

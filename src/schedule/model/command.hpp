@@ -49,7 +49,19 @@ struct Access {
     /// is never Mode::Overwrite.
     Stripes stripes{};
     Basis basis = Basis::Source;
+
+    friend bool operator==(const Access&, const Access&) = default;
 };
+
+/// Range's own comparison calls memcmp(), which takes twice as long.
+inline bool is_same_range(const Range& a, const Range& b) {
+    const auto same = [](const Range::Sizes& x, const Range::Sizes& y) {
+        return x[0] == y[0] && x[1] == y[1] && x[2] == y[2];
+    };
+    return same(a.global_size(), b.global_size()) && same(a.global_offset(), b.global_offset()) &&
+           a.dimensions() == b.dimensions() && a.has_local() == b.has_local() &&
+           (!a.has_local() || same(a.local_size(), b.local_size()));
+}
 
 /// Indices along a range's last dimension, offset not included.
 struct Stretch {

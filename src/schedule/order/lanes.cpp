@@ -24,6 +24,12 @@ bool is_short(const Step& step) {
                                         step.launches()->seconds() < fork_and_join_seconds);
 }
 
+/// Whether it is over by the time that the host has enqueued another, once it is in its queue.
+bool is_instant(const Step& step, const Pace& pace) {
+    const Launches* launches = step.launches();
+    return is_short(step) && (launches == nullptr || launches->seconds() <= pace.driver_launch);
+}
+
 /// The first idle lane, else the least loaded, else the one that has had its load longest.
 Lane& least_loaded(std::span<Lane> lanes) {
     Lane* best = &lanes.front();
@@ -123,6 +129,12 @@ Lane& Lanes::choose(const Step& step, std::span<const Step* const> before) {
     if (Lane* followed = chain != nullptr ? chain : stream_for(step)) {
         return *followed;
     }
+    // A second lane would cost a mark, and a wait where the two meet again.
+    if (Lane& last = lanes_[number(last_assigned_)];
+        latest == nullptr && last.device == step.device && last.route == step.route &&
+        last.load() > 0 && last.ended >= last.last_lasting_step && is_short(step)) {
+        return last;
+    }
     Lane& idlest = least_loaded(lanes_for(step));
     const bool saves_an_event =
         latest != nullptr && idlest.load() > 0 && latest->load() <= idlest.load() + 1;
@@ -142,6 +154,11 @@ void Lanes::assign(Step& step, std::span<const Step* const> before) {
         if (use.writes) {
             slab_writers_[use.slab] = {step.lane, step.position};
         }
+    }
+    last_assigned_ = step.lane;
+    const auto is_beside = [&](const Step* earlier) { return earlier->lane != step.lane; };
+    if (!is_instant(step, devices_[step.device].pace) || std::ranges::any_of(before, is_beside)) {
+        lane.last_lasting_step = step.position;
     }
     if (!is_short(step)) {
         lane.last_long_step = step.position;

@@ -15,6 +15,8 @@ struct Lane {
     std::uint64_t ended = 0;
     /// A chain goes on behind short steps, which take less time than a wait between lanes would.
     std::uint64_t last_long_step = 0;
+    /// The last step that may still be running when the host has enqueued the next.
+    std::uint64_t last_lasting_step = 0;
     bool ends_with_share = false;
     /// When it was last given a step, counted in assignments to any lane.
     std::uint64_t last_turn = 0;
@@ -45,6 +47,7 @@ private:
     std::vector<Lane> lanes_;
     PerDevice<std::size_t> first_lane_;
     std::uint64_t turn_ = 0;
+    LaneIndex last_assigned_{};
 
     struct Writer {
         LaneIndex lane{};

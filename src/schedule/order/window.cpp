@@ -31,9 +31,21 @@ inline void Window::add_conflicts(Dependencies& dependencies, const Uses& uses, 
 }
 
 Dependencies Window::dependencies_of(std::span<const Touch> touches) {
-    if (deferred_.step != StepId::None) {
+    if (!deferred_.empty()) {
         record_deferred();
     }
+    return recorded_dependencies_of(touches);
+}
+
+Dependencies Window::dependencies_behind_deferred(std::span<const Touch> touches) {
+    Dependencies dependencies = latest_recorded_ >= ledger_.oldest_id()
+                                    ? recorded_dependencies_of(touches)
+                                    : Dependencies();
+    add(dependencies, {.step = last_deferred(), .data = true});
+    return dependencies;
+}
+
+inline Dependencies Window::recorded_dependencies_of(std::span<const Touch> touches) const {
     Dependencies dependencies;
     for (const Touch& touch : touches) {
         const auto visit = [&](const Uses& uses) {
@@ -79,7 +91,7 @@ void Window::add(Dependencies& dependencies, Need need, std::uint32_t depth) con
         return;
     }
     dependencies.needs.push_back(need);
-    if (latest_obstacle_ >= ledger_.oldest_id()) {
+    if (has_obstacles()) {
         add_obstacles(dependencies.behind, need.step);
     }
 }
@@ -171,6 +183,9 @@ Step& Window::add_step(Route route, DeviceIndex device, std::shared_ptr<Work> wo
 }
 
 void Window::record(Stamp stamp, bool is_launch, std::span<const Touch> touches) {
+    if (!touches.empty()) {
+        latest_recorded_ = std::max(latest_recorded_, step_in(stamp));
+    }
     for (const Touch& touch : touches) {
         Replica& replica = *touch.replica;
         if (touch.mode == Mode::Read) {
@@ -191,14 +206,18 @@ void Window::record(Stamp stamp, bool is_launch, std::span<const Touch> touches)
 }
 
 [[gnu::noinline]] void Window::record_deferred() {
-    const Deferred deferred = std::exchange(deferred_, {});
-    record(stamp_of(deferred.step), true, deferred.touches);
+    for (const auto& [step, touches] : std::exchange(deferred_, {})) {
+        if (!ledger_.is_history(stamp_of(step))) {
+            record(stamp_of(step), true, *touches);
+        }
+    }
 }
 
-std::optional<Window::Deferred> Window::take_back(StepId step) {
-    return step != StepId::None && deferred_.step == step
-               ? std::optional(std::exchange(deferred_, {}))
-               : std::nullopt;
+void Window::defer(StepId step, std::shared_ptr<const std::vector<Touch>> touches) {
+    std::erase_if(deferred_, [&](const Deferred& each) {
+        return each.touches == touches || ledger_.is_history(stamp_of(each.step));
+    });
+    deferred_.push_back({step, std::move(touches)});
 }
 
 Step& Window::join(std::span<const StepId> steps) {
@@ -223,7 +242,7 @@ ClosedWindow Window::close() {
     shared_.clear();
     steps_.reserve(closed.steps.size());
     commands_ = 0;
-    busy_seconds_ = 0;
+    seconds_ = 0;
     return closed;
 }
 

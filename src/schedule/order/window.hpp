@@ -48,6 +48,9 @@ public:
     /// Something has failed, or a task or an outside event is under way that yet may.
     bool may_meet_failure() const { return has_failure_or_task() || find(gate_) != nullptr; }
 
+    /// A task or a slow step may be unfinished.
+    bool has_obstacles() const { return latest_obstacle_ >= ledger_.oldest_id(); }
+
     /// Whether the command could join the open step without either coming to wait for a task, or to
     /// fail with one, that it does not need.
     bool shares_fate(const Step& step, const Dependencies& dependencies) const {
@@ -87,15 +90,17 @@ public:
     /// Every step opened from now on needs this one.
     void set_gate(StepId gate) { gate_ = gate; }
 
-    /// Touches that later commands will see as the step's. They are written into the hazard maps
-    /// only when such a command comes, so a graph that is run again and again can take them back.
-    struct Deferred {
-        StepId step = StepId::None;
-        std::vector<Touch> touches;
-    };
-    void defer(Deferred deferred) { deferred_ = std::move(deferred); }
-    /// What was deferred for that step, unless a command has been planned since.
-    std::optional<Deferred> take_back(StepId step);
+    /// Later commands will see the touches as the step's. They are written into the hazard maps
+    /// only when such a command comes, and then only if the step still matters. The step must need
+    /// the results of last_deferred(), if there is one.
+    void defer(StepId step, std::shared_ptr<const std::vector<Touch>> touches);
+    /// None if a command has been planned since.
+    StepId last_deferred() const {
+        return deferred_.empty() ? StepId::None : deferred_.back().step;
+    }
+    /// As dependencies_of(), but it leaves deferred touches where they are, and follows them all.
+    /// Nothing may have failed.
+    Dependencies dependencies_behind_deferred(std::span<const Touch> touches);
 
     /// An open or live step.
     Step* find(StepId id) const;
@@ -113,9 +118,9 @@ public:
     /// About how many commands its steps will give the driver.
     std::size_t commands() const { return commands_; }
     void count_command() { ++commands_; }
-    /// About how long its launches will keep a whole device busy, as far as that is known.
-    double busy_seconds() const { return busy_seconds_; }
-    void count_busy(double seconds) { busy_seconds_ += seconds; }
+    /// About how long its launches will take the device, as far as that is known.
+    double seconds() const { return seconds_; }
+    void count_seconds(double seconds) { seconds_ += seconds; }
     bool empty() const { return steps_.empty() && step_of_ticket_.empty(); }
     /// The ticket after all that have been closed.
     Ticket first_ticket() const { return first_ticket_; }
@@ -124,6 +129,7 @@ public:
     ClosedWindow close();
 
 private:
+    Dependencies recorded_dependencies_of(std::span<const Touch> touches) const;
     void add_conflicts(Dependencies& dependencies, const Uses& uses, const Touch& touch,
                        bool carries_data) const;
     bool has_same_needs(const Step& step, const Dependencies& dependencies) const;
@@ -146,12 +152,20 @@ private:
     std::vector<StepId> step_of_ticket_;
     Ticket first_ticket_{};
     std::size_t commands_ = 0;
-    double busy_seconds_ = 0;
+    double seconds_ = 0;
     StepId gate_ = StepId::None;
     StepId latest_task_ = StepId::None;
     /// The latest step that is a task or slow.
     StepId latest_obstacle_ = StepId::None;
-    Deferred deferred_;
+    /// No hazard map names a later step.
+    StepId latest_recorded_ = StepId::None;
+
+    struct Deferred {
+        StepId step = StepId::None;
+        std::shared_ptr<const std::vector<Touch>> touches;
+    };
+    /// Each needs the one before.
+    std::vector<Deferred> deferred_;
 
     struct RecentNeed {
         StepId of = StepId::None;

@@ -68,6 +68,24 @@ std::unique_ptr<BufferState> double_of(const Replica& replica) {
     return buffer;
 }
 
+/// Copies a word of one of the graph's launches into the plan.
+[[gnu::noinline]] void update_plan(GraphState& graph, std::size_t command, std::size_t word) {
+    if (!graph.plan) {
+        return;
+    }
+    const Launch& launch = std::get<Launch>(graph.commands[command].action);
+    const GraphPlan::Row& row = graph.plan->rows[command];
+    StepTemplate& step = graph.plan->steps[row.step];
+    Launches& launches = launches_to_change(step);
+    launches.list.words[row.first_word + word] = launch.words[word];
+    step.has_new_values = true;
+    // Merging looks at these words only.
+    if (std::ranges::count(launch.kernel->shared_words, word) > 0 ||
+        std::ranges::count(launch.kernel->signature.footprint.words_used(), word) > 0) {
+        launches.plan.clear();
+    }
+}
+
 } // namespace
 
 void analyse_graph(GraphState& graph, const Devices& devices) {
@@ -103,23 +121,24 @@ void analyse_graph(GraphState& graph, const Devices& devices) {
     });
 }
 
+void set_words(GraphState& graph, std::size_t command, std::size_t first,
+               std::span<const Word> values) {
+    Launch& launch = *std::get_if<Launch>(&graph.commands[command].action);
+    for (std::size_t word = first; const Word value : values) {
+        if (launch.words[word] != value) {
+            launch.words[word] = value;
+            update_plan(graph, command, word);
+        }
+        ++word;
+    }
+}
+
 void set_params(GraphState& graph, const std::vector<Word>& values) {
     if (values == graph.param_values) {
         return;
     }
     for (const ParamSite& site : graph.sites) {
-        const Word* value = &values[site.first_value];
-        Word* words = &std::get<Launch>(graph.commands[site.command].action).words[site.word];
-        if (std::equal(value, value + site.word_count, words)) {
-            continue;
-        }
-        std::copy_n(value, site.word_count, words);
-        if (!graph.plan) {
-            continue;
-        }
-        const GraphPlan::Row& row = graph.plan->rows[site.command];
-        Launches& launches = launches_to_change(graph.plan->steps[row.step]);
-        std::copy_n(value, site.word_count, &launches.list.words[row.first_word + site.word]);
+        set_words(graph, site.command, site.word, {&values[site.first_value], site.word_count});
     }
     graph.param_values = values;
 }
@@ -128,9 +147,7 @@ Launches& launches_to_change(StepTemplate& step) {
     if (step.work.use_count() > 1) {
         step.work = std::make_shared<Work>(*step.work);
     }
-    Launches& launches = std::get<Launches>(*step.work);
-    launches.plan.clear();
-    return launches;
+    return std::get<Launches>(*step.work);
 }
 
 GraphPlan make_plan(const GraphState& graph, std::span<const Touch> touches, DeviceIndex device,
@@ -144,7 +161,8 @@ GraphPlan make_plan(const GraphState& graph, std::span<const Touch> touches, Dev
         buffer = buffer ? std::move(buffer) : double_of(*touch.replica);
     }
 
-    GraphPlan plan{.device = device};
+    GraphPlan plan{.device = device,
+                   .touches = std::make_shared<std::vector<Touch>>(touches.begin(), touches.end())};
     std::vector<StepId> step_of_command;
     Command doubled;
     for (const Command& command : graph.commands) {

@@ -13,10 +13,14 @@ void analyse_graph(GraphState& graph, const Devices& devices);
 GraphPlan make_plan(const GraphState& graph, std::span<const Touch> touches, DeviceIndex device,
                     const PlanningContext& context);
 
-/// Writes the values into the graph's commands and plan. Runs in flight keep the old ones.
+/// Gives one of the graph's launches these argument words, from `first` on. Runs in flight keep the
+/// old ones.
+void set_words(GraphState& graph, std::size_t command, std::size_t first,
+               std::span<const Word> values);
+/// The same for the values of all its Params.
 void set_params(GraphState& graph, const std::vector<Word>& values);
 
-/// The step's launches, which no run in flight shares, to be changed and merged again.
+/// The step's launches, which no run in flight shares.
 Launches& launches_to_change(StepTemplate& step);
 
 } // namespace clmulti::detail

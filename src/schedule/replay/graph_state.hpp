@@ -1,7 +1,7 @@
 // A recorded graph: its commands, and the steps worked out from them.
 #pragma once
 
-#include "schedule/model/step.hpp"
+#include "schedule/order/window.hpp"
 
 namespace clmulti::detail {
 
@@ -20,6 +20,8 @@ struct StepTemplate {
     /// Their ids are positions in GraphPlan::steps.
     Needs needs;
     bool is_slow = false;
+    /// Argument values have changed since its last run, so the tables of that run are of no use.
+    bool has_new_values = false;
 };
 
 struct GraphPlan {
@@ -31,6 +33,8 @@ struct GraphPlan {
     /// Of the Residency, for whose addresses the plan holds.
     std::uint64_t epoch = 0;
     DeviceIndex device{};
+    /// The footprint, bound.
+    std::shared_ptr<const std::vector<Touch>> touches{};
     std::vector<StepTemplate> steps{};
     /// For each command that is a launch: where its argument words lie.
     std::vector<Row> rows{};
@@ -54,7 +58,8 @@ struct GraphState {
     /// run plans the commands anew.
     std::vector<DeviceIndex> possible_devices;
     std::vector<UnplacedLaunches> unplaced;
-    /// All that the commands touch, merged. A rectangle counts as the whole range that it spans.
+    /// All that the commands touch, merged, in the order of the buffers' ids. A rectangle counts as
+    /// the whole range that it spans.
     std::vector<Access> footprint;
     std::optional<GraphPlan> plan;
     StepId last_run = StepId::None;
