@@ -3,6 +3,8 @@
 #include <boost/container_hash/hash.hpp>
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 namespace clmulti::detail::layer {
 namespace {
@@ -12,40 +14,46 @@ constexpr std::size_t most_habits = 4096;
 /// Deferred commands that pay for changing ways twice.
 constexpr std::size_t worthwhile_run = 32;
 constexpr std::size_t longest_run_needed = 4096;
+constexpr std::size_t most_followers = 3;
 
 /// No driver takes a command faster than this, so there is nothing to try.
-constexpr double unbeatable_seconds = 1.5e-6;
-/// The first stretch of a trial also pays for moving the data.
-constexpr unsigned trial_stretches = 3;
-constexpr double seconds_before_first_trial = 5e-3;
-constexpr double least_patience = 4;
-constexpr double most_patience = 128;
+constexpr double unbeatable_seconds = 2.5e-6;
+/// By way. To start deferring takes memory and a compile, so it waits for a program that lasts.
+constexpr std::array seconds_before_first_trial{250e-3, 25e-3};
+constexpr double least_patience = 32;
+constexpr double most_patience = 256;
 /// Forwarding takes no thread and no memory, so deferring must be this much faster.
 constexpr double least_gain = 1.03;
 
 } // namespace
 
-void Policy::begin_stretch(const Candidate& first, double time) {
+void Policy::begin_stretch(const Candidate& first) {
     if (habits_.size() >= most_habits) {
         habits_.clear();
+        trial_.reset();
     }
     std::size_t key = last_key_;
     boost::hash_combine(key, first.key);
     habit_ = &habits_[key];
-    stretch_ = {.began_at = time, .is_typical = habit_->may_gain()};
-    if (!habit_->may_gain()) {
+    stretch_ = {};
+    if (habit_->may_gain()) {
+        if (!habit_->way) {
+            habit_->way = habit_->looks_promising ? Defer : Forward;
+            habit_->seconds_to_trial = seconds_before_first_trial[*habit_->way];
+        }
+        last_way_ = trial_ && trial_->is_second_half ? trial_->way : *habit_->way;
+        followers_left_ = most_followers;
+        stretch_.forward_until = last_way_ == Forward ? 4 * habit_->commands + worthwhile_run : 0;
+    } else if (followers_left_ > 0) {
+        --followers_left_;
+    } else {
         return;
     }
-    if (!std::exchange(habit_->has_way, true)) {
-        habit_->way = habit_->looks_promising ? Defer : Forward;
-        habit_->seconds_to_trial = seconds_before_first_trial;
-        habit_->stretches_to_trial = trial_stretches;
-    }
-    stretch_.is_deferring = habit_->next_way() == Defer;
-    stretch_.forward_until = stretch_.is_deferring ? 0 : 4 * habit_->commands + worthwhile_run;
+    stretch_.is_deferring = last_way_ == Defer;
+    stretch_.is_timed = uses_times();
 }
 
-Policy::Verdict Policy::judge(const Candidate& command) {
+Policy::Verdict Policy::judge_within_stretch(const Candidate& command) {
     using Kind = Candidate::Kind;
     if (basis_ == Basis::Nothing) {
         return Verdict::Defer;
@@ -64,7 +72,7 @@ Policy::Verdict Policy::judge(const Candidate& command) {
     if (!stretch_.is_deferring &&
         (stretch_.run >= stretch_.run_needed || command.kind == Kind::LargeTransfer)) {
         stretch_.is_deferring = true;
-        stretch_.is_typical &= stretch_.forward_until == 0;
+        stretch_.is_timed &= last_way_ == Defer;
     }
     if (stretch_.is_deferring) {
         return Verdict::Defer;
@@ -92,41 +100,81 @@ void Policy::end_stretch(double time) {
     habit->commands = std::max(stretch_.commands, habit->commands / 2);
     habit->has_large_transfer = stretch_.has_large_transfer;
     habit->looks_promising = stretch_.small_launches >= shortest_run || habit->has_large_transfer;
-    if (stretch_.is_typical && uses_times()) {
-        habit->note_time(time - stretch_.began_at, stretch_.commands);
+    if (stretch_.is_timed) {
+        note_time(*habit, time - stretch_.began_at);
     }
 }
 
-void Policy::Habit::note_time(double seconds, std::size_t count) {
-    // Disturbances only add time, so an estimate falls at once and rises slowly.
-    const double sample = seconds / static_cast<double>(count);
-    double& estimate = seconds_per_command[next_way()];
-    estimate = estimate == 0 ? sample : std::min(sample, (3 * estimate + sample) / 4);
-
-    if (trial_left == 0) {
-        seconds_to_trial -= seconds;
-        stretches_to_trial -= stretches_to_trial > 0 ? 1 : 0;
-        if (seconds_to_trial <= 0 && stretches_to_trial == 0 &&
-            (way == Forward || estimate > unbeatable_seconds)) {
-            trial_left = trial_stretches;
-            lost_in_trial = 0;
-            seconds_per_command[next_way()] = 0;
+void Policy::note_time(Habit& habit, double seconds) {
+    if (!trial_) {
+        habit.seconds_to_trial -= seconds;
+        if (habit.way && habit.may_gain() && habit.seconds_to_trial <= 0) {
+            trial_ = {.leader = &habit, .way = habit.way == Defer ? Forward : Defer};
         }
         return;
     }
-    lost_in_trial += seconds - seconds_per_command[way] * static_cast<double>(count);
-    // Forwarding needs no warming up, so one stretch shows a clear loss.
-    const bool has_clearly_lost = way == Defer && sample > 2 * seconds_per_command[Defer];
-    trial_left = has_clearly_lost ? 0 : trial_left - 1;
-    if (trial_left == 0) {
-        way = least_gain * seconds_per_command[Defer] < seconds_per_command[Forward] ? Defer
-                                                                                     : Forward;
-        // Deferring gets faster as kernels are fused, so it is tried again sooner.
-        patience =
-            way == Defer ? most_patience : std::clamp(2 * patience, least_patience, most_patience);
-        seconds_to_trial = patience * std::max(std::abs(lost_in_trial), seconds / 4);
-        stretches_to_trial = trial_stretches;
+    // Disturbances only add time, and so does moving the data in the first stretch of a half.
+    Trial::Timing& timing = trial_->timings[&habit];
+    double& best = timing.best[trial_->is_second_half ? 1 : 0];
+    best = std::min(best, seconds / static_cast<double>(stretch_.commands));
+    timing.commands += trial_->is_second_half ? stretch_.commands : 0;
+    trial_->leaders_stretches += &habit == trial_->leader ? 1 : 0;
+    ++trial_->stretches;
+    trial_->seconds += seconds;
+    if (!trial_->is_half_over()) {
+        return;
     }
+    const double pace = trial_->timings[trial_->leader].best[0];
+    if (trial_->is_second_half || pace == Trial::unknown ||
+        (trial_->way == Forward && pace < unbeatable_seconds)) {
+        end_trial();
+    } else {
+        trial_->is_second_half = true;
+        trial_->leaders_stretches = trial_->stretches = 0;
+        trial_->seconds = 0;
+    }
+}
+
+std::array<double, 2> Policy::Trial::totals() const {
+    std::array<double, 2> sums{};
+    for (const auto& [habit, timing] : timings) {
+        if (timing.best[0] != unknown && timing.best[1] != unknown) {
+            sums[0] += timing.best[0] * static_cast<double>(timing.commands);
+            sums[1] += timing.best[1] * static_cast<double>(timing.commands);
+        }
+    }
+    return sums;
+}
+
+bool Policy::Trial::is_half_over() const {
+    constexpr std::size_t fewest_stretches = 3;
+    constexpr std::size_t most_stretches = 64;
+    constexpr double long_enough = 2e-3;
+    if (stretches >= most_stretches ||
+        (leaders_stretches >= fewest_stretches && seconds >= long_enough)) {
+        return true;
+    }
+    // Forwarding needs no warming up, so a clear loss shows at once.
+    const auto [before, after] = totals();
+    return way == Forward && after > 1.3 * before + long_enough / 2;
+}
+
+void Policy::end_trial() {
+    const auto [before, after] = trial_->totals();
+    const bool has_won = after > 0 && (trial_->way == Defer ? least_gain * after < before
+                                                            : after <= least_gain * before);
+    const double cost = std::max(std::abs(trial_->seconds - before), trial_->seconds / 8);
+    for (auto& [habit, timing] : trial_->timings) {
+        if (habit->way && has_won && timing.commands > 0) {
+            habit->way = trial_->way;
+        }
+        // Deferring gets faster as kernels are fused, so it is tried again sooner.
+        habit->patience = habit->way == Defer
+                              ? most_patience
+                              : std::clamp(2 * habit->patience, least_patience, most_patience);
+        habit->seconds_to_trial = habit->patience * cost;
+    }
+    trial_.reset();
 }
 
 } // namespace clmulti::detail::layer

@@ -4,6 +4,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
+#include <optional>
 #include <unordered_map>
 
 namespace clmulti::detail::layer {
@@ -19,26 +21,30 @@ struct Candidate {
 
 /// A *stretch* is the commands between two waits. Programs repeat theirs, so a stretch is taken to
 /// be like the last one that began the same way. One with several small launches is deferred.
-/// Where that does not plainly win, the other way is timed now and then, and the faster is kept.
+/// Now and then a *trial* times both ways, and the faster is kept.
 class Policy {
 public:
     enum class Verdict : std::uint8_t { Defer, TooFew, Interrupted, FasterForwarded };
-
     /// What verdicts follow from. With Nothing, all is deferred.
     enum class Basis : std::uint8_t { Times, OrderOfCalls, Nothing };
 
     explicit Policy(Basis basis = Basis::Times) : basis_(basis) {}
 
     bool uses_times() const { return basis_ == Basis::Times; }
-    bool is_in_stretch() const { return habit_ != nullptr; }
-    void begin_stretch(const Candidate& first, double time);
-    /// Within a stretch.
-    Verdict judge(const Candidate& command);
+
+    /// `clock()` gives the time in seconds, and is called only if that is needed.
+    template <class Clock> Verdict judge(const Candidate& command, const Clock& clock) {
+        if (habit_ == nullptr) {
+            begin_stretch(command);
+            stretch_.began_at = stretch_.is_timed ? clock() : 0;
+        }
+        return judge_within_stretch(command);
+    }
     void note_deferred() { ++stretch_.deferred; }
     /// A command had to be forwarded. Changing ways is dear, so that makes deferring less likely.
     void note_forced();
-    /// The stretch did not run as it will once its kernels are compiled, so its time is ignored.
-    void note_unready() { stretch_.is_typical = false; }
+    /// The stretch did not run as it will once all is set up, so its time is ignored.
+    void note_unready() { stretch_.is_timed = false; }
     void end_stretch(double time);
 
     /// Small launches in a row that start deferring.
@@ -55,32 +61,48 @@ private:
         bool has_large_transfer = false;
         bool looks_promising = false;
 
-        /// From here on only for those that have something to gain.
-        bool has_way = false;
-        Way way = Forward;
-        /// By way; 0 until it is timed.
-        std::array<double, 2> seconds_per_command{};
-        /// Stretches that are still to run the other way, as a trial.
-        unsigned trial_left = 0;
-        double lost_in_trial = 0;
-        /// What must pass before the next trial.
+        // The rest is for those that may gain.
+        std::optional<Way> way;
+        /// What its stretches must take before it starts a trial.
         double seconds_to_trial = 0;
-        unsigned stretches_to_trial = 0;
         /// Seconds between trials for each second that the last one lost.
         double patience = 0;
 
         bool may_gain() const { return launches >= 2 || has_large_transfer; }
-        Way next_way() const { return trial_left > 0 ? Way(way == Forward) : way; }
-        void note_time(double seconds, std::size_t count);
+    };
+
+    /// Stretches share their data, which would have to move if they went different ways. So a trial
+    /// covers all that occur in it. It times them as they are, and then all going one way.
+    struct Trial {
+        struct Timing {
+            /// The least seconds for a command, in each of the two halves.
+            std::array<double, 2> best{unknown, unknown};
+            std::size_t commands = 0;
+        };
+        static constexpr double unknown = std::numeric_limits<double>::infinity();
+
+        /// The habit that started it.
+        Habit* leader = nullptr;
+        Way way = Forward;
+        bool is_second_half = false;
+        // Of the present half.
+        std::size_t leaders_stretches = 0;
+        std::size_t stretches = 0;
+        double seconds = 0;
+        std::unordered_map<Habit*, Timing> timings{};
+
+        /// What the second half's commands take at the best pace of each half.
+        std::array<double, 2> totals() const;
+        bool is_half_over() const;
     };
 
     struct Stretch {
         double began_at = 0;
+        bool is_timed = false;
         std::size_t commands = 0;
         std::size_t launches = 0;
         std::size_t small_launches = 0;
         bool has_large_transfer = false;
-        bool is_typical = true;
         /// It was chosen to be forwarded, up to this many commands.
         std::size_t forward_until = 0;
         bool is_deferring = false;
@@ -92,11 +114,20 @@ private:
         std::size_t run_needed = shortest_run;
     };
 
+    void begin_stretch(const Candidate& first);
+    Verdict judge_within_stretch(const Candidate& command);
+    void note_time(Habit& habit, double seconds);
+    void end_trial();
+
     Basis basis_;
     std::unordered_map<std::size_t, Habit> habits_;
     Habit* habit_ = nullptr;
     Stretch stretch_;
+    std::optional<Trial> trial_;
     std::size_t last_key_ = 0;
+    /// So many more stretches that cannot gain go the way of the last one that could.
+    std::size_t followers_left_ = 0;
+    Way last_way_ = Forward;
 };
 
 } // namespace clmulti::detail::layer

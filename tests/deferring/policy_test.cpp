@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <utility>
+
 namespace clmulti::detail::layer {
 namespace {
 
@@ -12,11 +14,9 @@ using Kind = Candidate::Kind;
 class PolicyOfLayer : public testing::Test {
 protected:
     bool defers(Kind kind) {
-        const Candidate command{kind, 1};
-        if (!policy.is_in_stretch()) {
-            policy.begin_stretch(command, time);
-        }
-        const bool is_deferred = policy.judge(command) == Policy::Verdict::Defer;
+        const Candidate command{kind, static_cast<std::size_t>(kind)};
+        const bool is_deferred =
+            policy.judge(command, [&] { return time; }) == Policy::Verdict::Defer;
         if (is_deferred) {
             policy.note_deferred();
         }
@@ -74,7 +74,7 @@ TEST_F(PolicyOfLayer, ReturnsToDeferringWhenThatHasBecomeFaster) {
     deferred_seconds = 6e-6;
     run(1000, 100);
     deferred_seconds = 1e-6;
-    run(200, 100);
+    run(1000, 100);
     EXPECT_EQ(run(100, 100), 10000U);
 }
 
@@ -82,13 +82,33 @@ TEST_F(PolicyOfLayer, TriesLargeLaunchesLaterAndKeepsAGain) {
     deferred_seconds = 1e-3;
     forwarded_seconds = 3e-3;
     EXPECT_EQ(run(3, 8, Kind::LargeLaunch), 0U);
-    run(10, 8, Kind::LargeLaunch);
+    run(20, 8, Kind::LargeLaunch);
     EXPECT_EQ(run(10, 8, Kind::LargeLaunch), 80U);
 }
 
-TEST_F(PolicyOfLayer, DefersALargeTransferAtOnce) {
-    EXPECT_EQ(run(1, 1, Kind::LargeTransfer), 1U);
+TEST_F(PolicyOfLayer, AShortStretchGoesTheWayOfItsNeighbours) {
+    const auto round = [&] { return run(1, 100) + run(1, 1, Kind::Transfer); };
+    round();
+    round();
+    EXPECT_EQ(round(), 101U);
 }
+
+TEST_F(PolicyOfLayer, StretchesThatShareDataChangeWaysTogether) {
+    deferred_seconds = 6e-6;
+    bool was_deferred = false;
+    const auto stretch = [&](Kind first) {
+        const bool is_deferred = defers(first);
+        time += std::exchange(was_deferred, is_deferred) != is_deferred ? 100e-6 : 0;
+        return run(1, 10);
+    };
+    std::size_t deferred = 0;
+    for (int round = 0; round < 2000; ++round) {
+        deferred = stretch(Kind::SmallLaunch) + stretch(Kind::Transfer);
+    }
+    EXPECT_EQ(deferred, 0U);
+}
+
+TEST_F(PolicyOfLayer, DefersALargeTransferAtOnce) { EXPECT_EQ(run(1, 1, Kind::LargeTransfer), 1U); }
 
 TEST_F(PolicyOfLayer, StopsChangingWaysWhenItIsInterruptedOften) {
     std::size_t deferred = 0;

@@ -27,13 +27,6 @@ Enqueue::Enqueue(Queue& to, WaitList waits, cl_event* event)
     }
 }
 
-Policy::Verdict Enqueue::verdict_on(const Candidate& command) {
-    if (!context_.policy.is_in_stretch()) {
-        context_.policy.begin_stretch(command, now());
-    }
-    return context_.policy.judge(command);
-}
-
 std::optional<PassReason> Enqueue::obstacle() {
     if (is_profiled()) {
         return PassReason::Profiling;

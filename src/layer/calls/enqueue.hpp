@@ -17,7 +17,9 @@ public:
 
     // To defer: ask verdict_on() and obstacle(), admit the buffers, and call defer().
 
-    Policy::Verdict verdict_on(const Candidate& command);
+    Policy::Verdict verdict_on(const Candidate& command) {
+        return context_.policy.judge(command, now);
+    }
     /// The program may ask for its times, which a launch inside a merged one does not have.
     bool is_profiled() const {
         return event_ != nullptr && (queue_.properties & CL_QUEUE_PROFILING_ENABLE) != 0;

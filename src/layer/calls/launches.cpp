@@ -30,8 +30,9 @@ cl_int set_kernel_arg(cl_kernel kernel, cl_uint index, std::size_t size, const v
     if (KernelArgument* argument = status == CL_SUCCESS ? argument_of(kernel, index) : nullptr) {
         argument->kind = value != nullptr ? Given::Bytes : Given::Null;
         argument->size = size;
-        argument->words.assign(value != nullptr ? divide_up(size, sizeof(Word)) : 0, 0);
-        if (!argument->words.empty()) {
+        if (value != nullptr && size > 0) {
+            argument->words.resize(divide_up(size, sizeof(Word)), boost::container::default_init);
+            argument->words.back() = 0;
             std::memcpy(argument->words.data(), value, size);
         }
     }

@@ -34,6 +34,10 @@ Buffer::~Buffer() {
 bool Buffer::admit() {
     Buffer& all = whole();
     if (all.keeping_ == Keeping::Undecided && all.mappings_ == 0) {
+        if (context->policy.uses_times() && context->shadows.is_too_early_for(all.size())) {
+            context->policy.note_unready();
+            return false;
+        }
         const std::shared_ptr<Core>& core = context->core();
         all.shadow_ = context->shadows.take(core, all.size(), context->backlog.begin());
         if (all.shadow_) {
@@ -61,6 +65,7 @@ Bytes Buffer::for_core(Queue& queue, Mode mode) {
             all.copy(&queue, all.newer_in_driver_ & interval_of(range), true);
         }
         all.newer_in_driver_.subtract(interval_of(range));
+        all.is_all_newer_in_driver_ = false;
     }
     if (mode != Mode::Read) {
         include(all.newer_in_shadow_, range);
@@ -71,7 +76,7 @@ Bytes Buffer::for_core(Queue& queue, Mode mode) {
 void Buffer::for_driver(bool writes) {
     Buffer& all = whole();
     all.has_contents_ |= writes;
-    if (!all.shadow_) {
+    if (!all.shadow_ || all.is_all_newer_in_driver_) {
         return;
     }
     // All at once, since no copy may write the cl_mem while the driver uses another part of it.
@@ -81,6 +86,7 @@ void Buffer::for_driver(bool writes) {
     }
     if (writes) {
         include(all.newer_in_driver_, range);
+        all.is_all_newer_in_driver_ = range == all.range;
     }
 }
 

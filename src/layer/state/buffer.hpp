@@ -63,6 +63,8 @@ private:
     HeldBytes wrap_;
     std::shared_ptr<BufferHandle> shadow_;
     ByteSet newer_in_driver_;
+    /// If so, forwarded commands need not look at the sets.
+    bool is_all_newer_in_driver_ = false;
     ByteSet newer_in_shadow_;
 };
 

@@ -48,7 +48,8 @@ void add_findings(std::vector<Findings>& all, const std::shared_ptr<Core>* core)
 
 Policy::Basis basis_of_policy() {
     const Options chosen = options().value_or(Options{});
-    if (chosen.trace_file) {
+    const char* defers_all = std::getenv("CLMULTI_DEFER_ALL");
+    if (chosen.trace_file || (defers_all != nullptr && defers_all == std::string_view("1"))) {
         return Policy::Basis::Nothing;
     }
     return chosen.repeatable.value_or(false) ? Policy::Basis::OrderOfCalls : Policy::Basis::Times;

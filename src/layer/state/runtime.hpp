@@ -52,7 +52,7 @@ private:
 };
 
 /// With CLMULTI_REPEATABLE, what is deferred must not depend on how long anything takes. With
-/// CLMULTI_TRACE all should be, since a trace shows only what is.
+/// CLMULTI_DEFER_ALL=1 all is, and so with CLMULTI_TRACE, since a trace shows nothing else.
 Policy::Basis basis_of_policy();
 
 /// The library's cache, in which the layer keeps what it has learnt of programs too.

@@ -15,6 +15,19 @@ std::size_t cost_of(std::size_t size) { return size + kib; }
 
 } // namespace
 
+bool Shadows::is_too_early_for(std::size_t size) {
+    constexpr std::size_t bytes_at_once = 16 * mib;
+    constexpr double bytes_per_second = 256.0 * mib;
+    const std::size_t wanted = used_bytes_ + cost_of(size);
+    if (size > largest_shadow || wanted <= std::max(bytes_at_once, peak_bytes_)) {
+        return false;
+    }
+    const double time = now();
+    first_asked_at_ = first_asked_at_.value_or(time);
+    return static_cast<double>(wanted - bytes_at_once) >
+           bytes_per_second * (time - *first_asked_at_);
+}
+
 std::shared_ptr<BufferHandle> Shadows::take(const std::shared_ptr<Core>& core, std::size_t size,
                                             Ticket ended) {
     const std::size_t cost = cost_of(size);
@@ -26,6 +39,7 @@ std::shared_ptr<BufferHandle> Shadows::take(const std::shared_ptr<Core>& core, s
         return nullptr;
     }
     used_bytes_ += cost;
+    peak_bytes_ = std::max(peak_bytes_, used_bytes_);
     if (const auto alike = idle_by_size_.find(size);
         alike != idle_by_size_.end() && !alike->second.empty() &&
         (alike->second.front().unused_from <= ended ||

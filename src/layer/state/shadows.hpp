@@ -13,6 +13,9 @@ namespace clmulti::detail::layer {
 /// shadows of released ones are used again.
 class Shadows {
 public:
+    /// A driver takes about 0.5 ms to allocate each MiB, which a short program would never earn
+    /// back. So shadows may grow only as the program goes on.
+    bool is_too_early_for(std::size_t size);
     /// Null when the buffer is too large for one, or there is no more room for shadows.
     /// Commands before `ended` are over.
     std::shared_ptr<BufferHandle> take(const std::shared_ptr<Core>& core, std::size_t size,
@@ -31,6 +34,8 @@ private:
     std::unordered_map<std::size_t, std::deque<Idle>> idle_by_size_;
     std::size_t idle_bytes_ = 0;
     std::size_t used_bytes_ = 0;
+    std::size_t peak_bytes_ = 0;
+    std::optional<double> first_asked_at_;
 };
 
 } // namespace clmulti::detail::layer
