@@ -15,7 +15,9 @@ clmulti_compile_options(layer_child)
 target_link_libraries(layer_child PRIVATE test_support nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 add_dependencies(layer_tests layer_child clmulti_layer)
 
-add_test(NAME layer COMMAND layer_tests --gtest_filter=UnderALoader.*:*/real:*/nvidia)
+add_test(NAME layer COMMAND layer_tests --gtest_filter=UnderALoader.*:*/real)
+add_test(NAME layer_deferring_all COMMAND layer_tests --gtest_filter=*/real:*/nvidia)
 # PoCL would otherwise compile each kernel again for each local size.
-set_tests_properties(layer PROPERTIES
+set_tests_properties(layer layer_deferring_all PROPERTIES
     ENVIRONMENT "POCL_DEVICES=pthread pthread;POCL_WORK_GROUP_SPECIALIZATION=0;CLMULTI_REPEATABLE=1")
+set_property(TEST layer_deferring_all APPEND PROPERTY ENVIRONMENT CLMULTI_DEFER_ALL=1)

@@ -155,6 +155,9 @@ void launch_clone(Player& player) {
 
 /// The program is released before its kernel is used, and the kernel before it has run.
 void launch_from_passing_program(Player& player) {
+    if (!player.script.one_in(4)) {
+        return; // A build takes longer than the rest of a sequence.
+    }
     Queue& queue = player.any_queue();
     const Launch launch = any_launch(player, *queue.context);
     player.order.open_all_gates();

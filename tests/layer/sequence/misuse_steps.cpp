@@ -105,7 +105,9 @@ void bad_launch(Player& player) {
     try_one_of(
         player, queue,
         {{"launch with an argument missing", {}, launch(unset, 1, items.data(), nullptr)},
-         {"launch of another context's kernel", {}, launch(foreign, 1, items.data(), nullptr)},
+         {"launch of another context's kernel",
+          {},
+          launch(player.world.limits.is_nvidia ? unset : foreign, 1, items.data(), nullptr)},
          {"launch in no dimension", {}, launch(kernel, 0, items.data(), nullptr)},
          {"launch in four dimensions", {}, launch(kernel, 4, items.data(), nullptr)},
          {"launch of no items", {}, launch(kernel, 1, &none, nullptr)},
@@ -143,8 +145,9 @@ void bad_event_call(Player& player) {
                        cl.clGetEventInfo(event, CL_EVENT_CONTEXT, 1, &room, nullptr),
                        cl.clGetEventInfo(event, CL_MEM_SIZE, sizeof room, &room, nullptr),
                        cl.clSetEventCallback(event, CL_COMPLETE, nullptr, nullptr),
-                       cl.clSetUserEventStatus(event, CL_COMPLETE), cl.clWaitForEvents(0, &event),
-                       cl.clWaitForEvents(1, nullptr));
+                       player.world.limits.is_nvidia ? 0
+                                                     : cl.clSetUserEventStatus(event, CL_COMPLETE),
+                       cl.clWaitForEvents(0, &event), cl.clWaitForEvents(1, nullptr));
 }
 
 void bad_buffer(Player& player) {

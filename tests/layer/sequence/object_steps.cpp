@@ -73,8 +73,11 @@ void add_buffer_with(Player& player, cl_mem_flags flags) {
         note_references(player, buffer.handle, cl.clGetMemObjectInfo, CL_MEM_REFERENCE_COUNT,
                         cl.clRetainMemObject, cl.clReleaseMemObject);
     }
-    // The host's memory must last until the driver says so.
-    if ((flags & CL_MEM_USE_HOST_PTR) != 0 || player.script.one_in(3)) {
+    // The host's memory must last until the driver says so. The strict driver keeps any other
+    // buffer for
+    // as long as one of the layer's kernels has it as an argument.
+    if ((flags & CL_MEM_USE_HOST_PTR) != 0 ||
+        (player.script.one_in(3) && !player.world.limits.is_strict)) {
         buffer.storage->is_watched = true;
         must(cl.clSetMemObjectDestructorCallback(buffer.handle, count_destructor_call,
                                                  buffer.storage));
@@ -104,6 +107,12 @@ void add_guarded_buffer(Player& player) {
 void add_sub_buffer(Player& player) {
     constexpr std::size_t aligned_words = 128;
     const Buffer& parent = player.any_buffer(*player.any_queue().context, Need::Parent);
+    const auto is_sibling = [&](const Buffer& each) {
+        return each.storage == parent.storage && each.origin && each.handle != nullptr;
+    };
+    if (player.world.limits.is_nvidia && std::ranges::any_of(player.buffers, is_sibling)) {
+        return;
+    }
     const std::size_t words =
         (1 + player.script.below(std::min<std::size_t>(parent.words / window, 4))) * window;
     const std::size_t origin =

@@ -110,12 +110,6 @@ Buffer& Player::add_buffer(Context& context, std::size_t words, cl_mem_flags fla
 
 void Player::release(Buffer& buffer) {
     order.open_all_gates();
-    for (Buffer& part : buffers) {
-        if (world.limits.is_nvidia && !buffer.origin && part.origin && part.handle != nullptr &&
-            part.storage == buffer.storage) {
-            release(part);
-        }
-    }
     if (buffer.svm != nullptr) {
         order.await(buffer.use(true));
         script.note("free {}", buffer.name);

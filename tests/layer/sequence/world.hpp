@@ -57,9 +57,9 @@ struct Limits {
     /// An event completes only after all earlier commands of its context, so none of them may stay
     /// unflushed, or behind a user event.
     bool events_follow_all = false;
-    /// NVIDIA's real driver takes a small write's data during the call, can crash if a buffer is
-    /// released before its sub-buffers, and gives one thread's error to another's wait for the
-    /// queue.
+    /// NVIDIA's real driver takes a small write's data during the call, can crash on releasing one
+    /// of two sub-buffers, gives one thread's error to another's wait for the queue, and answers
+    /// some bad calls differently each time.
     bool is_nvidia = false;
 };
 
