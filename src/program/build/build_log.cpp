@@ -44,10 +44,9 @@ std::optional<Quote> numbered_quote(const std::string& line) {
     return Quote{std::strtoul(line.c_str(), nullptr, 10), bar};
 }
 
-/// Whether the lines that follow a message quote line `number` of `source`.
-bool quotes(std::span<const std::string> following, const std::vector<std::string>& source,
-            std::size_t number) {
-    const std::string wanted = without_blanks(source[number - 1]);
+/// Whether the lines that follow a message quote `text`, with this number or with none.
+bool quotes(std::span<const std::string> following, const std::string& text, std::size_t number) {
+    const std::string wanted = without_blanks(text);
     for (const std::string& line : following) {
         const std::optional<Quote> quote = numbered_quote(line);
         if (!quote) {
@@ -100,12 +99,18 @@ std::string with_user_lines(const std::string& log, const std::string& text) {
         std::size_t line = 0;
         std::string rest;
         const std::span<std::string> following = std::span(messages).subspan(m + 1);
-        if (std::getline(in, file, ':') >> line && std::getline(in, rest) &&
-            !files.contains(file) && line - 1 < source.size() && quotes(following, source, line)) {
-            renumber_quotes(following, places);
-            messages[m] =
-                fmt::format("{}:{}{}", *places[line - 1].first, places[line - 1].second, rest);
+        if (!(std::getline(in, file, ':') >> line) || !std::getline(in, rest) ||
+            files.contains(file) || line - 1 >= source.size()) {
+            continue;
         }
+        const auto [user_file, user_line] = places[line - 1];
+        if (quotes(following, source[line - 1], line)) {
+            renumber_quotes(following, places);
+        } else if (!quotes(following, source[line - 1], user_line)) {
+            // Rusticl obeys #line in the quote alone. This message quotes neither way.
+            continue;
+        }
+        messages[m] = fmt::format("{}:{}{}", *user_file, user_line, rest);
     }
     return fmt::format("{}", fmt::join(messages, "\n"));
 }
