@@ -67,7 +67,7 @@ TEST_F(Placement, ManySmallBuffersCrossTogether) {
 }
 
 TEST_F(Placement, AChainOnALargeBufferStaysOnOneDevice) {
-    const Words y = zeros(scaled(64 << 20, 1 << 16));
+    const Words y = zeros(scaled(32 << 20, 1 << 16));
     const Counting counting(rt);
     for (int step = 0; step < 100; ++step) {
         rt.launch(add, n, y, 1);

@@ -1,4 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=")
+    # Each pose has its kernels compiled anew, which CI has time for only once.
+    list(FILTER sources EXCLUDE REGEX "/vendors_test.cpp$")
+endif()
 add_executable(strict_tests ${sources})
 clmulti_compile_options(strict_tests)
 target_link_libraries(strict_tests PRIVATE strict_driver)

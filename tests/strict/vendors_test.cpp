@@ -12,10 +12,8 @@ using strict::Pose;
 const auto by_pose = [](const auto& test) { return std::string(strict::name_of(test.param)); };
 
 /// Two devices of one platform, which the strict driver passes off as two GPUs.
-class TwoGpus : public testing::TestWithParam<Pose>, public WithDriver {
+class TwoGpus : public testing::TestWithParam<Pose> {
 protected:
-    TwoGpus() : WithDriver{strict::Driver({.pose = GetParam()})} {}
-
     void SetUp() override {
         if (options.sub_devices) {
             GTEST_SKIP() << "the driver has one device";
@@ -34,7 +32,10 @@ protected:
         EXPECT_TRUE(same(y.read(), ramp(n, 3)));
     }
 
+    // Before the driver, which changes what CLMULTI_DEVICES selects.
     Options options = several_devices();
+    const bool has_svm = first_device().has_svm;
+    const strict::Driver driver{{.pose = GetParam()}};
     const bool spreads_svm = strict::facts_of(GetParam()).spreads_shared_svm;
 };
 
@@ -42,7 +43,7 @@ TEST_P(TwoGpus, ShareAContextOnlyIfThatKeepsSvmInEachOnesMemory) {
     const Rig rig(options);
     pass_data_between(rig);
     EXPECT_EQ(share_a_context(rig.rt), !spreads_svm);
-    EXPECT_EQ(rig.rt.device(1).info().has_svm, first_device().has_svm);
+    EXPECT_EQ(rig.rt.device(1).info().has_svm, has_svm);
     EXPECT_TRUE(
         mentions(rig.rt.explain(), {spreads_svm ? "have a context each" : "share one context"}));
 }
@@ -184,6 +185,30 @@ TEST_P(KnownGpu, CopiesToAndFromSvmWithNoKernel) {
 INSTANTIATE_TEST_SUITE_P(Posing, KnownGpu,
                          testing::Values(Pose::Amd, Pose::IntelGpu, Pose::Rusticl), by_pose);
 
+class AnyGpu : public testing::TestWithParam<Pose>, public StrictRig {
+protected:
+    AnyGpu() : StrictRig({.pose = GetParam()}, one_device()) {}
+};
+
+TEST_P(AnyGpu, BatchesMoreRowsThanItsParametersHold) {
+    constexpr std::size_t launches = 200;
+    ASSERT_TRUE(add.prepare());
+    const Words y = zeros(launches * n);
+    const Graph all = rt.record([&] {
+        for (std::uint32_t i = 0; i < launches; ++i) {
+            rt.launch(add, n, y.slice(i * n, n), 7);
+        }
+    });
+    all.run();
+    EXPECT_TRUE(all_are(y.read(), 7));
+    EXPECT_EQ(rt.stats().batched_launches, launches);
+}
+
+INSTANTIATE_TEST_SUITE_P(Posing, AnyGpu,
+                         testing::Values(Pose::OldNvidia, Pose::Amd, Pose::IntelGpu, Pose::Rusticl,
+                                         Pose::Apple, Pose::Mobile),
+                         by_pose);
+
 TEST(AmdGpu, NeverRunsOnlyThePartOfARangeThatFits32Bits) {
     if constexpr (sizeof(std::size_t) > sizeof(std::uint32_t)) {
         const StrictRig rig({.pose = Pose::Amd});
@@ -191,7 +216,8 @@ TEST(AmdGpu, NeverRunsOnlyThePartOfARangeThatFits32Bits) {
                                 .build("kernel void last(global uint* y, ulong at) {"
                                        "    if (get_global_id(0) == at) { *y = 1; } }")
                                 .kernel("last");
-        constexpr std::uint64_t count = (std::uint64_t{1} << 32) + n;
+        // The driver refuses this only if it is given a local size, so the library must give one.
+        constexpr std::uint64_t count = (std::uint64_t{1} << 32) + 15;
         EXPECT_THROW(rig.rt.launch(last, count, rig.zeros(1), count - 1).wait(), Error);
     }
 }

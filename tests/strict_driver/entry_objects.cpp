@@ -235,6 +235,16 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl
     });
 }
 
+cl_program clLinkProgram(cl_context context, cl_uint count, const cl_device_id* devices,
+                         const char* flags, cl_uint part_count, const cl_program* parts,
+                         void (*notify)(cl_program, void*), void* user, cl_int* status) {
+    ENTER(clLinkProgram, context, count, devices, flags, part_count, parts, notify, user, status);
+    return create_counted(call, "cl_program", status, [&] {
+        return REAL(clLinkProgram)(context, count, devices, flags, part_count, parts, notify, user,
+                                   status);
+    });
+}
+
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices,
                       const char* flags, void (*notify)(cl_program, void*), void* user) {
     ENTER(clBuildProgram, program, count, devices, flags, notify, user);
