@@ -45,6 +45,7 @@ Contender from_threads(std::size_t pairs, std::size_t threads,
     return [=](Trial& trial) {
         const auto& parts = trial.shared(counted("tiny", threads, "part"), [&] {
             std::vector<Problem> made;
+            made.reserve(threads);
             for (std::size_t part = 0; part < threads; ++part) {
                 made.push_back(solve(trial, describe_tiny(pairs / threads, tiny_cycles, part)));
             }

@@ -108,6 +108,7 @@ private:
 
     void on_all_threads(std::size_t words, const Exchange& exchange) const {
         std::vector<std::future<void>> shares;
+        shares.reserve(threads_);
         for (std::size_t thread = 0; thread < threads_; ++thread) {
             shares.push_back(std::async(std::launch::async,
                                         [&, thread] { move_share(thread, words, exchange); }));

@@ -19,4 +19,6 @@ if(APPLE)
     add_compile_definitions(CL_SILENCE_DEPRECATION)
 elseif(WIN32)
     add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN)
+    # Unoptimised templates need more sections than an ordinary object file has room for.
+    add_compile_options($<IF:$<BOOL:${MINGW}>,-Wa$<COMMA>-mbig-obj,/bigobj>)
 endif()

@@ -55,6 +55,8 @@ public:
 template <class B>
 concept Usable = std::derived_from<B, AnyBuffer> || std::derived_from<B, AnyUse>;
 
+// NOLINTBEGIN(performance-unnecessary-value-param): an argument that is a Use is moved
+
 /// The buffer is only read.
 template <Usable B> Use<const typename B::value_type> in(B buffer) {
     Use<const typename B::value_type> use(std::move(buffer));
@@ -75,6 +77,8 @@ template <Usable B> Use<typename B::value_type> cut(B buffer, std::size_t pitch 
     use.cut = Cut{pitch};
     return use;
 }
+
+// NOLINTEND(performance-unnecessary-value-param)
 
 /// Split launches: each share accumulates into a copy of its own that starts at the reduction's
 /// identity. The copies are then reduced into the buffer, element by element.

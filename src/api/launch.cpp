@@ -227,6 +227,7 @@ void pack_arguments(LaunchSubmission& launch, const LaunchRequest& request) {
 
 [[noreturn, gnu::noinline]] void refuse_argument_count(const Signature& kernel, std::size_t given) {
     std::vector<std::string> names;
+    names.reserve(kernel.parameters.size());
     for (const Parameter& parameter : kernel.parameters) {
         names.push_back(fmt::format("{} {}", parameter.type_name, parameter.name));
     }

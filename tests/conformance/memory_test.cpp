@@ -70,6 +70,7 @@ protected:
 
 TEST_F(MemoryLimit, ColdDataMovesToTheHostAndBack) {
     std::vector<Words> buffers;
+    buffers.reserve(10);
     for (std::uint32_t i = 0; i < 10; ++i) {
         buffers.push_back(rt.buffer(ramp(full / 4, i)));
     }

@@ -208,6 +208,7 @@ TEST(RandomKernels, AreAnalysedOrRefusedWhenDamaged) {
 std::vector<std::uint64_t> sums_on_device(const OpenDevice& open, const cl::Kernel& kernel,
                                           const Trial& trial, std::size_t items) {
     std::vector<std::int32_t> indices;
+    indices.reserve(index_count);
     for (std::int64_t position = 0; position < index_count; ++position) {
         indices.push_back(stored_index(position));
     }

@@ -175,8 +175,8 @@ choose_samples(const LaunchList& list, const LaunchList::Kernel& kernel, std::ui
     KernelCauses& causes = kernel.state->causes;
     const std::uint64_t ordered = kernel.state->counts.ordered;
     const std::uint64_t unrepresented = ordered - causes.represented;
-    const std::uint64_t count =
-        std::min(divide_up(sample_density * unrepresented, ordered), kernel.counts.ordered);
+    const std::uint64_t count = std::min<std::uint64_t>(
+        divide_up(sample_density * unrepresented, ordered), kernel.counts.ordered);
     causes.sample_at = ordered + ordered / sample_density + 1;
 
     std::vector<Finds> samples;

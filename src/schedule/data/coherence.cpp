@@ -29,7 +29,7 @@ StepIds deliver(Transfers& transfers, BufferState& buffer, ByteRange range, cons
             }
             const ByteSet found = missing & source->valid;
             for (const Interval& part : found) {
-                steps.push_back(transfers.copy({*source, part.lower()},
+                steps.push_back(transfers.copy({*source, range_of(part).begin},
                                                to + (part.lower() - range.begin),
                                                range_of(part).size()));
             }
@@ -47,7 +47,7 @@ void make_valid(Transfers& transfers, Replica& replica, ByteRange range) {
         return;
     }
     for (const Interval& part : ByteSet(interval_of(range)) - replica.valid) {
-        deliver(transfers, replica.buffer, range_of(part), {replica, part.lower()});
+        deliver(transfers, replica.buffer, range_of(part), {replica, range_of(part).begin});
         replica.valid.add(part);
     }
     update_home(replica.buffer);

@@ -370,7 +370,8 @@ void Merger::note_ended(const Step& step, const Sighting& sighting, bool has_fai
         if (launches->has_guesses && at_least > longest_fused_seconds + 4 * expected) {
             quick_items = 0;
         } else if (std::isinf(expected) && at_most < quick_seconds) {
-            quick_items = std::max(quick_items, kernel.work_items / kernel.counts.launches);
+            quick_items =
+                std::max<std::uint64_t>(quick_items, kernel.work_items / kernel.counts.launches);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/hex.hpp>
 #include <boost/algorithm/string.hpp>
+#include <boost/lexical_cast/try_lexical_convert.hpp>
 #include <fmt/format.h>
 
 #include <charconv>
@@ -26,8 +27,16 @@ template <class T> T parse_number(const Parameter& parameter, std::string_view t
         digits.remove_suffix(1);
     }
     T value{};
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-    if (error != std::errc() || end != digits.data() + digits.size()) {
+    bool is_valid = false;
+    if constexpr (std::is_floating_point_v<T>) {
+        // The from_chars of libc++ reads only integers before version 20.
+        is_valid = boost::conversion::try_lexical_convert(digits.data(), digits.size(), value);
+    } else {
+        const char* last = digits.data() + digits.size();
+        const auto [end, error] = std::from_chars(digits.data(), last, value);
+        is_valid = error == std::errc() && end == last;
+    }
+    if (!is_valid) {
         refuse(parameter, fmt::format("cannot take '{}'", text));
     }
     return value;
