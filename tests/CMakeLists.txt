@@ -20,6 +20,12 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
     # The other tests stand in for the driver or start shells, in ways that only Linux has.
     list(FILTER lists INCLUDE REGEX "/(conformance|engine|schedule|support)/CMakeLists.txt$")
 endif()
+# ctest starts tests in this order, and should not be left waiting for a long one at the end.
+set(longest ${lists})
+set(pattern "/(conformance|layer|random|strict)/CMakeLists.txt$")
+list(FILTER longest INCLUDE REGEX ${pattern})
+list(FILTER lists EXCLUDE REGEX ${pattern})
+list(PREPEND lists ${longest})
 foreach(list IN LISTS lists)
     cmake_path(GET list PARENT_PATH folder)
     add_subdirectory(${folder})

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What run-probe, run-tests and .ci/run share: finding what is missing, installing it, and building.
+# What the project's scripts share: finding what is missing, installing it, and building.
 # Source it with $root set to the checkout. Nothing here writes to the standard output.
 
 # What each job needs, by the names of the Debian and Ubuntu packages.
@@ -43,6 +43,13 @@ has() {
     libgmock-dev) has_header gmock/gmock.h ;;
     libbenchmark-dev) has_header benchmark/benchmark.h ;;
     libclblast-dev) has_header clblast.h ;;
+    libclang-rt-14-dev) compgen -G '/usr/lib/llvm-14/lib/clang/*/lib/linux/libclang_rt.asan*' >/dev/null ;;
+    g++-mingw-w64-i686-posix) has_program i686-w64-mingw32-g++-posix ;;
+    g++-mingw-w64-x86-64-posix) has_program x86_64-w64-mingw32-g++-posix ;;
+    python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
+    clblast-tests) has_program clblast_test_xaxpy ;;
+    googletest) [[ -d /usr/src/googletest ]] ;;
+    wine64) [[ -e /usr/lib/wine/wine64 ]] ;;
     *) has_program "$1" ;;
     esac
 }
@@ -95,6 +102,18 @@ install_missing() {
         return 1
     fi
 }
+
+# unpack_packages FOLDER PACKAGE... puts the packages' files in a new folder, and installs nothing.
+unpack_packages() (
+    [[ ! -e $1 ]] || exit 0
+    local package
+    rm -rf "$1.new" && mkdir -p "$1.new" && cd "$1.new" || exit
+    apt-get -qq download "${@:2}" || { apt_get update && apt-get -qq download "${@:2}"; } || exit
+    for package in *.deb; do
+        dpkg-deb --extract "$package" . && rm "$package" || exit
+    done
+    cd "$OLDPWD" && mv "$1.new" "$1"
+) >&2
 
 # build PRESET TARGET [CMAKE ARGUMENT]... builds in build/PRESET, one caller at a time.
 build() (
