@@ -10,14 +10,17 @@
 
 namespace clmulti::detail {
 
-using Interval = boost::icl::right_open_interval<std::size_t>;
-using ByteSet = boost::icl::interval_set<std::size_t, std::less, Interval>;
+/// Of 64 bits everywhere, because tickets and steps are numbered for as long as a runtime lives.
+using Interval = boost::icl::right_open_interval<std::uint64_t>;
+using ByteSet = boost::icl::interval_set<std::uint64_t, std::less, Interval>;
 using FailureMap =
-    boost::icl::interval_map<std::size_t, FailurePtr, boost::icl::partial_absorber, std::less,
+    boost::icl::interval_map<std::uint64_t, FailurePtr, boost::icl::partial_absorber, std::less,
                              boost::icl::inplace_identity, boost::icl::inter_section, Interval>;
 
 inline Interval interval_of(const ByteRange& range) { return {range.begin, range.end}; }
-inline ByteRange range_of(const Interval& interval) { return {interval.lower(), interval.upper()}; }
+inline ByteRange range_of(const Interval& interval) {
+    return {static_cast<std::size_t>(interval.lower()), static_cast<std::size_t>(interval.upper())};
+}
 
 /// Any failure within `interval`, or null.
 inline FailurePtr failure_in(const FailureMap& map, const Interval& interval) {

@@ -236,7 +236,7 @@ std::size_t Ledger::forget_failures_except(ByteSet steps, const ByteSet& tickets
             }
         }
     }
-    const ByteSet all(Interval(0, SIZE_MAX));
+    const ByteSet all(Interval(0, UINT64_MAX));
     boost::icl::erase(failed_steps_, all - steps);
     boost::icl::erase(failed_tickets_, all - tickets);
     std::erase_if(unseen_, [](const FailurePtr& failure) { return failure->seen; });
