@@ -2,6 +2,7 @@
 #include "report/summary.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace clmulti::bench {
 namespace {

@@ -3,6 +3,7 @@
 #include "api/values.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 

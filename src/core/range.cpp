@@ -4,6 +4,7 @@
 #include "core/launch/launch.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace clmulti::detail {
 namespace {

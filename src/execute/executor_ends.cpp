@@ -6,6 +6,7 @@
 #include "execute/launch/launches.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace clmulti::detail {
 namespace {

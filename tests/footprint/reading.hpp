@@ -4,6 +4,7 @@
 #include "program/text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace clmulti::detail::test {
 

@@ -2,6 +2,7 @@
 #include "strict_driver/driver.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <cstdlib>

@@ -3,6 +3,7 @@
 #include "run/substitution.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <dlfcn.h>
 #include <link.h>

@@ -1,6 +1,7 @@
 #include "program/build/build_log.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
 #include <iomanip>

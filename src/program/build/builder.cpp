@@ -8,6 +8,7 @@
 #include "program/rewrite/rewrite.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <future>

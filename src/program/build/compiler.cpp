@@ -4,6 +4,7 @@
 #include "program/preprocess/preprocessor.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>

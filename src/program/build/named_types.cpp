@@ -6,6 +6,7 @@
 #include "type_query.cl.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,7 @@
 #include "program/rewrite/heads.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace clmulti::detail {
 namespace {

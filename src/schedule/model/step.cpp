@@ -3,6 +3,7 @@
 #include "schedule/model/kernel_state.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -3,6 +3,7 @@
 #include "probe/report/words.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cctype>
 

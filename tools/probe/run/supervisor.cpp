@@ -7,6 +7,7 @@
 #include "probe/run/environment.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
