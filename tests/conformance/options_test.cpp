@@ -102,7 +102,7 @@ TEST_F(Settings, ACpuDividesIntoSubDevices) {
 
 TEST_F(Settings, TheCacheGoesWhereItIsTold) {
     const TemporaryFolder folder;
-    const ScopedVariable cache("CLMULTI_CACHE_DIR", folder.path().c_str());
+    const ScopedVariable cache("CLMULTI_CACHE_DIR", folder.path().string().c_str());
     const char* source = "kernel void one(global int* y) { *y = 1; }";
     Runtime(one_device_with(&Options::cache_dir, "")).build(source);
     EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
@@ -146,7 +146,7 @@ TEST_F(Tracing, WritesATimelineWithKernelsAndArrows) {
     const TemporaryFolder folder;
     const auto file = folder.path() / "trace.json";
     {
-        const ScopedVariable trace("CLMULTI_TRACE", file.c_str());
+        const ScopedVariable trace("CLMULTI_TRACE", file.string().c_str());
         const Rig rig(one_device());
         const Words x = rig.rt.buffer(ramp(n));
         const Words y = rig.zeros(n);

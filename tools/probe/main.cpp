@@ -120,6 +120,7 @@ ExitStatus run_probe(const Settings& settings, std::vector<std::string> command)
 
 Document saved_page(const Settings& settings) {
     std::vector<SavedFile> files;
+    files.reserve(settings.files.size());
     for (const std::string& path : settings.files) {
         files.push_back({path, load_results(path)});
     }

@@ -11,6 +11,14 @@
 #include <thread>
 #include <utility>
 
+#if defined(_WIN32)
+// Boost.Process uses these without providing them.
+#include <windows.h>
+#ifndef __kernel_entry
+#define __kernel_entry
+#endif
+#endif
+
 #include <boost/version.hpp>
 // The interface that every Boost since 1.74 has, and that needs no compiled library.
 #if BOOST_VERSION >= 108600
