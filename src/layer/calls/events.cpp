@@ -48,6 +48,7 @@ void note_complete(cl_event drivers) {
 cl_int wait_for_own(std::span<Event* const> events) {
     cl_int status = CL_SUCCESS;
     // The last first, since the others have mostly ended by then.
+    // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile the views of libstdc++
     for (auto event = events.rbegin(); event != events.rend(); ++event) {
         status = (*event)->wait() < 0 ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : status;
     }
