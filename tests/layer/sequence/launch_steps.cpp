@@ -141,8 +141,8 @@ void launch_from(Player& player, Queue& queue, Origin origin, std::string_view h
 void launch_clone(Player& player) {
     Queue& queue = player.any_queue();
     const Launch launch = any_launch(player, *queue.context);
-    // The driver may be too old to clone, and PoCL 3 crashes on a clone with a null argument.
-    if (!queue.context->has_svm || launch.source == nullptr) {
+    // The driver may be too old to clone, and PoCL 3 clones null and vector arguments wrongly.
+    if (!queue.context->has_svm || launch.op >= Op::Mirror) {
         return;
     }
     Kernel& original = player.kept_kernel(*queue.context, Origin::Source, launch.name());
