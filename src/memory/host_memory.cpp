@@ -28,8 +28,8 @@ PinnedPool::PinnedPool(const OpenDevice& device)
       pinning_flags_(CL_MEM_ALLOC_HOST_PTR | device.quirks.pinning_flags),
       pins_(device.quirks.prefers_pinned),
       slabs_(
-          [this](std::size_t bytes) {
-              std::shared_ptr<void> pinned = pins_ ? pin(bytes) : nullptr;
+          [this, largest = device.max_allocation_bytes](std::size_t bytes) {
+              std::shared_ptr<void> pinned = pins_ && bytes <= largest ? pin(bytes) : nullptr;
               return pinned ? pinned : allocate_pageable(bytes);
           },
           {.smallest_slab = 2 * mib, .largest_slab = 32 * mib, .most_idle = 256 * mib}) {}

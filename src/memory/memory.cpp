@@ -40,8 +40,11 @@ SlabAllocator::Source source_for(const OpenDevice& device, SlabSpace& slabs) {
             return buffer ? slabs.add_slab(*buffer, bytes) : nullptr;
         };
     }
-    return [context = device.context](std::size_t bytes) -> std::shared_ptr<void> {
-        void* memory = clSVMAlloc(context(), CL_MEM_READ_WRITE, bytes, 0);
+    // The allocator first asks for a little more than it needs.
+    return [context = device.context,
+            largest = device.max_allocation_bytes](std::size_t bytes) -> std::shared_ptr<void> {
+        void* memory =
+            bytes <= largest ? clSVMAlloc(context(), CL_MEM_READ_WRITE, bytes, 0) : nullptr;
         if (memory == nullptr) {
             return nullptr;
         }

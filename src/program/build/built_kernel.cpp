@@ -1,5 +1,6 @@
 #include "program/build/built_kernel.hpp"
 
+#include "common/batch_row.hpp"
 #include "program/build/build_log.hpp"
 #include "program/build/declarations.hpp"
 #include "program/build/program_code.hpp"
@@ -148,6 +149,10 @@ void BuiltKernel::publish_batched(const Target& target, Effort effort) {
         for (const DeviceIndex device : target.devices) {
             Forms& forms = forms_[device];
             forms.batched = make_form(program, device);
+            // batch_local_for() shapes a group of up to this size, whose sides must fit too.
+            const Range::Sizes& sides = code_->compiler.topology()[device].max_local;
+            forms.batched.max_group_size =
+                std::min({forms.batched.max_group_size, sides[0], usual_group_width * sides[1]});
             forms.published.store(&forms.batched, std::memory_order_release);
         }
     } catch (const NotCached&) {

@@ -212,8 +212,9 @@ ByteRange Residency::generous_extent(const Demand& demand, DeviceIndex device,
     if (wholes_fit && size <= traits.max_allocation_bytes) {
         return demand.buffer->whole();
     }
-    const std::size_t granule =
-        round_up(traits.capacity_bytes / granules_per_device + 1, storage_alignment);
+    const std::size_t granule = round_up(
+        std::min(traits.capacity_bytes / granules_per_device, traits.max_allocation_bytes / 4) + 1,
+        storage_alignment);
     return demand.range.size() < granule ? rounded_out(demand.range, granule, size)
                                          : tight_extent(demand);
 }
