@@ -1,5 +1,6 @@
 // A launch touches what its kernel's source shows, with no hints from the caller.
 #include "conformance/fixture.hpp"
+#include "support/opencl.hpp"
 
 #include <thread>
 
@@ -249,8 +250,14 @@ TEST_F(Inference, ACertainWriteOutsideTheBufferIsRefused) {
     EXPECT_ERROR(rt.launch(add, 1100, y, 1), "add", "'y'", "1100", "1024");
     EXPECT_ERROR(rt.launch(add, 1024, y.slice(0, 1000), 1), "add", "'y'", "1024", "1000");
     EXPECT_ERROR(rt.launch(add_to_row, n, y, 4, n, 1), "'table'", "1280", "1024");
-    EXPECT_ERROR(rt.launch(add_to_row, n, y, -1, n, 1), "'table'", "expected indices of 0 or more",
-                 "before the start of the buffer");
+    cl_uint address_bits = 0;
+    clGetDeviceInfo(rt.device(0).info().native, CL_DEVICE_ADDRESS_BITS, sizeof address_bits,
+                    &address_bits, nullptr);
+    // With 32 bits the index wraps, and nothing is certain.
+    if (address_bits == 64) {
+        EXPECT_ERROR(rt.launch(add_to_row, n, y, -1, n, 1), "'table'",
+                     "expected indices of 0 or more", "before the start of the buffer");
+    }
     EXPECT_ERROR(rt.launch(add, n, zeros(0), 1), "'y'", "256", "0 elements");
     EXPECT_ERROR(rt.split(add, 2048, y, 1), "add", "'y'", "2048", "1024");
     EXPECT_TRUE(all_are(y.read(), 1));

@@ -93,7 +93,7 @@ bool find_accesses(const Tree& tree, std::span<const std::size_t> reached, Signa
             parameter.writes = walker.accesses().has(p, true);
         }
     }
-    const bool proves = devices != Likeness::Narrow && !of_right_sizes.empty();
+    const bool proves = devices != Likeness::UnlikeInWidth && !of_right_sizes.empty();
     const Register effort = walker.effort();
     signature.footprint =
         Footprint(walker.accesses().compile(tree, effort, proves, kernels.size() == 1));

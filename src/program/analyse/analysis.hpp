@@ -20,8 +20,8 @@ enum class Likeness : std::uint8_t {
     /// Every type has the size that the first of them reports.
     Alike,
     Unlike,
-    /// One has addresses of fewer than 64 bits, whose arithmetic is not followed.
-    Narrow
+    /// Their addresses differ in width, and the arithmetic of only one is followed.
+    UnlikeInWidth
 };
 
 /// Takes a signature as the driver declares it. Clears the flags that the source rules out, sets

@@ -91,7 +91,7 @@ Integer Integers::work_item(WorkItemQuery query, std::optional<std::int64_t> dim
         return linear;
     }
     if (!dimension || *dimension < 0 || *dimension > 2) {
-        return opaque(*Types::size_type());
+        return opaque(*Types::integer(8, false));
     }
     const auto d = static_cast<unsigned>(*dimension);
     const auto input = [&](Opcode opcode, Register group = zero_register) {

@@ -262,7 +262,7 @@ bool Walker::copies_for_group(const Node& node, const std::vector<Value>& argume
         return false;
     }
     const std::size_t pointers = is_copy ? 2 : 1;
-    const Type& size_type = *Types::size_type();
+    const Type& size_type = tree_.size_type();
     const auto number = [&](std::size_t a) {
         return integer_of(convert(arguments[a], *node[a].type, size_type), size_type);
     };

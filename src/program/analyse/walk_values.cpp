@@ -150,13 +150,14 @@ Value Walker::either(const Value& a, const Facts& when_a, const Value& b, const 
     return result;
 }
 
-/// Addresses wrap as 64-bit integers do, so an index of that size need not be exact.
+/// Offsets are worked out as 64-bit integers, which wrap as the widest addresses do. So an index of
+/// that size need not be exact.
 Integer Walker::scaled_index(const Value& index, const Type& type, const Type& element) {
     const std::optional<std::int64_t> size = element.is(Type::Kind::Void) ? 1 : size_of(element);
     if (!type.is_integer()) {
         return doubtful();
     }
-    Integer wide = integers_.convert(integer_of(index, type), type, *Types::size_type());
+    Integer wide = integers_.convert(integer_of(index, type), type, *Types::integer(8, false));
     if (wide.sum.empty() && wide.doubt == zero_register) {
         return wide;
     }

@@ -66,8 +66,8 @@ Likeness likeness_of(const Topology& topology) {
     Likeness devices = Likeness::Alike;
     for (std::size_t position = 0; position < topology.size(); ++position) {
         const OpenDevice& open = topology[device_at(position)];
-        if (query<CL_DEVICE_ADDRESS_BITS>(open.device) != 64) {
-            return Likeness::Narrow;
+        if (address_bytes_of(open) != address_bytes_of(topology.front())) {
+            return Likeness::UnlikeInWidth;
         }
         if (open.info.platform != first.platform || open.info.version != first.version ||
             open.info.extensions != first.extensions) {
@@ -102,7 +102,8 @@ std::shared_ptr<BuiltProgram> build_everywhere(Compiler& compiler, const Source&
         // Only the first target's description has the named types and the analysis, which depends
         // on the other devices too. So its key differs.
         const std::string role = &target == &targets.front()
-                                     ? fmt::format("analysed {}", static_cast<int>(devices))
+                                     ? fmt::format("analysed {} {}", static_cast<int>(devices),
+                                                   address_bytes_of(*target.leader))
                                      : "declared";
         return compiler.compile(target, {.text = code->source.text,
                                          .flags = stands_in ? code->flags : code->flags + info_flag,

@@ -22,6 +22,10 @@ inline std::size_t identity_of(const Preprocessed& source, const std::string& fl
     return hash;
 }
 
+inline std::uint64_t address_bytes_of(const OpenDevice& open) {
+    return query<CL_DEVICE_ADDRESS_BITS>(open.device) == 32 ? 4 : 8;
+}
+
 class ProgramCode {
 public:
     ProgramCode(Compiler& owner, Preprocessed text, std::string build_flags)
@@ -31,7 +35,8 @@ public:
     /// Parsed at the first call, which a program that the cache holds in full never makes.
     const Tree& tree() const {
         const std::scoped_lock lock(mutex_);
-        return tree_ ? *tree_ : tree_.emplace(source);
+        return tree_ ? *tree_
+                     : tree_.emplace(source, address_bytes_of(compiler.topology().front()));
     }
     bool is_parsed() const {
         const std::scoped_lock lock(mutex_);

@@ -142,9 +142,9 @@ Node* Parser::size_query() {
         return make(Node::Kind::Opaque, keyword, Types::plain());
     }
     if (type->size != 0) {
-        return make_constant(keyword, Types::size_type(), static_cast<std::int64_t>(type->size));
+        return make_constant(keyword, types_.size_type(), static_cast<std::int64_t>(type->size));
     }
-    Node* node = make(Node::Kind::SizeOf, keyword, Types::size_type());
+    Node* node = make(Node::Kind::SizeOf, keyword, types_.size_type());
     node->operand_type = type;
     return node;
 }
@@ -310,7 +310,7 @@ Node* Parser::call(Position name, const Type* result) {
                 note_use(inside, symbol->depth);
             }
         }
-        return make(Node::Kind::Opaque, name, Types::size_type());
+        return make(Node::Kind::Opaque, name, types_.size_type());
     }
     if (in_.peek() != "(") {
         current_.mentions.push_back({name});

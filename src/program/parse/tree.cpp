@@ -18,7 +18,8 @@ Variable* root_variable(const Node& expression) {
     return node->is(Node::Kind::Variable) ? node->variable : nullptr;
 }
 
-Tree::Tree(const Preprocessed& source) : source_(source), unclear_(source.unclear) {
+Tree::Tree(const Preprocessed& source, std::uint64_t address_bytes)
+    : source_(source), unclear_(source.unclear), types_(address_bytes) {
     try {
         if (unclear_.empty()) {
             index_lines();

@@ -221,8 +221,8 @@ struct SourceLine {
 
 class Tree {
 public:
-    /// `source` must outlive the tree.
-    explicit Tree(const Preprocessed& source);
+    /// `source` must outlive the tree. The device's addresses have `address_bytes`.
+    explicit Tree(const Preprocessed& source, std::uint64_t address_bytes = 8);
     Tree(const Tree&) = delete;
     Tree& operator=(const Tree&) = delete;
     ~Tree() = default;
@@ -246,6 +246,7 @@ public:
     const std::unordered_map<std::string_view, std::vector<Position>>& program_names() const {
         return program_names_;
     }
+    const Type& size_type() const { return *types_.size_type(); }
     bool names_sampler(std::string_view type) const { return sampler_types_.contains(type); }
 
 private:

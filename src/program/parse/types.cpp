@@ -35,7 +35,7 @@ const RecordMember* Type::member(std::string_view name) const {
     return found == member_named.end() ? nullptr : &members[found->second];
 }
 
-Types::Types() {
+Types::Types(std::uint64_t address_bytes) : address_bytes_(address_bytes) {
     for (const auto& [name, scalar] : scalar_types) {
         const Type* type = scalar.scalar == Scalar::Floating
                                ? add(sized(Type::Kind::Floating, scalar.size))
@@ -51,7 +51,7 @@ Types::Types() {
         }
     }
     built_in_["size_t"] = built_in_["uintptr_t"] = size_type();
-    built_in_["ptrdiff_t"] = built_in_["intptr_t"] = integer(8, true);
+    built_in_["ptrdiff_t"] = built_in_["intptr_t"] = difference_type();
     built_in_["bool"] = built_in_["_Bool"] = add({.kind = Type::Kind::Bool});
     built_in_["void"] = add({.kind = Type::Kind::Void});
     built_in_["sampler_t"] = add({.kind = Type::Kind::Sampler});

@@ -47,7 +47,7 @@ struct Type {
     };
 
     Kind kind = Kind::Unknown;
-    /// In bytes, on a device with 64-bit addresses. 0 where only the compiler knows.
+    /// In bytes. 0 where only the compiler knows.
     std::uint64_t size = 0;
     std::uint64_t alignment = 0;
     bool is_signed = false;
@@ -72,13 +72,15 @@ struct Type {
 /// Owns the types of one program.
 class Types {
 public:
-    Types();
+    /// `size_t` has `address_bytes`.
+    explicit Types(std::uint64_t address_bytes);
 
     static const Type* unknown();
     static const Type* plain();
     static const Type* integer(std::uint64_t bytes, bool is_signed);
     static const Type* int_type() { return integer(4, true); }
-    static const Type* size_type() { return integer(8, false); }
+    const Type* size_type() const { return integer(address_bytes_, false); }
+    const Type* difference_type() const { return integer(address_bytes_, true); }
 
     /// The types that need no declaration, such as `uint4` and `size_t`.
     const std::unordered_map<std::string_view, const Type*>& built_in() const { return built_in_; }
@@ -99,6 +101,7 @@ public:
     static const Type* common(const Type* a, const Type* b);
 
 private:
+    std::uint64_t address_bytes_;
     std::deque<Type> types_;
     std::deque<std::string> names_;
     std::unordered_map<std::string_view, const Type*> built_in_;

@@ -120,7 +120,7 @@ Node* Parser::make_binary(Operator op, Position token, Node* left, Node* right) 
     } else if (is_comparison(op) || is_logical(op)) {
         type = a->is_scalar() && b->is_scalar() ? Types::int_type() : Types::plain();
     } else if (a->is_address() && b->is_address()) {
-        type = Types::integer(8, true);
+        type = types_.difference_type();
     } else if (a->is_address() || b->is_address()) {
         type = types_.pointer_to((a->is_address() ? a : b)->target);
     } else if (op == Operator::ShiftLeft || op == Operator::ShiftRight) {
@@ -205,7 +205,7 @@ Node* Parser::make_cast(Position token, const Type* type, Node* operand) {
 
 const Type* Parser::built_in_result(const Token& name, const std::vector<Node*>& arguments) const {
     if (work_item_query(name)) {
-        return name == "get_work_dim" ? Types::integer(4, false) : Types::size_type();
+        return name == "get_work_dim" ? Types::integer(4, false) : types_.size_type();
     }
     if (name.uncertain || arguments.empty()) {
         return Types::plain();
