@@ -82,4 +82,16 @@ TEST_F(WithoutSvm, WorkBehindATaskLeavesItsSlabToOthersAndThenTakesItsTurn) {
     EXPECT_TRUE(all_are(copy.read(), 2));
 }
 
+TEST(LargeWrites, ReachAClMemThroughOneQueueAtATime) {
+    // One driver shows ends by events, and the other by signals.
+    for (const strict::Pose pose : {strict::Pose::Apple, strict::Pose::Nvidia}) {
+        StrictRig rig({.pose = pose, .hide_svm = true});
+        const Values values = ramp((5 << 20) + 3);
+        const Words buffer = rig.resident(Values(values.size()));
+        buffer.write(values);
+        EXPECT_TRUE(same(buffer.read(), values));
+        EXPECT_EQ(rig.driver.take_violations(), std::vector<std::string>());
+    }
+}
+
 } // namespace

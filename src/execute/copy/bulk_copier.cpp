@@ -12,6 +12,8 @@ namespace {
 
 /// Threads queue up in the driver, for about 20 µs a chunk, so smaller chunks are no faster.
 constexpr std::size_t largest_chunk = 2 * mib;
+/// A chunk that has taken longer may have failed.
+constexpr double patience_seconds = 5e-3;
 
 std::size_t most_copy_threads() {
     return std::clamp<std::size_t>(std::thread::hardware_concurrency() * 3 / 4, 1, 12);
@@ -23,16 +25,19 @@ std::size_t most_copy_threads() {
 /// at a host end, by memcpy.
 class BulkCopier::Pipe {
 public:
-    Pipe(BulkCopier& copier, const Move& move, std::size_t chunk_bytes)
-        : copier_(copier), move_(move), chunk_bytes_(chunk_bytes) {}
+    /// `shared_target` is null if it has a queue of its own for the target.
+    Pipe(BulkCopier& copier, const Move& move, std::size_t chunk_bytes, Channel* shared_target)
+        : copier_(copier), move_(move), chunk_bytes_(chunk_bytes),
+          target_(shared_target != nullptr ? *shared_target : own_target_) {}
     Pipe(const Pipe&) = delete;
     Pipe& operator=(const Pipe&) = delete;
 
     /// After an error, commands may still be using the slots.
     ~Pipe() {
-        for (const Queue* queue : {&source_queue_, &target_queue_}) {
-            if (queue->handle() != nullptr) {
-                clFinish(queue->handle());
+        for (Channel* channel : {&source_, &target_}) {
+            const std::scoped_lock lock(channel->mutex);
+            if (!is_done_ && channel->queue.handle() != nullptr) {
+                clFinish(channel->queue.handle());
             }
         }
     }
@@ -50,8 +55,9 @@ public:
         }
         drain(loading);
         std::ranges::for_each(slots_, finish);
-        copier_.give_back(move_.from.device, std::exchange(source_queue_, {}));
-        copier_.give_back(move_.to.device, std::exchange(target_queue_, {}));
+        is_done_ = true;
+        copier_.give_back(move_.from.device, std::move(source_.queue));
+        copier_.give_back(move_.to.device, std::move(own_target_.queue));
     }
 
 private:
@@ -60,7 +66,7 @@ private:
         std::size_t offset = 0;
         Held held;
         /// Where its commands have no events: their queue, and the signal that follows them.
-        Queue* queue = nullptr;
+        Channel* channel = nullptr;
         std::uint64_t signal = 0;
     };
 
@@ -68,9 +74,14 @@ private:
         for (const cl::Event& event : slot.held.events) {
             check(clWaitForEvents(1, &event()), "clWaitForEvents");
         }
-        if (Queue* queue = std::exchange(slot.queue, nullptr)) {
-            for (const double start = now(); queue->beacon->arrived() < slot.signal;) {
-                check(queue->beacon->check_health(queue->handle(), now()), "the copy");
+        if (Channel* channel = std::exchange(slot.channel, nullptr)) {
+            auto& [handle, beacon] = channel->queue;
+            for (const double start = now(); beacon && beacon->arrived() < slot.signal;) {
+                // Seldom, so as not to stand in the way of threads that have a chunk to send.
+                if (now() - start > patience_seconds) {
+                    const std::scoped_lock lock(channel->mutex);
+                    check(beacon->check_health(handle(), now()), "the copy");
+                }
                 relax_after(now() - start);
             }
         }
@@ -91,23 +102,25 @@ private:
             slot.memory = copier_.memory_.staging(device).allocate(chunk_bytes_);
         }
         slot.offset = offset;
-        start(slot, move_.from + offset, place_of(slot), source_queue_);
+        start(slot, move_.from + offset, place_of(slot), source_);
     }
 
     void drain(Slot* slot) {
         if (slot != nullptr) {
             finish(*slot);
-            start(*slot, place_of(*slot), move_.to + slot->offset, target_queue_);
+            start(*slot, place_of(*slot), move_.to + slot->offset, target_);
         }
     }
 
-    void start(Slot& slot, const Place& from, const Place& to, Queue& queue) {
+    void start(Slot& slot, const Place& from, const Place& to, Channel& channel) {
         const Move hop{from, to, std::min(chunk_bytes_, move_.bytes - slot.offset)};
         const DeviceIndex device = from.is_host() ? to.device : from.device;
         if (device == the_host) {
             move_on_host(hop);
             return;
         }
+        const std::scoped_lock lock(channel.mutex);
+        Queue& queue = channel.queue;
         if (queue.handle() == nullptr) {
             queue = copier_.take_queue(device);
         }
@@ -116,7 +129,7 @@ private:
                      copier_.kernels_, hop);
         if (queue.beacon) {
             slot.signal = queue.beacon->send(queue.handle());
-            slot.queue = &queue;
+            slot.channel = &channel;
         } else {
             check(clFlush(queue.handle()), "clFlush");
         }
@@ -126,8 +139,10 @@ private:
     const Move& move_;
     std::size_t chunk_bytes_;
     std::array<Slot, 3> slots_;
-    Queue source_queue_;
-    Queue target_queue_;
+    Channel source_;
+    Channel own_target_;
+    Channel& target_;
+    bool is_done_ = false;
 };
 
 BulkCopier::BulkCopier(const Topology& topology, const Memory& memory, MoveKernels& kernels,
@@ -136,8 +151,8 @@ BulkCopier::BulkCopier(const Topology& topology, const Memory& memory, MoveKerne
       idle_queues_(topology.size()), workers_(most_copy_threads()) {}
 
 std::size_t BulkCopier::threads_for(const Move& move) const {
-    // A cl_mem takes one writer at a time, and between devices no core copies anything.
-    if (move.to.is_in_cl_mem() || (!move.from.is_host() && !move.to.is_host())) {
+    // Between devices no core copies anything.
+    if (!move.from.is_host() && !move.to.is_host()) {
         return 1;
     }
     return std::clamp<std::size_t>(move.bytes / largest_chunk, 1, most_copy_threads());
@@ -147,7 +162,9 @@ void BulkCopier::copy(const Move& move) {
     const std::size_t threads = threads_for(move);
     const std::size_t chunk_bytes = std::min(move.bytes, largest_chunk);
     std::atomic<std::size_t> next_offset = 0;
-    const auto work = [&] { Pipe(*this, move, chunk_bytes).run(next_offset); };
+    Channel shared;
+    Channel* const target = threads > 1 && move.to.is_in_cl_mem() ? &shared : nullptr;
+    const auto work = [&] { Pipe(*this, move, chunk_bytes, target).run(next_offset); };
     if (threads == 1) {
         work();
         return;
@@ -161,6 +178,7 @@ void BulkCopier::copy(const Move& move) {
     // All must have ended before one's error leaves this frame.
     std::ranges::for_each(parts, &std::future<void>::wait);
     std::ranges::for_each(parts, &std::future<void>::get);
+    give_back(move.to.device, std::move(shared.queue));
 }
 
 BulkCopier::Queue BulkCopier::take_queue(DeviceIndex device) {

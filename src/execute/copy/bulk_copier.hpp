@@ -8,7 +8,8 @@
 namespace clmulti::detail {
 
 /// Several threads each keep a few chunks in flight on queues of their own, since one core cannot
-/// copy as fast as the bus. Thread-safe.
+/// copy as fast as the bus. They share the queue that writes a `cl_mem`, which takes one at a time.
+/// Thread-safe.
 class BulkCopier {
 public:
     BulkCopier(const Topology& topology, const Memory& memory, MoveKernels& kernels,
@@ -23,6 +24,12 @@ private:
     struct Queue {
         cl::CommandQueue handle;
         std::optional<Beacon> beacon;
+    };
+
+    /// A queue that is taken when first needed. The mutex guards all but Beacon::arrived().
+    struct Channel {
+        Queue queue;
+        std::mutex mutex;
     };
 
     Queue take_queue(DeviceIndex device);

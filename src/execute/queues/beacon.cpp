@@ -18,17 +18,24 @@ Beacon::Beacon(cl::Buffer numbers, std::shared_ptr<void> word)
 
 std::uint64_t Beacon::send(cl_command_queue queue) {
     constexpr std::size_t bytes = sizeof(std::uint32_t);
-    check(clEnqueueReadBuffer(queue, numbers_(), CL_FALSE, (sent_ + 1) % capacity * bytes, bytes,
-                              word_.get(), 0, nullptr, nullptr),
-          "clEnqueueReadBuffer");
-    ++sent_;
+    const std::uint64_t signal = ++std::atomic_ref(sent_);
+    const cl_int status =
+        clEnqueueReadBuffer(queue, numbers_(), CL_FALSE, signal % capacity * bytes, bytes,
+                            word_.get(), 0, nullptr, nullptr);
+    if (status != CL_SUCCESS) {
+        --std::atomic_ref(sent_);
+        throw_status(status, "clEnqueueReadBuffer");
+    }
     silent_since_ = 0;
     check(clFlush(queue), "clFlush");
-    return sent_;
+    return signal;
 }
 
 std::uint64_t Beacon::arrived() const {
-    return sent_ - (sent_ - word_in(word_).load(std::memory_order_acquire)) % capacity;
+    // In this order, so that the word is never ahead of the count.
+    const std::uint32_t word = word_in(word_).load(std::memory_order_acquire);
+    const std::uint64_t sent = std::atomic_ref(sent_).load();
+    return sent - (sent - word) % capacity;
 }
 
 cl_int Beacon::check_health(cl_command_queue queue, double time) {

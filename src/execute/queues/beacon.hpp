@@ -7,7 +7,8 @@ namespace clmulti::detail {
 
 /// Under Quirks::events_wait_for_all an event says nothing until all earlier work of its context
 /// has ended. So the queue is told to copy a number into a word of pinned memory instead, which the
-/// host reads. Such a copy is a *signal*. One beacon serves one queue, and one thread at a time.
+/// host reads. Such a copy is a *signal*. One beacon serves one queue, and one thread at a time,
+/// but any thread may call arrived().
 class Beacon {
 public:
     /// Fewer signals than this may be on their way at once.
@@ -27,7 +28,8 @@ public:
 private:
     cl::Buffer numbers_;
     std::shared_ptr<void> word_;
-    std::uint64_t sent_ = 0;
+    /// Counts a signal before it can arrive.
+    alignas(8) mutable std::uint64_t sent_ = 0;
     /// When check_health() began to count the silence, or 0.
     double silent_since_ = 0;
 };
