@@ -11,12 +11,14 @@ constexpr std::size_t most_bytes_as_launch = 1 * mib;
 constexpr std::size_t word_group_size = 64;
 constexpr float word_effort = 12;
 
-/// The bytes that a fill or a write repeats, or none for a copy.
+/// The bytes that a fill or a write repeats, or none if it must run as a copy.
 std::span<const std::byte> period_of(const Command& command) {
     if (const auto* fill = std::get_if<Fill>(&command.action)) {
         return {fill->pattern.place.address(), fill->pattern_bytes};
     }
-    if (const auto* write = std::get_if<Write>(&command.action)) {
+    // Only a copy of the program's memory is certain to be final while the write is planned.
+    if (const auto* write = std::get_if<Write>(&command.action);
+        write != nullptr && write->from.keep) {
         return {write->from.place.address(), command.accesses.front().range.size()};
     }
     return {};
