@@ -23,7 +23,7 @@ void overwrite(Player& player, const HostSpan& host) {
 }
 
 /// A blocking write lets go of the host's memory as it returns, whether or not it is over.
-void write_from(Player& player, Queue& queue, const HostSpan& host, Request request) {
+void write_from(Player& player, Queue& queue, const HostSpan& host, const Request& request) {
     const auto id = player.order.enqueue(queue, request);
     if (id && request.blocks != Blocks::No) {
         player.order.commands[*id].uses.pop_back();
