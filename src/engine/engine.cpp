@@ -219,7 +219,7 @@ cl::Event Engine::event_after(Ticket ticket, DeviceIndex device) {
     }
 }
 
-void Engine::inspect(bool current, const std::function<void(const Scheduler&)>& look) {
+void Engine::inspect(bool current, const std::function<void(Scheduler&)>& look) {
     refuse_if_unusable();
     for (const Ticket tail = pipeline_.pending.tail();; std::this_thread::yield()) {
         const Lock lock(pipeline_);

@@ -57,7 +57,7 @@ public:
 
     /// Calls `look` under the lock. With `current`, the calls made so far are planned first, as far
     /// as the bound on work in flight allows.
-    void inspect(bool current, const std::function<void(const Scheduler&)>& look);
+    void inspect(bool current, const std::function<void(Scheduler&)>& look);
 
     /// Throws where a call could only hang: in a forked child, and inside one of the engine's
     /// tasks.

@@ -47,6 +47,7 @@ public:
 
     const Devices& devices() const { return context_.devices; }
     const Window& window() const { return planner_.window; }
+    Fusions& fusions() { return merger_.fusions(); }
     Ledger& ledger() { return ledger_; }
     const Stats& stats() const { return stats_; }
 

@@ -71,6 +71,17 @@ void Fusions::note_use(Fusion& fusion, std::size_t savings) {
         (!compiled_.empty() && compiled_.back()->form->state == FusedForm::State::Compiling)) {
         return;
     }
+    start_form(fusion);
+}
+
+void Fusions::expect(std::span<const std::shared_ptr<KernelState>> kernels, DeviceIndex device) {
+    if (std::ranges::all_of(
+            kernels, [&](const auto& each) { return forms_.fusion_family(*each, device) != 0; })) {
+        start_form(*find(kernels, device));
+    }
+}
+
+void Fusions::start_form(Fusion& fusion) {
     if (compiled_.size() >= most_forms) {
         std::erase_if(compiled_, has_lost_a_kernel);
     }
@@ -78,7 +89,7 @@ void Fusions::note_use(Fusion& fusion, std::size_t savings) {
     if (compiled_.size() >= most_forms || known == sets_.end() || known->second.get() != &fusion) {
         return;
     }
-    // The step that uses the set keeps its kernels alive.
+    // Whoever asks for the set keeps its kernels alive.
     const std::vector<std::shared_ptr<KernelState>> kernels(fusion.kernels.begin(),
                                                             fusion.kernels.end());
     fusion.form = forms_.fuse(kernels, fusion.device);

@@ -50,6 +50,9 @@ public:
     /// The set for these kernels, or a larger one if that has a form already.
     std::shared_ptr<Fusion> find(std::span<const std::shared_ptr<KernelState>> kernels,
                                  DeviceIndex device);
+    /// Gives the set a form without waiting for it to recur, as when an earlier run had one.
+    void expect(std::span<const std::shared_ptr<KernelState>> kernels, DeviceIndex device);
+    std::span<const std::shared_ptr<Fusion>> with_forms() const { return compiled_; }
     /// Changes whenever a step that asked for the set might be merged differently.
     std::size_t standing_of(const Fusion& fusion) const {
         const auto state = fusion.form ? fusion.form->state.load() : FusedForm::State::Compiling;
@@ -82,6 +85,7 @@ private:
         int weight() const;
     };
 
+    void start_form(Fusion& fusion);
     static void judge(Fusion& fusion, const Spell& spell, double seconds);
 
     Spell spell_;

@@ -25,6 +25,7 @@ public:
     void note_ended(const Step& step, const Sighting& sighting, bool has_failed);
     /// That end left no step in flight.
     void note_idle(const Sighting& sighting) { fusions_.note_idle(sighting); }
+    Fusions& fusions() { return fusions_; }
 
 private:
     class Pass;
