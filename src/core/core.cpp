@@ -16,13 +16,13 @@ std::size_t least_room(const Devices& devices) {
 } // namespace
 
 std::shared_ptr<Core> Core::start(const Options& given, std::optional<cl_context> context,
-                                  Numbering numbering) {
+                                  const Tuning& tuning) {
     refuse_if_forked();
     const Options options = completed(given);
     const std::string selection = options.devices.value_or("");
     const std::string sub_devices = options.sub_devices.value_or("");
     Topology topology = context
-                            ? open_devices(*context, numbering)
+                            ? open_devices(*context, tuning.numbering)
                             : open_devices({selection, sub_devices, options.context_per_device});
     EngineSettings settings{
         .scheduling = {.batching = options.batching.value_or(true),
@@ -32,6 +32,8 @@ std::shared_ptr<Core> Core::start(const Options& given, std::optional<cl_context
         .cache_dir = options.cache_dir.value_or(""),
         .trace_file = options.trace_file.value_or(""),
         .profiling = options.profiling.value_or(false),
+        .linger = tuning.linger,
+        .first_slab_bytes = tuning.first_slab_bytes,
     };
     settings.scheduling.mixes_launches = !settings.times_commands();
     return std::make_shared<Core>(Engine::start(std::move(topology), settings),

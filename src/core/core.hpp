@@ -11,13 +11,21 @@ namespace clmulti::detail {
 struct ProgramHandle;
 struct UsersMemory;
 
+/// What the layer wants otherwise than a program that links the library.
+struct Tuning {
+    Numbering numbering = Numbering::AsListed;
+    /// As in EngineSettings.
+    double linger = EngineSettings().linger;
+    std::size_t first_slab_bytes = EngineSettings().first_slab_bytes;
+};
+
 /// What all the buffers and programs of one runtime share. Each of them holds it.
 class Core {
 public:
     /// Opens the devices that `options` and the environment choose, or those of a `context`.
     static std::shared_ptr<Core> start(const Options& options,
                                        std::optional<cl_context> context = {},
-                                       Numbering numbering = Numbering::AsListed);
+                                       const Tuning& tuning = {});
     Core(std::shared_ptr<Engine> started, bool checks);
     Core(const Core&) = delete;
     Core& operator=(const Core&) = delete;

@@ -1,5 +1,6 @@
 // What the layer exports: the functions by which a loader starts it, and its report.
 #include "layer/calls/entry.hpp"
+#include "layer/state/program.hpp"
 
 #include <CL/cl_layer.h>
 
@@ -24,6 +25,9 @@ struct Farewell : ExitListener {
         give_time_to_all_callbacks();
         if (!std::exchange(has_finished_compiles, true)) {
             Runtime::finish_all_compiles();
+            for (const std::shared_ptr<Program>& program : Registry<Program>::all_records()) {
+                program->current_build()->remember_fused_sets();
+            }
         }
         report::leave_report(facts());
     }

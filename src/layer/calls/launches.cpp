@@ -138,14 +138,16 @@ private:
         if (uses_svm()) {
             return PassReason::OwnSvm;
         }
+        if (!call_.context().may_defer) {
+            return PassReason::Other;
+        }
         if (!kernel_.build->source()) {
             return PassReason::NoSource;
         }
         if (call_.is_profiled()) {
             return PassReason::Profiling;
         }
-        if (!range || !call_.context().may_defer ||
-            kernel_.program->context.get() != &call_.context() ||
+        if (!range || kernel_.program->context.get() != &call_.context() ||
             kernel_.code.state == Build::Code::State::Impossible) {
             return PassReason::Other;
         }

@@ -16,9 +16,14 @@ template <auto Entry, class... Rest> cl_context create_context(Rest... arguments
 /// The core's queues, programs and memory all hold references of the driver's.
 cl_int get_context_info(cl_context handle, cl_uint name, std::size_t room, void* value,
                         std::size_t* size) {
-    const Context* context =
+    Context* context =
         name == CL_CONTEXT_REFERENCE_COUNT ? Registry<Context>::find(handle) : nullptr;
-    if (context != nullptr && context->runtime.core() != nullptr) {
+    const auto is_held_by_layer = [&] {
+        const Lock lock(context->mutex);
+        context->forget_ended_queues();
+        return context->runtime.core() != nullptr || !context->ends_of_released_queues.empty();
+    };
+    if (context != nullptr && is_held_by_layer()) {
         return Question{room, value, size}.answer(
             static_cast<cl_uint>(Registry<Context>::references(handle)));
     }

@@ -80,19 +80,6 @@ std::optional<Source> source_for(const Program& program, cl_uint count, std::str
                : std::nullopt;
 }
 
-std::shared_ptr<Build> replace_build(Program& program, std::shared_ptr<Build> build) {
-    const Lock lock(program.context->mutex);
-    return std::exchange(program.build, std::move(build));
-}
-
-std::shared_ptr<Build> build_of(Program& program) {
-    const Lock lock(program.context->mutex);
-    if (!program.build) {
-        program.build = std::make_shared<Build>(program.context->runtime, std::nullopt);
-    }
-    return program.build;
-}
-
 cl_int build_program(cl_program handle, cl_uint count, const cl_device_id* devices,
                      const char* flags, void (*notify)(cl_program, void*), void* data) {
     Program* found = Registry<Program>::find(handle);
@@ -104,11 +91,11 @@ cl_int build_program(cl_program handle, cl_uint count, const cl_device_id* devic
     const auto build = std::make_shared<Build>(
         program->context->runtime, source_for(*program, count, flags != nullptr ? flags : ""));
     build->anticipate();
-    replace_build(*program, build);
+    program->replace_build(build);
     const cl_int status = driver.clBuildProgram(handle, count, devices, flags, notify, data);
     if (status != CL_SUCCESS) {
         // Whether an earlier build is left depends on the driver.
-        replace_build(*program, nullptr);
+        program->replace_build(nullptr);
     }
     return status;
 }
@@ -119,7 +106,7 @@ cl_int get_program_info(cl_program handle, cl_uint name, std::size_t room, void*
     Program* program = name == CL_PROGRAM_BINARIES && status == CL_SUCCESS && value != nullptr
                            ? Registry<Program>::find(handle)
                            : nullptr;
-    const std::shared_ptr<Build> build = program != nullptr ? build_of(*program) : nullptr;
+    const std::shared_ptr<Build> build = program != nullptr ? program->current_build() : nullptr;
     if (!build || !build->source()) {
         return status;
     }
@@ -137,7 +124,7 @@ cl_int get_program_info(cl_program handle, cl_uint name, std::size_t room, void*
 cl_kernel create_kernel(cl_program handle, const char* name, cl_int* status) {
     cl_kernel kernel = driver.clCreateKernel(handle, name, status);
     if (Program* program = kernel != nullptr ? Registry<Program>::find(handle) : nullptr) {
-        Registry<Kernel>::add(kernel, *program, build_of(*program), name);
+        Registry<Kernel>::add(kernel, *program, program->current_build(), name);
     }
     return kernel;
 }
@@ -153,7 +140,7 @@ cl_int create_all_kernels(cl_program handle, cl_uint room, cl_kernel* kernels, c
             clGetKernelInfo(kernels[i], CL_KERNEL_FUNCTION_NAME, question...);
         });
         name.push_back('\0');
-        Registry<Kernel>::add(kernels[i], *program, build_of(*program), name.data());
+        Registry<Kernel>::add(kernels[i], *program, program->current_build(), name.data());
     }
     return status;
 }

@@ -78,8 +78,20 @@ bool Context::has_reached(Lock& lock, const Mark& mark) {
     return is_done;
 }
 
-bool Context::may_wait_for_host() const {
-    return std::ranges::any_of(queues, [](Queue* queue) { return queue->held > queue->finished; });
+bool Context::may_wait_for_host() {
+    forget_ended_queues();
+    return !ends_of_released_queues.empty() ||
+           std::ranges::any_of(queues, [](Queue* queue) { return queue->held > queue->finished; });
+}
+
+void Context::forget_ended_queues() {
+    std::erase_if(ends_of_released_queues, [](const cl::Event& end) {
+        const auto status = ask<cl_int>(clGetEventInfo, end(), CL_EVENT_COMMAND_EXECUTION_STATUS);
+        if (status == CL_COMPLETE) {
+            end.wait(); // Only this makes what the queue wrote visible.
+        }
+        return status <= CL_COMPLETE;
+    });
 }
 
 void Context::close_gate() {
@@ -127,19 +139,19 @@ Queue::Queue(cl_command_queue created, Context& owner, cl_device_id on,
     context->queues.push_back(this);
 }
 
-/// No gate can wait for its forwarded commands any more, so this does, if it safely can.
 Queue::~Queue() {
-    Lock lock(context->mutex);
-    if (forwarded > std::max(finished, gated) || held > finished) {
-        if (context->may_wait_for_host()) {
+    const Lock lock(context->mutex);
+    std::erase(context->queues, this);
+    if (context->may_defer && (forwarded > std::max(finished, gated) || held > finished)) {
+        context->forget_ended_queues();
+        cl::Event marker;
+        if (clEnqueueMarkerWithWaitList(handle(), 0, nullptr, &marker()) == CL_SUCCESS &&
+            clFlush(handle()) == CL_SUCCESS) {
+            context->ends_of_released_queues.push_back(std::move(marker));
+        } else {
             context->may_defer = false;
-        } else if (context->may_defer) {
-            lock.unlock();
-            clFinish(handle());
-            lock.lock();
         }
     }
-    std::erase(context->queues, this);
 }
 
 std::optional<DeviceIndex> Queue::device_index() {

@@ -44,7 +44,8 @@ struct Context : std::enable_shared_from_this<Context> {
 
     /// Whether forwarded commands may be waiting for the program to do something. A wait behind
     /// them could then never end, so nothing is deferred until they have.
-    bool may_wait_for_host() const;
+    bool may_wait_for_host();
+    void forget_ended_queues();
     /// Puts later deferred commands behind all that have been forwarded.
     void close_gate();
 
@@ -75,6 +76,8 @@ struct Context : std::enable_shared_from_this<Context> {
     std::unordered_set<Buffer*> shadowed;
 
     std::vector<Queue*> queues;
+    /// A marker for each queue that was released with forwarded commands in flight.
+    std::vector<cl::Event> ends_of_released_queues;
     /// Forwarded calls that have not returned yet.
     std::size_t calls_in_driver = 0;
     /// Some have been forwarded since the gate was last closed.

@@ -4,6 +4,9 @@
 
 #include <fmt/format.h>
 
+#include <set>
+#include <sstream>
+
 namespace clmulti::detail::layer {
 namespace {
 
@@ -23,9 +26,78 @@ std::string Build::cache_key() const {
 }
 
 void Build::anticipate() {
-    if (source_ && disk_cache().load(cache_key())) {
+    if (std::optional<Cache::Entry> sets =
+            source_ ? disk_cache().load(cache_key()) : std::nullopt) {
         was_wanted_before_ = true;
-        runtime_.prepare([self = shared_from_this()] { self->program(); });
+        fused_sets_ = *sets;
+        runtime_.prepare([self = shared_from_this(), sets = std::move(*sets)] {
+            if (self->program() != nullptr) {
+                std::ranges::for_each(sets, [&](const auto& set) { self->expect_fused(set); });
+            }
+        });
+    }
+}
+
+void Build::expect_fused(const std::string& names) {
+    Engine& engine = program()->core->engine();
+    const WordMovers* movers = engine.move_kernels().word_movers();
+    if (movers == nullptr || !engine.settings().scheduling.batching ||
+        engine.devices().size() > 1) {
+        return;
+    }
+    std::vector<std::shared_ptr<KernelState>> kernels;
+    std::istringstream words(names);
+    for (std::string name; words >> name;) {
+        kernels.push_back(name == movers->copy->signature.name   ? movers->copy
+                          : name == movers->fill->signature.name ? movers->fill
+                                                                 : program()->kernel(name)->state);
+    }
+    engine.inspect(
+        false, [&](Scheduler& scheduler) { scheduler.fusions().expect(kernels, device_at(0)); });
+}
+
+std::optional<std::string> Build::names_in(const Fusion& set) const {
+    std::set<std::string> names;
+    bool has_own = false;
+    for (const std::weak_ptr<KernelState>& each : set.kernels) {
+        const std::shared_ptr<KernelState> kernel = each.lock();
+        const auto code = kernel ? codes_.find(kernel->signature.name) : codes_.end();
+        const bool is_own = code != codes_.end() && code->second->state == State::Ready &&
+                            code->second->handle->state == kernel;
+        if (!is_own && (!kernel || kernel->is_users)) {
+            return std::nullopt;
+        }
+        has_own |= is_own;
+        names.insert(kernel->signature.name);
+    }
+    return has_own ? std::optional(fmt::to_string(fmt::join(names, " "))) : std::nullopt;
+}
+
+void Build::remember_fused_sets() noexcept {
+    constexpr std::size_t most_sets = 8;
+    const std::shared_ptr<Core>* core = source_ ? runtime_.core() : nullptr;
+    try {
+        const std::scoped_lock lock(mutex_);
+        if (core == nullptr || std::ranges::none_of(codes_, [](const auto& code) {
+                return code.second->state == State::Ready;
+            })) {
+            return;
+        }
+        Cache::Entry sets;
+        (*core)->engine().inspect(false, [&](Scheduler& scheduler) {
+            for (const std::shared_ptr<Fusion>& set : scheduler.fusions().with_forms()) {
+                if (std::optional<std::string> names = names_in(*set);
+                    names && !set->is_slower && sets.size() < most_sets) {
+                    sets.push_back(std::move(*names));
+                }
+            }
+        });
+        if (!sets.empty() && sets != fused_sets_) {
+            disk_cache().store(cache_key(), sets);
+            fused_sets_ = std::move(sets);
+        }
+    } catch (const std::exception&) {
+        // The next run finds the sets again, a little later.
     }
 }
 
@@ -67,6 +139,7 @@ ProgramHandle* Build::program() {
             if (!was_wanted_before_) {
                 disk_cache().store(cache_key(), {});
             }
+            runtime_.warm_up();
         }
     }
     return program_->get();
@@ -76,8 +149,6 @@ void Build::compile(Code& code, bool is_wanted) {
     try {
         if (ProgramHandle* built = program()) {
             code.handle = built->kernel(code.name);
-            // Shadows are filled by these, and the first launch should not wait for a compiler.
-            built->core->engine().move_kernels().prepare();
             if (is_wanted && built->core->engine().settings().scheduling.batching) {
                 code.handle->state->built->request_batched();
             }
@@ -87,6 +158,19 @@ void Build::compile(Code& code, bool is_wanted) {
     }
     // What a kernel prints, and its program's variables, belong to the program's own build.
     code.state = code.handle && !code.handle->has_stand_ins ? State::Ready : State::Impossible;
+}
+
+std::shared_ptr<Build> Program::current_build() {
+    const Lock lock(context->mutex);
+    if (!build_) {
+        build_ = std::make_shared<Build>(context->runtime, std::nullopt);
+    }
+    return build_;
+}
+
+void Program::replace_build(std::shared_ptr<Build> build) {
+    const Lock lock(context->mutex);
+    build_.swap(build);
 }
 
 std::optional<Source> fixed_source(const std::string& text, std::string_view flags) {

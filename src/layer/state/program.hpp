@@ -23,9 +23,15 @@ public:
     /// `source` is empty if the layer cannot have it.
     Build(Runtime& runtime, std::optional<Source> source);
 
+    Build(const Build&) = delete;
+    Build& operator=(const Build&) = delete;
+    ~Build() { remember_fused_sets(); }
+
     const std::optional<Source>& source() const { return source_; }
-    /// Starts the core's build, if an earlier run of the program had a use for it.
+    /// Starts the core's build if an earlier run of the program had a use for it, and then the
+    /// fused kernels that that run remembered.
     void anticipate();
+    void remember_fused_sets() noexcept;
     Code& code(std::string_view name);
     /// Has the core compile the kernel in the background, once.
     void request(Code& code, bool waits);
@@ -34,12 +40,17 @@ private:
     /// On the runtime's background thread. Null if the core cannot build the program.
     ProgramHandle* program();
     void compile(Code& code, bool is_wanted);
+    void expect_fused(const std::string& names);
+    /// The names of its kernels, unless one is of another build.
+    std::optional<std::string> names_in(const Fusion& set) const;
     void post(Code& code, bool is_wanted);
     std::string cache_key() const;
 
     Runtime& runtime_;
     const std::optional<Source> source_;
     std::atomic<bool> was_wanted_before_ = false;
+    /// The cache's entry: for each set, the names of its kernels, joined by spaces.
+    Cache::Entry fused_sets_;
     std::mutex mutex_;
     std::map<std::string, std::unique_ptr<Code>, std::less<>> codes_;
     std::optional<std::shared_ptr<ProgramHandle>> program_;
@@ -51,13 +62,19 @@ struct Program : std::enable_shared_from_this<Program> {
     Program(cl_program created, Context& owner)
         : context(owner.shared_from_this()), handle(created) {}
 
+    /// One without source, if there is no other.
+    std::shared_ptr<Build> current_build();
+    void replace_build(std::shared_ptr<Build> build);
+
     const std::shared_ptr<Context> context;
     const cl::Program handle;
     /// What it was made from: its text, or the source that its binary is known to come from.
     std::optional<std::string> text;
     std::optional<Source> source_of_binary;
+
+private:
     /// Needs the context's lock.
-    std::shared_ptr<Build> build;
+    std::shared_ptr<Build> build_;
 };
 
 /// What was last given for one parameter. Its meaning depends on the parameter's type, which the

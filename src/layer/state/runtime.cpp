@@ -1,6 +1,7 @@
 #include "layer/state/runtime.hpp"
 
 #include "core/settings.hpp"
+#include "core/transfers.hpp"
 #include "layer/driver.hpp"
 #include "layer/immortal.hpp"
 #include "platform/discovery.hpp"
@@ -14,6 +15,12 @@ namespace {
 
 /// A compile that has begun by then still runs to its end.
 constexpr std::chrono::milliseconds time_for_last_compiles{1000};
+
+/// Python, and libraries that make a kernel for each call, take up to this long from one launch to
+/// the next. Waiting for them keeps a core busy, which a CPU device would miss.
+constexpr double linger_beside_gpu = 60e-6;
+/// A slab of the usual size takes longer to allocate than a short program has to gain.
+constexpr std::size_t first_slab_bytes = 2 * mib;
 
 struct Runtimes {
     std::mutex mutex;
@@ -67,6 +74,7 @@ Runtime::Runtime(cl_context context) : context_(context), is_possible_(options()
             const Quirks quirks = quirks_of(describe_device(device));
             is_possible_ &= !quirks.single_threaded;
             stages_transfers_ |= quirks.prefers_pinned;
+            shares_host_cores_ |= quirks.shares_host_cores;
         }
     } catch (const Error&) {
         is_possible_ = false;
@@ -88,7 +96,9 @@ const std::shared_ptr<Core>* Runtime::start() {
     std::call_once(starting_, [this] {
         try {
             if (is_possible_) {
-                core_ = Core::start(*options(), context_, Numbering::None);
+                Tuning tuning{.numbering = Numbering::None, .first_slab_bytes = first_slab_bytes};
+                tuning.linger = shares_host_cores_ ? tuning.linger : linger_beside_gpu;
+                core_ = Core::start(*options(), context_, tuning);
                 started_ = &core_;
             }
         } catch (const std::exception&) {
@@ -96,6 +106,19 @@ const std::shared_ptr<Core>* Runtime::start() {
         }
     });
     return core();
+}
+
+void Runtime::warm_up() {
+    std::call_once(warming_up_, [this] {
+        core_->engine().move_kernels().prepare();
+        std::uint32_t word = 0;
+        const HeldBytes shadow = new_bytes(core_, sizeof word);
+        const HeldBytes plain = wrap_memory(
+            core_, create_buffer(cl::Context(context_, true), sizeof word), "the layer");
+        submit_write(plain, &word);
+        submit_copy(plain, shadow);
+        submit_read(shadow, &word).wait();
+    });
 }
 
 void Runtime::prepare(std::function<void()> job) {

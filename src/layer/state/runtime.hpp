@@ -27,6 +27,9 @@ public:
     /// Null if the core cannot be started.
     const std::shared_ptr<Core>* start();
 
+    /// Has the started core make the kernels, queue and memory that its first commands will need.
+    void warm_up();
+
     /// Runs a job that compiles on another thread, after those posted earlier.
     void prepare(std::function<void()> job);
     void await_preparations() {
@@ -45,7 +48,9 @@ private:
     cl_context context_;
     bool is_possible_ = true;
     bool stages_transfers_ = false;
+    bool shares_host_cores_ = false;
     std::once_flag starting_;
+    std::once_flag warming_up_;
     std::shared_ptr<Core> core_;
     std::atomic<const std::shared_ptr<Core>*> started_ = nullptr;
     Background preparer_;
