@@ -119,13 +119,15 @@ cl_int Enqueue::drop_own_events() {
     return CL_SUCCESS;
 }
 
-void Enqueue::end_forwarding(bool is_enqueued) {
+void Enqueue::end_forwarding(bool is_enqueued, std::uint64_t earlier) {
     --context_.calls_in_driver;
     if (is_enqueued) {
         context_.has_forwarded = true;
         ++queue_.forwarded;
         queue_.held = may_wait_for_host_ ? queue_.forwarded : queue_.held;
-        queue_.last_event = event_ != nullptr ? *event_ : nullptr;
+        // If another thread's call overlapped this one, either command may be the last.
+        const bool is_last = queue_.forwarded == earlier + 1;
+        queue_.last_event = is_last && event_ != nullptr ? *event_ : nullptr;
     }
 }
 

@@ -69,7 +69,7 @@ public:
         lock_.unlock();
         const cl_int status = call(waits_.count, waits_.list, event_);
         lock_.lock();
-        end_forwarding(status == CL_SUCCESS);
+        end_forwarding(status == CL_SUCCESS, earlier);
         if (blocking && status == CL_SUCCESS) {
             end_blocking(*blocking, since, earlier);
         }
@@ -82,7 +82,7 @@ private:
     void end_deferring(cl_command_type type);
     cl_int begin_forwarding();
     cl_int drop_own_events();
-    void end_forwarding(bool is_enqueued);
+    void end_forwarding(bool is_enqueued, std::uint64_t earlier);
     void end_blocking(BlockingCall call, double since, std::uint64_t earlier);
 
     Queue& queue_;

@@ -59,7 +59,8 @@ struct Forwarded<Entry, How> {
     static std::optional<BlockingCall> blocking(const Arguments& all) {
         if constexpr (How.blocking_flag >= 0) {
             if (std::get<std::size_t{How.blocking_flag}>(all) != CL_FALSE) {
-                return How.name;
+                constexpr BlockingCall name = How.name; // Clang 14 crashes without the copy.
+                return name;
             }
         }
         return std::nullopt;

@@ -20,13 +20,16 @@ Buffer::Buffer(cl_mem created, Context& owner, cl_mem_flags given_flags, std::si
     : context(owner.shared_from_this()), handle(created, false), range{0, bytes},
       flags_(given_flags),
       keeping_(has_flag(CL_MEM_USE_HOST_PTR) ? Keeping::DriverOnly : Keeping::Undecided),
-      has_contents_(has_flag(CL_MEM_COPY_HOST_PTR)) {}
+      has_contents_(has_flag(CL_MEM_COPY_HOST_PTR)) {
+    context->shadows.programs_bytes += bytes;
+}
 
 Buffer::Buffer(cl_mem created, Buffer& whole, cl_mem_flags given_flags, ByteRange part)
     : context(whole.context), handle(created, false), range(part),
       parent_(whole.shared_from_this()), flags_(given_flags | whole.flags_) {}
 
 Buffer::~Buffer() {
+    context->shadows.programs_bytes -= parent_ ? 0 : size();
     const Lock lock(context->mutex);
     drop_shadow();
 }

@@ -19,21 +19,25 @@ template <class Test> bool all_tickets(const Backlog::Runs& runs, const Test& te
            });
 }
 
+/// Gives the status of the first failure that it meets, but waits for all the commands.
 cl_int wait_for(Engine& engine, const Backlog::Runs& runs, bool is_all) {
-    try {
-        if (is_all) {
-            engine.wait_for_all();
-        } else {
-            all_tickets(runs, [&](Ticket ticket) {
-                engine.wait(ticket);
-                return true;
-            });
+    cl_int status = CL_SUCCESS;
+    const auto attempt = [&](const auto& wait) {
+        try {
+            wait();
+        } catch (const Error& error) {
+            const cl_int own = error.status() < 0 ? error.status() : CL_OUT_OF_RESOURCES;
+            status = status == CL_SUCCESS ? own : status;
         }
-        engine.throw_unseen_failure();
-        return CL_SUCCESS;
-    } catch (const Error& error) {
-        return error.status() < 0 ? error.status() : CL_OUT_OF_RESOURCES;
+        return true;
+    };
+    if (is_all) {
+        // Faster than one by one, but it tells of no failure.
+        attempt([&] { engine.wait_for_all(); });
     }
+    all_tickets(runs, [&](Ticket ticket) { return attempt([&] { engine.wait(ticket); }); });
+    attempt([&] { engine.throw_unseen_failure(); });
+    return status;
 }
 
 } // namespace
@@ -52,12 +56,13 @@ void Context::note_submitted(Queue* queue, const Receipt& receipt) {
 cl_int Context::await(Lock& lock, const Mark& mark) {
     if (const Backlog::Runs runs = backlog.before(mark); !runs.empty()) {
         const bool is_all = backlog.is_all(runs);
+        const Ticket known_good = backlog.begin();
         lock.unlock();
         const cl_int status = wait_for(core()->engine(), runs, is_all);
         lock.lock();
         if (status != CL_SUCCESS && failure == CL_SUCCESS) {
             failure = status;
-            good_until = backlog.begin();
+            good_until = known_good;
             may_defer = false;
         }
         backlog.remove_before(mark);

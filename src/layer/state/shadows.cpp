@@ -31,10 +31,12 @@ bool Shadows::is_too_early_for(std::size_t size) {
 std::shared_ptr<BufferHandle> Shadows::take(const std::shared_ptr<Core>& core, std::size_t size,
                                             Ticket ended) {
     const std::size_t cost = cost_of(size);
-    const std::size_t room =
+    const std::size_t capacity =
         std::ranges::min_element(core->engine().devices(), {}, &DeviceTraits::capacity_bytes)
-            ->capacity_bytes /
-        share_of_device_memory;
+            ->capacity_bytes;
+    // Slabs can take twice what is cut from them, and a little more is left to spare.
+    const std::size_t room = std::min(capacity / share_of_device_memory,
+                                      (capacity - std::min(capacity, programs_bytes.load())) / 4);
     if (size > largest_shadow || used_bytes_ + cost > room) {
         return nullptr;
     }

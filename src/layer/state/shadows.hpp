@@ -20,6 +20,8 @@ public:
     /// Commands before `ended` are over.
     std::shared_ptr<BufferHandle> take(const std::shared_ptr<Core>& core, std::size_t size,
                                        Ticket ended);
+    /// Shadows leave room for the program's own buffers. Any thread may change this at any time.
+    std::atomic<std::size_t> programs_bytes = 0;
     /// No command from `unused_from` on uses it.
     void give_back(std::shared_ptr<BufferHandle> shadow, std::size_t size, Ticket unused_from);
 
