@@ -20,7 +20,7 @@ constexpr std::size_t most_followers = 3;
 constexpr double unbeatable_seconds = 2.5e-6;
 /// By way. To start deferring takes memory and a compile, so it waits for a program that lasts.
 constexpr std::array seconds_before_first_trial{250e-3, 25e-3};
-constexpr double least_patience = 32;
+constexpr double least_patience = 16;
 constexpr double most_patience = 256;
 /// Forwarding takes no thread and no memory, so deferring must be this much faster.
 constexpr double least_gain = 1.03;
@@ -102,6 +102,22 @@ void Policy::end_stretch(double time) {
     habit->looks_promising = stretch_.small_launches >= shortest_run || habit->has_large_transfer;
     if (stretch_.is_timed) {
         note_time(*habit, time - stretch_.began_at);
+    }
+}
+
+void Policy::note_compiles(std::uint64_t count) {
+    if (std::exchange(compiles_, count) == count) {
+        return;
+    }
+    if (trial_ && trial_->way == Forward) {
+        trial_->leader->seconds_to_trial = seconds_before_first_trial[Defer];
+        trial_.reset();
+    }
+    for (auto& [key, habit] : habits_) {
+        if (habit.way == Forward && habit.looks_promising) {
+            habit.way.reset();
+            habit.patience = 0;
+        }
     }
 }
 

@@ -46,6 +46,8 @@ public:
     /// The stretch did not run as it will once all is set up, so its time is ignored.
     void note_unready() { stretch_.is_timed = false; }
     void end_stretch(double time);
+    /// Between stretches: how many compiles have ended. Each may have made deferring faster.
+    void note_compiles(std::uint64_t count);
 
     /// Small launches in a row that start deferring.
     static constexpr std::size_t shortest_run = 4;
@@ -125,6 +127,7 @@ private:
     Stretch stretch_;
     std::optional<Trial> trial_;
     std::size_t last_key_ = 0;
+    std::uint64_t compiles_ = 0;
     /// So many more stretches that cannot gain go the way of the last one that could.
     std::size_t followers_left_ = 0;
     Way last_way_ = Forward;

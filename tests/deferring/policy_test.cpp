@@ -78,6 +78,14 @@ TEST_F(PolicyOfLayer, ReturnsToDeferringWhenThatHasBecomeFaster) {
     EXPECT_EQ(run(100, 100), 10000U);
 }
 
+TEST_F(PolicyOfLayer, ReturnsToDeferringAtOnceAfterACompile) {
+    deferred_seconds = 6e-6;
+    run(1000, 100);
+    ASSERT_EQ(run(1, 100), 0U);
+    policy.note_compiles(1);
+    EXPECT_EQ(run(1, 100), 100U);
+}
+
 TEST_F(PolicyOfLayer, TriesLargeLaunchesLaterAndKeepsAGain) {
     deferred_seconds = 1e-3;
     forwarded_seconds = 3e-3;

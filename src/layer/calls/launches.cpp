@@ -269,6 +269,9 @@ cl_int launch(cl_command_queue queue, cl_kernel handle, const std::optional<Rang
         if (!reason) {
             return CL_SUCCESS;
         }
+        if (kernel->is_spare_that_lacks_arguments() && !Context::has_stopped_everywhere) {
+            return CL_INVALID_KERNEL_ARGS;
+        }
         launch.prepare_forwarding();
         const cl_int status = call.forward({}, in_driver);
         if (status == CL_SUCCESS) {

@@ -91,6 +91,7 @@ cl_int build_program(cl_program handle, cl_uint count, const cl_device_id* devic
     const auto build = std::make_shared<Build>(
         program->context->runtime, source_for(*program, count, flags != nullptr ? flags : ""));
     build->anticipate();
+    program->current_build()->drop_spares();
     program->replace_build(build);
     const cl_int status = driver.clBuildProgram(handle, count, devices, flags, notify, data);
     if (status != CL_SUCCESS) {
@@ -100,8 +101,25 @@ cl_int build_program(cl_program handle, cl_uint count, const cl_device_id* devic
     return status;
 }
 
+void drop_spare_kernels(cl_program handle) {
+    if (Program* program = Registry<Program>::find(handle)) {
+        program->current_build()->drop_spares();
+    }
+}
+
+cl_int compile_program(cl_program handle, cl_uint count, const cl_device_id* devices,
+                       const char* flags, cl_uint header_count, const cl_program* headers,
+                       const char** header_names, void (*notify)(cl_program, void*), void* data) {
+    drop_spare_kernels(handle);
+    return driver.clCompileProgram(handle, count, devices, flags, header_count, headers,
+                                   header_names, notify, data);
+}
+
 cl_int get_program_info(cl_program handle, cl_uint name, std::size_t room, void* value,
                         std::size_t* size) {
+    if (name == CL_PROGRAM_REFERENCE_COUNT) {
+        drop_spare_kernels(handle);
+    }
     const cl_int status = driver.clGetProgramInfo(handle, name, room, value, size);
     Program* program = name == CL_PROGRAM_BINARIES && status == CL_SUCCESS && value != nullptr
                            ? Registry<Program>::find(handle)
@@ -122,9 +140,20 @@ cl_int get_program_info(cl_program handle, cl_uint name, std::size_t room, void*
 }
 
 cl_kernel create_kernel(cl_program handle, const char* name, cl_int* status) {
-    cl_kernel kernel = driver.clCreateKernel(handle, name, status);
-    if (Program* program = kernel != nullptr ? Registry<Program>::find(handle) : nullptr) {
-        Registry<Kernel>::add(kernel, *program, program->current_build(), name);
+    Program* program = name != nullptr ? Registry<Program>::find(handle) : nullptr;
+    if (program == nullptr) {
+        return driver.clCreateKernel(handle, name, status);
+    }
+    std::shared_ptr<Build> build = program->current_build();
+    // An extension may set arguments unseen.
+    cl_kernel spare = Context::has_stopped_everywhere ? nullptr : build->take_spare(name);
+    cl_kernel kernel = spare != nullptr ? spare : driver.clCreateKernel(handle, name, status);
+    if (kernel != nullptr) {
+        Registry<Kernel>::add(kernel, *program, std::move(build), name).was_spare =
+            spare != nullptr;
+        if (status != nullptr) {
+            *status = CL_SUCCESS;
+        }
     }
     return kernel;
 }
@@ -151,6 +180,7 @@ cl_kernel clone_kernel(cl_kernel handle, cl_int* status) {
         Kernel& clone =
             Registry<Kernel>::add(made, *model->program, model->build, model->code.name);
         clone.arguments = model->arguments;
+        clone.was_spare = model->was_spare;
         clone.has_exec_info = model->has_exec_info;
     }
     return made;
@@ -191,6 +221,7 @@ void intercept_programs() {
                                     const cl_device_id*, const char*, cl_int*>>();
     intercept<&Table::clLinkProgram, link_program>();
     intercept<&Table::clBuildProgram, build_program>();
+    intercept<&Table::clCompileProgram, compile_program>();
     intercept<&Table::clGetProgramInfo, get_program_info>();
     intercept_references<Program, &Table::clRetainProgram, &Table::clReleaseProgram>();
 

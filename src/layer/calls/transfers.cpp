@@ -44,8 +44,9 @@ bool should_defer(Enqueue& call, const Candidate& command, bool is_plain,
     }
     const bool starts_core =
         command.kind == Candidate::Kind::LargeTransfer || !context.policy.uses_times();
-    if (is_plain && (starts_core ? context.runtime.start() : context.runtime.core()) == nullptr) {
-        // The launches after it will start the core.
+    if (is_plain &&
+        (starts_core ? context.runtime.start() == nullptr : !context.runtime.is_warm())) {
+        // The launches around it will get the core ready.
         context.policy.note_unready();
         return false;
     }

@@ -5,8 +5,6 @@
 namespace clmulti::detail::layer {
 namespace {
 
-std::atomic<bool> has_stopped_everywhere = false;
-
 /// The last comes first, since the others have mostly ended by the time it has.
 template <class Test> bool all_tickets(const Backlog::Runs& runs, const Test& test) {
     return test(Ticket{number(runs.back().end) - 1}) &&
@@ -119,6 +117,9 @@ void Context::note_blocked(BlockingCall call, double since) {
     const double time = now();
     last_kernel->count_blocking(call, time - since);
     policy.end_stretch(time);
+    if (runtime.core() != nullptr) {
+        policy.note_compiles(core()->engine().builder().background().optional_jobs_done());
+    }
 }
 
 void Context::stop_deferring(Lock& lock) {

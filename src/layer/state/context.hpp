@@ -55,6 +55,7 @@ struct Context : std::enable_shared_from_this<Context> {
     void stop_deferring(Lock& lock);
     /// The same for all contexts, those that are made later too.
     static void stop_deferring_everywhere();
+    static inline std::atomic<bool> has_stopped_everywhere = false;
 
     const cl::Context handle;
     Runtime runtime;

@@ -33,6 +33,7 @@ void Build::anticipate() {
         runtime_.prepare([self = shared_from_this(), sets = std::move(*sets)] {
             if (self->program() != nullptr) {
                 std::ranges::for_each(sets, [&](const auto& set) { self->expect_fused(set); });
+                self->runtime_.warm_up();
             }
         });
     }
@@ -114,6 +115,26 @@ Build::Code& Build::code(std::string_view name) {
     return *known->second;
 }
 
+void Build::keep_spare(Code& code, const cl::Kernel& kernel) noexcept {
+    const std::scoped_lock lock(mutex_);
+    if (code.state == State::Ready && code.spare() == nullptr) {
+        code.spare = kernel;
+    }
+}
+
+cl_kernel Build::take_spare(std::string_view name) {
+    const std::scoped_lock lock(mutex_);
+    const auto known = codes_.find(name);
+    return known == codes_.end() ? nullptr : std::exchange(known->second->spare(), nullptr);
+}
+
+void Build::drop_spares() {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [name, code] : codes_) {
+        code->spare = cl::Kernel();
+    }
+}
+
 void Build::request(Code& code, bool waits) {
     post(code, true);
     if (waits) {
@@ -139,7 +160,7 @@ ProgramHandle* Build::program() {
             if (!was_wanted_before_) {
                 disk_cache().store(cache_key(), {});
             }
-            runtime_.warm_up();
+            (*core)->engine().move_kernels().prepare();
         }
     }
     return program_->get();
@@ -149,6 +170,7 @@ void Build::compile(Code& code, bool is_wanted) {
     try {
         if (ProgramHandle* built = program()) {
             code.handle = built->kernel(code.name);
+            runtime_.warm_up();
             if (is_wanted && built->core->engine().settings().scheduling.batching) {
                 code.handle->state->built->request_batched();
             }
@@ -158,6 +180,12 @@ void Build::compile(Code& code, bool is_wanted) {
     }
     // What a kernel prints, and its program's variables, belong to the program's own build.
     code.state = code.handle && !code.handle->has_stand_ins ? State::Ready : State::Impossible;
+}
+
+Kernel::~Kernel() {
+    if (!has_exec_info) {
+        build->keep_spare(code, handle);
+    }
 }
 
 std::shared_ptr<Build> Program::current_build() {

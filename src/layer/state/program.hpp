@@ -18,6 +18,7 @@ public:
         std::atomic<State> state = State::Unwanted;
         /// Set before it is Ready.
         std::shared_ptr<KernelHandle> handle{};
+        cl::Kernel spare{};
     };
 
     /// `source` is empty if the layer cannot have it.
@@ -35,6 +36,15 @@ public:
     Code& code(std::string_view name);
     /// Has the core compile the kernel in the background, once.
     void request(Code& code, bool waits);
+
+    // A driver takes about as long to make and release a kernel as to launch it. So released
+    // kernels whose launches are deferred are handed out again.
+
+    void keep_spare(Code& code, const cl::Kernel& kernel) noexcept;
+    /// The caller owns the result, which is null if there is none.
+    cl_kernel take_spare(std::string_view name);
+    /// Before the driver could tell that the program still has kernels.
+    void drop_spares();
 
 private:
     /// On the runtime's background thread. Null if the core cannot build the program.
@@ -101,6 +111,16 @@ struct Kernel : std::enable_shared_from_this<Kernel> {
     Kernel(cl_kernel created, Program& owner, std::shared_ptr<Build> built, std::string_view name)
         : program(owner.shared_from_this()), handle(created), build(std::move(built)),
           code(build->code(name)) {}
+    Kernel(const Kernel&) = delete;
+    Kernel& operator=(const Kernel&) = delete;
+    ~Kernel();
+
+    /// The driver cannot tell, since it still has the arguments of the kernel's last life.
+    bool is_spare_that_lacks_arguments() const {
+        return was_spare && (arguments.size() < code.handle->signature().parameters.size() ||
+                             std::ranges::count(arguments, KernelArgument::Kind::Unset,
+                                                &KernelArgument::kind) > 0);
+    }
 
     const std::shared_ptr<Program> program;
     const cl::Kernel handle;
@@ -109,6 +129,7 @@ struct Kernel : std::enable_shared_from_this<Kernel> {
     boost::container::small_vector<KernelArgument, 8> arguments;
     /// It has been told of SVM that it reaches through pointers in memory.
     bool has_exec_info = false;
+    bool was_spare = false;
 };
 
 /// The source that the core must build to get what the driver builds from `text` and `flags` now.

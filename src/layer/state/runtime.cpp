@@ -109,16 +109,14 @@ const std::shared_ptr<Core>* Runtime::start() {
 }
 
 void Runtime::warm_up() {
-    std::call_once(warming_up_, [this] {
-        core_->engine().move_kernels().prepare();
-        std::uint32_t word = 0;
-        const HeldBytes shadow = new_bytes(core_, sizeof word);
-        const HeldBytes plain = wrap_memory(
-            core_, create_buffer(cl::Context(context_, true), sizeof word), "the layer");
-        submit_write(plain, &word);
-        submit_copy(plain, shadow);
-        submit_read(shadow, &word).wait();
-    });
+    if (is_warm_) {
+        return;
+    }
+    const HeldBytes shadow = new_bytes(core_, sizeof(std::uint32_t));
+    const cl::Buffer plain = create_buffer(cl::Context(context_, true), shadow.range.size());
+    submit_copy(shadow, wrap_memory(core_, plain, "the layer")).wait();
+    submit_read(shadow).first.wait();
+    is_warm_ = true;
 }
 
 void Runtime::prepare(std::function<void()> job) {

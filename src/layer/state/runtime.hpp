@@ -27,8 +27,10 @@ public:
     /// Null if the core cannot be started.
     const std::shared_ptr<Core>* start();
 
-    /// Has the started core make the kernels, queue and memory that its first commands will need.
+    /// Has the started core make the queue and memory that its first commands will need.
+    /// Only for the jobs of prepare().
     void warm_up();
+    bool is_warm() const { return is_warm_; }
 
     /// Runs a job that compiles on another thread, after those posted earlier.
     void prepare(std::function<void()> job);
@@ -50,7 +52,7 @@ private:
     bool stages_transfers_ = false;
     bool shares_host_cores_ = false;
     std::once_flag starting_;
-    std::once_flag warming_up_;
+    std::atomic<bool> is_warm_ = false;
     std::shared_ptr<Core> core_;
     std::atomic<const std::shared_ptr<Core>*> started_ = nullptr;
     Background preparer_;

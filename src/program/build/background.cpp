@@ -76,6 +76,7 @@ void Background::work() {
         } catch (const std::exception&) {
             // Jobs only save time, and nobody is there to tell.
         }
+        optional_jobs_done_ += &jobs == &optional_ ? 1 : 0;
     }
 }
 

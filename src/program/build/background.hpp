@@ -1,6 +1,7 @@
 // One thread for work that no caller waits for.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
@@ -30,6 +31,7 @@ public:
     void post(Need need, std::function<void()> job);
     /// Returns when the optional jobs posted so far have run or been dropped, or at the deadline.
     void wait_until(std::chrono::steady_clock::time_point deadline);
+    std::uint64_t optional_jobs_done() const { return optional_jobs_done_; }
     /// Returns when the running job and the required ones are done.
     void stop();
 
@@ -41,6 +43,7 @@ private:
     std::deque<std::function<void()>> optional_;
     std::deque<std::function<void()>> required_;
     std::chrono::steady_clock::time_point last_post_;
+    std::atomic<std::uint64_t> optional_jobs_done_ = 0;
     bool stopped_ = false;
     std::thread thread_;
     std::once_flag joined_;
