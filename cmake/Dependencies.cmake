@@ -11,6 +11,11 @@ function(clmulti_find_fmt)
 endfunction()
 clmulti_find_fmt()
 
+if(Boost_VERSION VERSION_LESS 1.81 AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
+    # These versions of Boost do not know that libc++ has dropped std::unary_function.
+    add_compile_definitions(BOOST_NO_CXX98_FUNCTION_BASE=)
+endif()
+
 if(APPLE)
     # Apple's OpenCL has no C++ bindings. Homebrew has them, in a folder that is not searched.
     find_path(CLMULTI_OPENCL_BINDINGS CL/opencl.hpp REQUIRED

@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t most_kernels = 4096;
 constexpr std::size_t most_axpy_items = std::size_t{1} << 26;
 constexpr int most_iterations = 10'000'000;
-constexpr std::size_t most_work_items = std::size_t{1} << 40;
+constexpr std::size_t most_work_items = std::size_t{1} << (sizeof(std::size_t) == 8 ? 40 : 31);
 
 constexpr const char* help_footer = R"(Examples:
   clmulti-probe --devices gpu --html report.html

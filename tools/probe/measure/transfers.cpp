@@ -59,8 +59,8 @@ void check_pattern(std::span<const cl_uint> words) {
 Transfers measure_transfers(Spinner& spinner, const DeviceInfo& device) {
     const std::size_t bytes = transfer_bytes(device);
     const raw::Queues queues(spinner.session(), 2);
-    const cl::Buffer near(spinner.session().context, CL_MEM_READ_WRITE, bytes);
-    const cl::Buffer far(spinner.session().context, CL_MEM_READ_WRITE, bytes);
+    const cl::Buffer near_buffer(spinner.session().context, CL_MEM_READ_WRITE, bytes);
+    const cl::Buffer far_buffer(spinner.session().context, CL_MEM_READ_WRITE, bytes);
     const auto upload = [&](const cl::Buffer& to, std::span<cl_uint> from) {
         return Activity{queues[0], [&queues, &to, from, bytes] {
                             queues[0].enqueueWriteBuffer(to, CL_FALSE, 0, bytes, from.data());
@@ -83,13 +83,13 @@ Transfers measure_transfers(Spinner& spinner, const DeviceInfo& device) {
     std::vector<cl_uint> pageable(bytes / sizeof(cl_uint));
     const PinnedMemory outgoing(spinner, bytes);
     const PinnedMemory incoming(spinner, bytes);
-    const auto [pageable_up, pageable_down] = round_trip_ms(far, pageable);
-    const auto [pinned_up, pinned_down] = round_trip_ms(near, outgoing.words());
+    const auto [pageable_up, pageable_down] = round_trip_ms(far_buffer, pageable);
+    const auto [pinned_up, pinned_down] = round_trip_ms(near_buffer, outgoing.words());
 
     const double length = std::max({spinner.kernel_ms(), pinned_up, pinned_down});
     const auto times = [&](double ms) { return static_cast<int>(std::lround(length / ms)); };
-    const Activity uploads = repeated(upload(near, outgoing.words()), times(pinned_up));
-    const Activity downloads = repeated(download(far, incoming.words()), times(pinned_down));
+    const Activity uploads = repeated(upload(near_buffer, outgoing.words()), times(pinned_up));
+    const Activity downloads = repeated(download(far_buffer, incoming.words()), times(pinned_down));
     const double kernel_ms = std::min(times(pinned_up) * pinned_up, longest_companion_ms);
     const Activity kernel{spinner.queue(), [&] { spinner.enqueue_own(kernel_ms); }};
 
