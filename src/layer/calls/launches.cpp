@@ -19,6 +19,7 @@ KernelArgument* argument_of(cl_kernel handle, cl_uint index) {
     if (kernel == nullptr) {
         return nullptr;
     }
+    kernel->was_deferred = false;
     if (index >= kernel->arguments.size()) {
         kernel->arguments.resize(index + 1);
     }
@@ -267,6 +268,7 @@ cl_int launch(cl_command_queue queue, cl_kernel handle, const std::optional<Rang
         LaunchCall launch(call, *kernel);
         const std::optional<PassReason> reason = launch.defer(range);
         if (!reason) {
+            kernel->was_deferred = true;
             return CL_SUCCESS;
         }
         if (kernel->is_spare_that_lacks_arguments() && !Context::has_stopped_everywhere) {

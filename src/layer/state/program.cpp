@@ -117,15 +117,16 @@ Build::Code& Build::code(std::string_view name) {
 
 void Build::keep_spare(Code& code, const cl::Kernel& kernel) noexcept {
     const std::scoped_lock lock(mutex_);
-    if (code.state == State::Ready && code.spare() == nullptr) {
-        code.spare = kernel;
-    }
+    code.spare = kernel;
+    code.spare_of = std::this_thread::get_id();
 }
 
 cl_kernel Build::take_spare(std::string_view name) {
     const std::scoped_lock lock(mutex_);
     const auto known = codes_.find(name);
-    return known == codes_.end() ? nullptr : std::exchange(known->second->spare(), nullptr);
+    return known == codes_.end() || known->second->spare_of != std::this_thread::get_id()
+               ? nullptr
+               : std::exchange(known->second->spare(), nullptr);
 }
 
 void Build::drop_spares() {
@@ -183,7 +184,7 @@ void Build::compile(Code& code, bool is_wanted) {
 }
 
 Kernel::~Kernel() {
-    if (!has_exec_info) {
+    if (was_deferred && !has_exec_info) {
         build->keep_spare(code, handle);
     }
 }

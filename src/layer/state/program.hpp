@@ -19,6 +19,7 @@ public:
         /// Set before it is Ready.
         std::shared_ptr<KernelHandle> handle{};
         cl::Kernel spare{};
+        std::thread::id spare_of{};
     };
 
     /// `source` is empty if the layer cannot have it.
@@ -38,7 +39,7 @@ public:
     void request(Code& code, bool waits);
 
     // A driver takes about as long to make and release a kernel as to launch it. So released
-    // kernels whose launches are deferred are handed out again.
+    // kernels whose launches are deferred are handed out again, to the thread that released them.
 
     void keep_spare(Code& code, const cl::Kernel& kernel) noexcept;
     /// The caller owns the result, which is null if there is none.
@@ -130,6 +131,8 @@ struct Kernel : std::enable_shared_from_this<Kernel> {
     /// It has been told of SVM that it reaches through pointers in memory.
     bool has_exec_info = false;
     bool was_spare = false;
+    /// A launch with its present arguments has been deferred.
+    bool was_deferred = false;
 };
 
 /// The source that the core must build to get what the driver builds from `text` and `flags` now.
