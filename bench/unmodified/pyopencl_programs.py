@@ -27,10 +27,12 @@ def random_arrays(queue: cl.CommandQueue, count: int, size: int) -> list[array.A
     return [array.to_device(queue, row) for row in rows]
 
 
-def axpy_sin(queue: cl.CommandQueue) -> Round:
+def axpy_sin(queue: cl.CommandQueue, declares_types: bool = True) -> Round:
     """Sixteen independent launches, each too small for the device and long."""
     source = (Path(__file__).resolve().parents[2] / "cl/workloads/axpy_sin.cl").read_text()
     kernel = cl.Program(queue.context, source).build().axpy_sin
+    if declares_types:  # As PyOpenCL's manual advises. Its own cost for each call is then far less.
+        kernel.set_scalar_arg_dtypes([np.int64, np.int32, None, None])
     size = np.int64(1000)
     iterations = np.int32(5000 if queue.device.type & cl.device_type.GPU else 10)
     inputs = random_arrays(queue, 16, 1000)
@@ -67,7 +69,11 @@ def report_of_layer() -> object:
 
 
 def main() -> None:
-    rows = {"pyopencl.axpy_sin": axpy_sin, "pyopencl.arrays": arrays}
+    rows: dict[str, Callable[[cl.CommandQueue], Round]] = {
+        "pyopencl.axpy_sin": axpy_sin,
+        "pyopencl.axpy_sin_untyped": lambda queue: axpy_sin(queue, declares_types=False),
+        "pyopencl.arrays": arrays,
+    }
     devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
     queue = cl.CommandQueue(cl.Context([next(d for d in devices if d.name == sys.argv[1])]))
     run: Round = list

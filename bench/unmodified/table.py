@@ -51,11 +51,15 @@ def verdict(is_met: bool) -> str:
 
 
 def line_of(row: Row) -> str:
-    least = next(gain for pattern, gain in LEAST_GAINS.items() if re.fullmatch(pattern, row.name))
+    required = "".join(
+        f"{least:9}x{verdict(row.gain >= least)}"
+        for pattern, least in LEAST_GAINS.items()
+        if re.fullmatch(pattern, row.name)
+    )
     return (
         f"{row.name:28}{row.seconds_without * 1e3:9.3f} ms{row.seconds_with * 1e3:9.3f} ms"
-        f"{f'{row.launches} in {row.driver_launches}':>16}{row.gain:8.2f}x{least:9}x"
-        f"{verdict(row.gain >= least)}{'' if row.has_same_results else '  WRONG RESULTS'}"
+        f"{f'{row.launches} in {row.driver_launches}':>16}{row.gain:8.2f}x{required}"
+        f"{'' if row.has_same_results else '  WRONG RESULTS'}"
     )
 
 

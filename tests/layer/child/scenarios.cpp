@@ -154,10 +154,18 @@ void user_event_of_a_callback() {
     check_status(clReleaseEvent(first));
 }
 
+void exit_in_child() {
+#ifdef __SANITIZE_ADDRESS__
+    _exit(3); // The leak check would wait for a lock that another thread held during the fork.
+#else
+    std::exit(3);
+#endif
+}
+
 void fork_with_work_in_flight() {
     const Counter counter;
     for (const auto leave :
-         {+[] { std::exit(3); }, +[] { _exit(4); }, +[] { execlp("true", "true", nullptr); }}) {
+         {&exit_in_child, +[] { _exit(4); }, +[] { execlp("true", "true", nullptr); }}) {
         counter.add_one();
         const pid_t child = fork();
         if (child == 0) {

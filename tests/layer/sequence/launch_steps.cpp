@@ -167,6 +167,37 @@ void launch_from_passing_program(Player& player) {
     submit_and_release(player, queue, launch, kernel, ", of a released program");
 }
 
+/// The layer uses released kernels again. They must not keep their arguments or their program.
+void rebuild_program(Player& player) {
+    if (!player.script.one_in(4)) {
+        return;
+    }
+    const Api& cl = player.cl;
+    Queue& queue = player.any_queue();
+    const Buffer& buffer = player.any_buffer(*queue.context, Need::Writable);
+    const Launch launch = plan_launch(player.script, Op::Scale, buffer, buffer, true);
+    player.order.open_all_gates();
+    cl_program program = queue.context->build(Origin::Source);
+    for (const char* flags : {"", "-DFACTOR=5"}) {
+        // A driver may count a kernel as attached until a moment after its last launch has ended.
+        const auto is_free = [&] {
+            return info<cl_uint>(cl.clGetProgramInfo, program, CL_PROGRAM_REFERENCE_COUNT) == 1;
+        };
+        player.script.note("the program has one reference: {}", eventually(is_free));
+        must(*flags == 0 ? CL_SUCCESS
+                         : cl.clBuildProgram(program, 0, nullptr, flags, nullptr, nullptr));
+        for (int turn = 0; turn < 5; ++turn) {
+            submit_and_release(player, queue, launch,
+                               {created(cl.clCreateKernel, program, launch.name())}, flags);
+        }
+        cl_kernel unset = created(cl.clCreateKernel, program, launch.name());
+        launch_as_set(player, queue, unset, "a new kernel with no arguments", {buffer.use(true)});
+        must(cl.clReleaseKernel(unset));
+        player.order.finish(queue);
+    }
+    must(cl.clReleaseProgram(program));
+}
+
 void launch_on_svm(Player& player) {
     Queue& queue = player.any_queue();
     Context& context = *queue.context;
@@ -341,6 +372,7 @@ std::vector<StepKind> launch_steps() {
          false},
         {"clone", launch_clone, 2, false},
         {"passing program", launch_from_passing_program, 1},
+        {"rebuild", rebuild_program, 1, false},
         {"SVM", launch_on_svm, 2},
     };
 }

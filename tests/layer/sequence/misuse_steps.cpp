@@ -72,6 +72,7 @@ void bad_launch(Player& player) {
     set_arguments(cl, kernel, buffer.handle, player.script.word());
     set_arguments(cl, fixed, buffer.handle, player.script.word());
     set_arguments(cl, unset, buffer.handle);
+    set_arguments(cl, foreign, cl_mem{}, 0); // With two faults, either status would be right.
     const cl_ulong wide = 1;
     player.script.note("bad kernel arguments: {} {} {} {}",
                        cl.clSetKernelArg(kernel, 2, sizeof(Word), &wide),
