@@ -134,12 +134,19 @@ std::map<std::string, std::string> current_environment() {
 ChildEnd run_child(std::vector<std::string> command, const EnvironmentChanges& changes,
                    const ChildLimits& limits,
                    const std::function<void(std::string_view)>& on_line) {
-    const std::string program = command.front();
+    std::string program = command.front();
     command.erase(command.begin());
     process::pipe message_pipe;
     process::pipe output_pipe;
-    process::child child(program, process::args(command), changed_environment(changes),
-                         process::std_out > message_pipe, process::std_err > output_pipe);
+    process::child child(
+#if defined(_WIN32)
+        // What `args` comes to. That could also start a shell, and so needs a compiled library.
+        process::detail::api::exe_cmd_init<char>::exe_args(std::move(program), std::move(command)),
+#else
+        std::move(program), process::args(command),
+#endif
+        changed_environment(changes), process::std_out > message_pipe,
+        process::std_err > output_pipe);
     Reader messages(std::move(message_pipe));
     Reader output(std::move(output_pipe), kept_output_bytes);
 
