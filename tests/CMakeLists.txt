@@ -17,8 +17,8 @@ if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
     list(FILTER lists EXCLUDE REGEX "/(footprint|schedule)/CMakeLists.txt$")
 endif()
 if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
-    # The other tests stand in for the driver or start shells, in ways that only Linux has.
-    list(FILTER lists INCLUDE REGEX "/(conformance|engine|schedule|support)/CMakeLists.txt$")
+    # Many of the other tests stand in for the driver or start shells, in Linux's ways.
+    list(FILTER lists INCLUDE REGEX "/(conformance|support)/CMakeLists.txt$")
 endif()
 # ctest starts tests in this order, and should not be left waiting for a long one at the end.
 set(longest ${lists})
