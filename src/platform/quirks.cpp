@@ -72,8 +72,7 @@ Quirks quirks_of_amd() {
             .copies_beside_kernels = true,
             .spreads_shared_svm = true,
             .polls_show_hangs = true,
-            .flushes_drain = true,
-            .cuts_ranges_to_32_bits = true};
+            .flushes_drain = true};
 }
 
 /// All queues feed one engine, so a few serve only to let work pass other work that waits for a
@@ -93,10 +92,10 @@ Quirks quirks_of_intel_gpu(const DeviceInfo& device) {
 
 /// Each queue has a host thread, as on AMD. That thread also makes the copies to and from the host,
 /// so pinned memory gains nothing. The CPU device runs kernels as a GPU would. It has been seen to
-/// crash with eight queues, so it gets the two that let work pass a task.
+/// crash with eight queues, and with two, work that waits for a task holds up other work.
 Quirks quirks_of_rusticl(const DeviceInfo& device) {
     const bool is_cpu = device.kind == DeviceKind::Cpu;
-    return {.queues = is_cpu ? 2U : 4U,
+    return {.queues = 4,
             .lanes_per_unit = is_cpu ? 4U : 64U,
             .prefers_pinned = false,
             .waiting_copies_block = false,

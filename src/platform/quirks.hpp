@@ -43,8 +43,6 @@ struct Quirks {
     bool polls_show_hangs = false;
     /// After each flush the device runs dry before it is given the queue's next command.
     bool flushes_drain = false;
-    /// The driver keeps only the low 32 bits of each size of a range, and reports no error.
-    bool cuts_ranges_to_32_bits = false;
     /// The driver leaves one core to the thread that waits for an event, and runs kernels on it.
     bool works_in_waits = false;
     /// The driver must not be entered by two threads at once.

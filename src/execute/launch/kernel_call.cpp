@@ -97,11 +97,6 @@ void KernelCall::set_arguments(KernelObjects::Object& object) const {
 
 void KernelCall::enqueue(const Enqueuer& to, KernelObjects& objects, const KernelForm& form,
                          const Range& range) const {
-    const auto [x, y, z] = range.global_size();
-    if (to.device().quirks.cuts_ranges_to_32_bits && std::uint64_t{x | y | z} >> 32 != 0) {
-        throw_status(CL_INVALID_GLOBAL_WORK_SIZE,
-                     "launching 2^32 or more work-items along one dimension");
-    }
     KernelObjects::Object& object =
         objects.get(form, svm_arguments_, !reached_.empty(), to.svm_frees());
     set_arguments(object);
