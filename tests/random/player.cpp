@@ -155,9 +155,7 @@ private:
                 support::mentions(error.what(), {std::to_string(*terms_.tight_limit)});
             // The first call that needs one of the library's own kernels builds it.
             const bool driver_failed = terms_.errors_allowed && error.status() != 0;
-            const bool needs_cuts =
-                !terms_.bounds_indices && support::mentions(error.what(), {"say so with cut()"});
-            if (!too_large && !driver_failed && !needs_cuts &&
+            if (!too_large && !driver_failed &&
                 !support::mentions(error.what(), {"needs the kernel's rewritten form"})) {
                 throw;
             }

@@ -70,7 +70,6 @@ protected:
         const bool simulated =
             rt.device(rt.device_count() - 1).info().kind == DeviceKind::Simulator;
         Terms terms{.large = !simulated && !memory_limit(), .errors_allowed = has("failing")};
-        terms.bounds_indices = !has("mobile");
         terms.native_tasks =
             !has("failing_commands") ||
             strict::facts_under(driver_settings()).dependants != strict::Dependants::RunInItsQueue;
@@ -87,8 +86,7 @@ protected:
         EXPECT_EQ(stats.batches > 0, batches);
         if (batches && !has("profiled") && !has("vendors")) {
             EXPECT_GT(stats.fused_side_by_side, 0U);
-            EXPECT_TRUE(stats.fused_by_element > 0 || has("mobile"))
-                << "this needs bounded indices";
+            EXPECT_GT(stats.fused_by_element, 0U);
             EXPECT_GT(stats.fused_by_group, 0U);
         }
         if (GetParam() == "strict_nvidia") {
