@@ -112,7 +112,7 @@ Pipeline::Pipeline(Engine* engine, Topology devices, const EngineSettings& chose
                                 all_have(topology, &Quirks::works_in_waits)),
       sets_alarms_(all_have(topology, &Quirks::calls_back_promptly)),
       mutex_(any_single_threaded(topology) ? single_threaded_driver_mutex() : own_mutex_),
-      errands_([this](const std::function<void()>& job) { run_errand(job); }, policy.may_spin()),
+      errands_(std::bind_front(&Pipeline::run_errand, this), policy.may_spin()),
       disposal_(1, 0, [this] { entered = this; }) {
     if (timeline) {
         scheduler.on_retire = [this](const Step& step) { timeline->note_retired(step); };
@@ -315,9 +315,18 @@ void Pipeline::drain_after_breakdown() {
     releases.take_arrivals();
 }
 
-void Pipeline::run_errand(const std::function<void()>& job) {
+void Pipeline::run_errand(Errands::Kind kind, const Errands::Job& run, const Errands::Job& report) {
     entered = this;
-    job();
+    run();
+    if (kind == Errands::Kind::NativeTask && !is_abandoned()) {
+        // This thread has just been in the driver, and will be again for the next task. A flush by
+        // another would move the driver's data to that one's cache, and back.
+        const Lock lock(*this);
+        report();
+        take_turn(Planning::None);
+        return;
+    }
+    report();
     if (is_abandoned()) {
         return;
     }

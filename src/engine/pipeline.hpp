@@ -40,7 +40,8 @@ struct EngineSettings {
 ///   the dispatcher has already begun on its calls; see dispatcher_leads(). It sleeps
 ///   on `progress_made`, which is rung by a turn in which a step retired or a goal was reached, and
 ///   by the alarm.
-/// - A thread that has ended an errand takes a turn. If the lock is taken it rings the alarm.
+/// - A thread that has ended an errand takes a turn. If the lock is taken it rings the alarm,
+///   except after a native task, when it waits for the lock.
 /// - On drivers that call back promptly, the alarm is also rung when a marked step ends.
 class Pipeline {
 public:
@@ -121,7 +122,7 @@ private:
     void advance(bool marks_all);
     void publish_outlook(bool has_progress);
     void announce_progress();
-    void run_errand(const std::function<void()>& job);
+    void run_errand(Errands::Kind kind, const Errands::Job& run, const Errands::Job& report);
     void drain_after_breakdown();
 
     static inline thread_local const Pipeline* entered = nullptr;

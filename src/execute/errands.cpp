@@ -26,9 +26,9 @@ HostThreads& Errands::threads_for(Kind kind) {
 
 void Errands::start(Step& step, Kind kind, std::function<void()> job, bool at_once) {
     // The result's node is made here, so that reporting it cannot fail for lack of memory.
-    std::function<void()> run = [this, job = std::move(job),
-                                 own = std::list<Result>{{&step, kind}}]() mutable {
-        Result& result = own.front();
+    const auto own = std::make_shared<std::list<Result>>(1, Result{&step, kind});
+    Job run = [job = std::move(job), own]() mutable {
+        Result& result = own->front();
         result.span.begin = now();
         try {
             std::exchange(job, nullptr)();
@@ -36,8 +36,10 @@ void Errands::start(Step& step, Kind kind, std::function<void()> job, bool at_on
             result.error = std::current_exception();
         }
         result.span.end = now();
+    };
+    Job report = [this, own] {
         const std::scoped_lock lock(mutex_);
-        results_.splice(results_.end(), own);
+        results_.splice(results_.end(), *own);
         has_results_ = true;
         --running_;
     };
@@ -45,8 +47,10 @@ void Errands::start(Step& step, Kind kind, std::function<void()> job, bool at_on
     try {
         if (at_once) {
             run();
+            report();
         } else {
-            threads_for(kind).post([this, run = std::move(run)] { wrap_(run); },
+            threads_for(kind).post([this, kind, run = std::move(run),
+                                    report = std::move(report)] { wrap_(kind, run, report); },
                                    kind == Kind::HostTask ? number(step.id) : 0);
         }
     } catch (...) {

@@ -27,9 +27,10 @@ public:
         Span span{};
     };
 
-    /// `wrap` runs on an errand's thread. It must call its argument and then see to it that
-    /// take_results() is called.
-    using Wrapper = std::function<void(const std::function<void()>&)>;
+    /// `wrap` runs on an errand's thread. It must call `run` and `report`, which cannot fail, and
+    /// then see to it that take_results() is called.
+    using Job = std::function<void()>;
+    using Wrapper = std::function<void(Kind kind, const Job& run, const Job& report)>;
     Errands(Wrapper wrap, bool may_spin);
 
     /// What the job throws ends up in its result. With `at_once` it runs on this thread after all.

@@ -101,21 +101,32 @@ void Fusions::note_ended(const Launches& launches, double started_at, const Pace
     spell_.last_start = std::max(spell_.last_start, started_at);
     spell_.launching += static_cast<double>(launches.unfused_launches) * pace.driver_launch;
     spell_.running += launches.seconds();
-    spell_.is_fused |= launches.is_fused;
     for (const FusionUse& use : launches.fusions) {
-        if (!spell_.fusion) {
-            spell_.fusion = use.fusion;
-            spell_.was_in_use = use.standing == 0;
+        auto known = std::ranges::find(spell_.uses, use.fusion, &Spell::Use::fusion);
+        if (known == spell_.uses.end()) {
+            // A program that never waits has one spell, which must not grow for ever.
+            spell_.is_telling &= spell_.uses.size() < most_forms;
+            if (!spell_.is_telling) {
+                return;
+            }
+            known = spell_.uses.insert(known, {use.fusion});
         }
-        spell_.is_telling &=
-            spell_.fusion == use.fusion && spell_.was_in_use == (use.standing == 0);
+        known->savings += use.savings;
+        ++known->steps;
+        known->while_in_use += use.standing == 0 ? 1 : 0;
+        known->fused += use.standing == 0 && launches.is_fused ? 1 : 0;
     }
 }
 
 void Fusions::note_idle(const Sighting& sighting) {
     const Spell spell = std::exchange(spell_, {});
-    if (!spell.fusion || !spell.is_telling || spell.is_fused != spell.was_in_use ||
-        !std::isfinite(spell.running)) {
+    if (spell.uses.empty() || !spell.is_telling || !std::isfinite(spell.running)) {
+        return;
+    }
+    // The time is put down to the set that matters most, if that was used throughout or not at all.
+    const Spell::Use& use = *std::ranges::max_element(spell.uses, {}, &Spell::Use::savings);
+    const bool is_fused = use.fused > 0;
+    if (use.while_in_use != (is_fused ? use.steps : 0)) {
         return;
     }
     const double seconds = sighting.now - spell.first_start;
@@ -124,14 +135,14 @@ void Fusions::note_idle(const Sighting& sighting) {
     const bool is_sharp =
         sighting.last_look - spell.first_start > 0.9 * seconds || seconds < spell.launching;
     const bool waited_for_calls = spell.last_start - spell.first_start > 0.75 * seconds;
-    if (!spell.is_fused || (is_sharp && !waited_for_calls)) {
-        judge(*spell.fusion, spell, seconds);
+    if (!is_fused || (is_sharp && !waited_for_calls)) {
+        judge(*use.fusion, is_fused, spell, seconds);
     }
 }
 
 int Fusions::Spell::weight() const { return std::ilogb(1 + 4 * running / launching) / 3; }
 
-void Fusions::judge(Fusion& fusion, const Spell& spell, double seconds) {
+void Fusions::judge(Fusion& fusion, bool is_fused, const Spell& spell, double seconds) {
     // What was found for light launches says nothing about heavy ones of the same kernels.
     if (spell.weight() != fusion.weight) {
         if (fusion.changes_of_weight_left == 0) {
@@ -144,10 +155,10 @@ void Fusions::judge(Fusion& fusion, const Spell& spell, double seconds) {
         fusion.is_on_trial = fusion.has_won = fusion.is_slower = false;
     }
     const double slowness = seconds / (spell.launching + spell.running);
-    Fusion::Timing& timing = spell.is_fused ? fusion.fused : fusion.unfused;
+    Fusion::Timing& timing = is_fused ? fusion.fused : fusion.unfused;
     timing = {std::min(timing.best, slowness), timing.samples + 1};
     // A spell that takes a third of what the driver would have needs no comparison.
-    fusion.has_won |= spell.is_fused && seconds < spell.launching / 3;
+    fusion.has_won |= is_fused && seconds < spell.launching / 3;
     const unsigned enough_samples =
         seconds < shortest_long_spell ? enough_short_samples : enough_long_samples;
     if (fusion.has_won || fusion.fused.samples < enough_samples) {

@@ -70,11 +70,18 @@ public:
 
 private:
     struct Spell {
-        /// Its steps used this set only, and were all merged while it was in use or all while not.
+        struct Use {
+            std::shared_ptr<Fusion> fusion;
+            std::size_t savings = 0;
+            /// Steps that asked for the set: all, those merged while it was in use, and fused ones.
+            std::size_t steps = 0;
+            std::size_t while_in_use = 0;
+            std::size_t fused = 0;
+        };
+
+        /// All of its steps have an estimate, and ended well.
         bool is_telling = true;
-        std::shared_ptr<Fusion> fusion{};
-        bool was_in_use = false;
-        bool is_fused = false;
+        SmallVector<Use, 2> uses{};
         double first_start = std::numeric_limits<double>::infinity();
         double last_start = 0;
         /// Estimates: for the driver if nothing is fused, and for the device.
@@ -86,7 +93,7 @@ private:
     };
 
     void start_form(Fusion& fusion);
-    static void judge(Fusion& fusion, const Spell& spell, double seconds);
+    static void judge(Fusion& fusion, bool is_fused, const Spell& spell, double seconds);
 
     Spell spell_;
     KernelForms& forms_;

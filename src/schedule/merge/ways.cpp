@@ -13,8 +13,6 @@ constexpr std::size_t largest_group = 1024;
 constexpr std::size_t wide_level = 16384;
 /// Finding strands costs the host as much for this many members as counters cost for one level.
 constexpr std::size_t members_worth_a_level = 16;
-/// By counters, members that fill the device take this much longer than in launches of their own.
-constexpr double fused_slowdown = 0.15;
 
 /// Estimates of how long a fused launch takes on the device.
 class Costs {
@@ -192,9 +190,7 @@ std::optional<Fused> cheapest_way(const LaunchList& list, const Levels& levels,
             return fused;
         }
     }
-    if (!has_counters ||
-        costs.busy_seconds(levels.members) * fused_slowdown >
-            device.pace.driver_launch * static_cast<double>(levels.members.size() - 1)) {
+    if (!has_counters) {
         return std::nullopt;
     }
     // Every work-group passes through one counter, so wide levels are faster in fewer of them.

@@ -3,15 +3,16 @@
 #include "common/hash.hpp"
 #include "schedule/replay/graph_plan.hpp"
 
+#include <array>
 #include <cmath>
 
 namespace clmulti::detail {
 namespace {
 
-/// Each run takes a driver launch, during which the caller can make about a hundred calls.
-constexpr std::size_t first_run_length = 16;
-constexpr unsigned run_growth_bits = 2;
-constexpr unsigned last_stage = 3;
+/// The length of the runs at each stage. Each run takes a driver launch, during which the caller
+/// can make about a hundred calls. But the device cannot begin on a run until all of it has come.
+constexpr std::array<std::size_t, 4> run_lengths{16, 64, 256, 1024};
+constexpr unsigned last_stage = run_lengths.size() - 1;
 /// At the last stage, one launch in this many may end a run that is long enough.
 constexpr std::uint64_t launches_per_landmark = 256;
 constexpr std::size_t shortest_repeat = 2;
@@ -56,7 +57,7 @@ std::uint64_t Repeats::key_of(std::uint64_t first_launch) const {
 /// the last stage they fall where the run's first launch comes again, or at a *landmark*: a launch
 /// picked by its hash.
 bool Repeats::ends_before(const Command& command) const {
-    const std::size_t usual = first_run_length << (run_growth_bits * stage_);
+    const std::size_t usual = run_lengths[stage_];
     if (length_ < usual || stage_ < last_stage) {
         return length_ >= usual;
     }
