@@ -28,7 +28,8 @@ void Dispatcher::run() {
                                          [&] { return stopping_ || !pipeline_.is_abandoned(); });
         } else if (has_calls_to_plan()) {
             plan_calls();
-        } else if (pipeline_.dispatcher_leads() && view.has_waiters) {
+        } else if (pipeline_.dispatcher_leads() && view.has_waiters &&
+                   view.since_call < Pipeline::longest_lead) {
             try_turn(Planning::CallsSoFar, false);
             relax_after(view.since_call);
         } else if (!is_alarm_unanswered() && !PollingPolicy::is_due(view, time - polled_at_)) {

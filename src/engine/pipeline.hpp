@@ -47,6 +47,9 @@ class Pipeline {
 public:
     class Lock;
 
+    /// Seconds of a wait for which the dispatcher may go on leading; see dispatcher_leads().
+    static constexpr double longest_lead = 1e-3;
+
     Pipeline(Engine* engine, Topology devices, const EngineSettings& chosen);
     Pipeline(const Pipeline&) = delete;
     Pipeline& operator=(const Pipeline&) = delete;

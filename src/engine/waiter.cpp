@@ -18,7 +18,6 @@ Waiter::~Waiter() {
 }
 
 void Waiter::await(Goal::Stage stage, double longest_seconds) {
-    static constexpr double longest_lead = 1e-3;
     const double start = now();
     const double deadline = start + longest_seconds;
     while (true) {
@@ -27,7 +26,7 @@ void Waiter::await(Goal::Stage stage, double longest_seconds) {
         bool has_planned = false;
         if (pipeline_.dispatcher_leads()) {
             // The dispatcher may have lost its core, and a long wait should take only one.
-            if (now() > start + longest_lead) {
+            if (now() > start + Pipeline::longest_lead) {
                 pipeline_.set_dispatcher_leads(false);
             }
         } else if (const Pipeline::Lock lock{pipeline_, std::try_to_lock}) {

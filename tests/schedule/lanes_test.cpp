@@ -139,5 +139,18 @@ TEST(PlainBuffers, TakeManyReadersOrOneWriterWhateverTheRange) {
     EXPECT_EQ(rig.stats().batches, 0U);
 }
 
+TEST(InstantSteps, AreFollowedOnTheirLaneByAShortStepButNotByALongOne) {
+    for (const float effort : {5'000.0F, 1e6F}) {
+        Rig rig;
+        BufferState& flag = rig.filled(0);
+        BufferState& other = rig.filled(0);
+        const Ticket instant = rig.submit(fill_of(flag, 1));
+        Command command = launch_of(rig.kernel, {}, other);
+        std::get<Launch>(command.action).effort = effort;
+        const Ticket next = rig.submit(command);
+        EXPECT_EQ(rig.step(next).lane == rig.step(instant).lane, effort < 1e6F);
+    }
+}
+
 } // namespace
 } // namespace clmulti::detail::simulation

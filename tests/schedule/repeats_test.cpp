@@ -163,6 +163,25 @@ TEST_F(Repeating, NoLaunchComesToWaitForATaskThatItDoesNotNeed) {
     EXPECT_FALSE(rig.is_before(task, on_x));
 }
 
+TEST_F(Repeating, ARunDoesNotQueueBehindMuchUnrelatedWork) {
+    learn([&] { chain(x, 16); });
+    learn([&] { chain(y, 16); });
+    const auto replay = [&](BufferState& buffer) {
+        const Ticket last = chain(buffer, 16);
+        rig.close();
+        rig.scheduler.note_wait();
+        return last;
+    };
+    Ticket backlog{};
+    for (double seconds = 0; seconds < 2e-3; seconds += rig.step(backlog).launches()->seconds()) {
+        backlog = replay(x);
+    }
+    const std::uint64_t before = rig.stats().replayed_launches;
+    const Ticket unrelated = replay(y);
+    EXPECT_EQ(rig.stats().replayed_launches, before + 16);
+    EXPECT_TRUE(rig.step(unrelated).waits.empty());
+}
+
 TEST_F(Repeating, AFailureSpoilsWhatUsesTheResults) {
     learn([&] { chain(x, 8); });
     const Ticket last = chain(x, 8);
@@ -175,6 +194,18 @@ TEST_F(Repeating, AFailureSpoilsWhatUsesTheResults) {
     rig.finish();
     EXPECT_EQ(rig.failure_of(later), failure);
     EXPECT_EQ(rig.read(y), Bytes(y.bytes, 0));
+}
+
+TEST_F(Repeating, AFailureThatIsSeenWhileLaunchesAreHeldSpoilsThem) {
+    learn([&] { chain(x, 8); });
+    Step& doomed = rig.step(rig.submit(write_of(x, Bytes(x.bytes, 1))));
+    rig.scheduler.note_wait();
+    const Ticket last = chain(x, 8);
+    ASSERT_EQ(rig.scheduler.held_launches(), 8U);
+    const FailurePtr failure = new_failure();
+    rig.end(doomed, failure);
+    rig.finish();
+    EXPECT_EQ(rig.failure_of(last), failure);
 }
 
 TEST_F(Repeating, LongLaunchesAreNotReplayed) {

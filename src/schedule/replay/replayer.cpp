@@ -135,7 +135,8 @@ void Replayer::replay() {
         return;
     }
     const auto is_whole = [&](const Repeat& repeat) { return repeat.size() == held_; };
-    if (is_whole(followed()) || follow_another(is_whole)) {
+    // Steps may have ended since the launches were taken, and only planning finds what one spoils.
+    if (!planner_.window.may_meet_failure() && (is_whole(followed()) || follow_another(is_whole))) {
         replay();
     } else {
         plan_one_by_one();

@@ -10,8 +10,9 @@ namespace clmulti::detail {
 /// it has come, its steps are added as they were planned and merged the first time. If something
 /// else comes, or the window must close, the held launches are planned one by one after all.
 ///
-/// That cannot fail, because launches are held only while all their data is on the device and
-/// nothing that they could follow has failed, may fail or is slow.
+/// That never has to wait, because launches are held only if all their data is on the device. A
+/// repeat starts and fails as one, so none is begun while a task or a slow step is unfinished, or
+/// a failure is remembered.
 class Replayer {
 public:
     Replayer(const PlanningContext& context, Planner& planner, Placement& placement,
