@@ -17,7 +17,6 @@ struct Terms {
     bool errors_allowed = false;
     /// Off where one's command could fail unseen, since the marker behind it would complete.
     bool native_tasks = true;
-    bool bounds_indices = true;
     /// Set when single calls may need more than the memory limit, and be refused for that.
     std::optional<std::size_t> tight_limit{};
 };
