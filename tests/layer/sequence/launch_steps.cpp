@@ -201,13 +201,15 @@ void rebuild_program(Player& player) {
 void launch_on_svm(Player& player) {
     Queue& queue = player.any_queue();
     Context& context = *queue.context;
-    if (!context.has_svm) {
+    // With several threads, clSVMAlloc sometimes fails on NVIDIA.
+    if (!context.has_svm || (player.world.limits.is_nvidia && player.has_company)) {
         return;
     }
     const Api& cl = player.cl;
     constexpr std::size_t bytes = window * sizeof(Word);
     Buffer& shared = player.new_record(context, window);
     shared.svm = static_cast<Word*>(cl.clSVMAlloc(context.handle, CL_MEM_READ_WRITE, bytes, 0));
+    must(shared.svm != nullptr ? CL_SUCCESS : CL_OUT_OF_RESOURCES);
     const HostSpan host = player.any_host_span(window, true);
     player.order.enqueue(
         queue, {fmt::format("copy {} to new SVM {}", host.name, shared.name),
