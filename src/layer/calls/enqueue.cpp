@@ -87,16 +87,23 @@ void Enqueue::hand_over(cl_mem memory, bool writes) const {
 }
 
 cl_int Enqueue::begin_forwarding() {
-    if (!context_.backlog.empty()) {
+    const bool may_await_user = waits_.count > 0 && context_.unset_user_events > 0;
+    const bool must_settle = may_await_user && context_.runtime.core() != nullptr;
+    if (!context_.backlog.empty() || must_settle) {
         // Counted already, so that no other thread defers a command meanwhile.
         ++context_.calls_in_driver;
         context_.await(lock_, context_.everything());
+        if (must_settle) {
+            lock_.unlock();
+            context_.runtime.finish_releases();
+            lock_.lock();
+        }
         --context_.calls_in_driver;
     }
     if (context_.failure != CL_SUCCESS) {
         return context_.failure;
     }
-    may_wait_for_host_ |= waits_.count > 0 && context_.unset_user_events > 0;
+    may_wait_for_host_ |= may_await_user;
     return std::ranges::any_of(waits_.events(), Event::behind) ? drop_own_events() : CL_SUCCESS;
 }
 

@@ -1,7 +1,7 @@
 // Kernel arguments and launches.
 #include "core/launch/launch.hpp"
 #include "layer/calls/enqueue.hpp"
-#include "layer/state/program.hpp"
+#include "layer/state/kernel.hpp"
 
 namespace clmulti::detail::layer {
 namespace {
@@ -14,38 +14,16 @@ constexpr std::size_t most_small_items = std::size_t{1} << 19;
 /// Every driver takes ids up to this.
 constexpr std::size_t largest_id = INT32_MAX;
 
-KernelArgument* argument_of(cl_kernel handle, cl_uint index) {
+cl_int set_kernel_arg(cl_kernel handle, cl_uint index, std::size_t size, const void* value) {
     Kernel* kernel = Registry<Kernel>::find(handle);
-    if (kernel == nullptr) {
-        return nullptr;
-    }
-    kernel->was_deferred = false;
-    if (index >= kernel->arguments.size()) {
-        kernel->arguments.resize(index + 1);
-    }
-    return &kernel->arguments[index];
+    return kernel != nullptr ? kernel->set_argument(index, size, value)
+                             : driver.clSetKernelArg(handle, index, size, value);
 }
 
-cl_int set_kernel_arg(cl_kernel kernel, cl_uint index, std::size_t size, const void* value) {
-    const cl_int status = driver.clSetKernelArg(kernel, index, size, value);
-    if (KernelArgument* argument = status == CL_SUCCESS ? argument_of(kernel, index) : nullptr) {
-        argument->kind = value != nullptr ? Given::Bytes : Given::Null;
-        argument->size = size;
-        if (value != nullptr && size > 0) {
-            argument->words.resize(divide_up(size, sizeof(Word)), boost::container::default_init);
-            argument->words.back() = 0;
-            std::memcpy(argument->words.data(), value, size);
-        }
-    }
-    return status;
-}
-
-cl_int set_svm_argument(cl_kernel kernel, cl_uint index, const void* pointer) {
-    const cl_int status = driver.clSetKernelArgSVMPointer(kernel, index, pointer);
-    if (KernelArgument* argument = status == CL_SUCCESS ? argument_of(kernel, index) : nullptr) {
-        argument->kind = Given::Svm;
-    }
-    return status;
+cl_int set_svm_argument(cl_kernel handle, cl_uint index, const void* pointer) {
+    Kernel* kernel = Registry<Kernel>::find(handle);
+    return kernel != nullptr ? kernel->set_svm_argument(index, pointer)
+                             : driver.clSetKernelArgSVMPointer(handle, index, pointer);
 }
 
 cl_int set_exec_info(cl_kernel handle, cl_uint name, std::size_t size, const void* value) {
@@ -115,28 +93,22 @@ public:
 
     /// Anything that could be a buffer is taken for one, which at worst costs a copy.
     void prepare_forwarding() const {
-        const Signature* signature = is_ready() ? &kernel_.code.handle->signature() : nullptr;
+        const Signature* signature =
+            kernel_.is_ready() ? &kernel_.code.handle->signature() : nullptr;
         for (std::size_t i = 0; i < kernel_.arguments.size(); ++i) {
             call_.hand_over(kernel_.arguments[i].as_memory(),
                             signature == nullptr || i >= signature->parameters.size() ||
                                 signature->parameters[i].writes);
         }
-        if (uses_svm()) {
+        if (kernel_.uses_svm()) {
             call_.may_wait_for_host();
         }
     }
 
 private:
-    bool is_ready() const { return kernel_.code.state == Build::Code::State::Ready; }
-
-    bool uses_svm() const {
-        return kernel_.has_exec_info ||
-               std::ranges::count(kernel_.arguments, Given::Svm, &KernelArgument::kind) > 0;
-    }
-
     /// Those that need no build of the core's.
     std::optional<PassReason> first_objection(const std::optional<Range>& range) const {
-        if (uses_svm()) {
+        if (kernel_.uses_svm()) {
             return PassReason::OwnSvm;
         }
         if (!call_.context().may_defer) {
@@ -156,10 +128,10 @@ private:
     }
 
     std::optional<PassReason> try_deferring(const Range& range) {
-        if (!is_ready()) {
+        if (!kernel_.is_ready()) {
             kernel_.build->request(kernel_.code, !call_.context().policy.uses_times());
         }
-        if (!is_ready()) {
+        if (!kernel_.is_ready()) {
             call_.context().policy.note_unready();
             return PassReason::Compiling;
         }
@@ -271,8 +243,8 @@ cl_int launch(cl_command_queue queue, cl_kernel handle, const std::optional<Rang
             kernel->was_deferred = true;
             return CL_SUCCESS;
         }
-        if (kernel->is_spare_that_lacks_arguments() && !Context::has_stopped_everywhere) {
-            return CL_INVALID_KERNEL_ARGS;
+        if (const cl_int refusal = kernel->send_arguments(); refusal != CL_SUCCESS) {
+            return refusal;
         }
         launch.prepare_forwarding();
         const cl_int status = call.forward({}, in_driver);

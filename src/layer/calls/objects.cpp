@@ -1,6 +1,7 @@
 // Making and releasing contexts, queues and memory.
 #include "layer/calls/entry.hpp"
 #include "layer/state/buffer.hpp"
+#include "layer/state/kernel.hpp"
 
 namespace clmulti::detail::layer {
 namespace {
@@ -173,6 +174,10 @@ void* note_extension(const char* name, void* function) {
             return std::string_view(name).starts_with(start);
         })) {
         Context::stop_deferring_everywhere();
+        for (const std::shared_ptr<Kernel>& kernel : Registry<Kernel>::all_records()) {
+            const Lock lock(kernel->program->context->mutex);
+            kernel->send_arguments();
+        }
     }
     return function;
 }

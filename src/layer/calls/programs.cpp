@@ -1,6 +1,6 @@
 // Making, building and releasing programs and kernels.
 #include "layer/calls/entry.hpp"
-#include "layer/state/program.hpp"
+#include "layer/state/kernel.hpp"
 
 namespace clmulti::detail::layer {
 namespace {
@@ -181,6 +181,7 @@ cl_kernel clone_kernel(cl_kernel handle, cl_int* status) {
             Registry<Kernel>::add(made, *model->program, model->build, model->code.name);
         clone.arguments = model->arguments;
         clone.was_spare = model->was_spare;
+        clone.has_had_svm = model->has_had_svm;
         clone.has_exec_info = model->has_exec_info;
     }
     return made;

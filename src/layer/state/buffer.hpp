@@ -44,6 +44,8 @@ struct Buffer : std::enable_shared_from_this<Buffer> {
     const cl::Memory handle;
     /// Within the whole buffer.
     const ByteRange range;
+    /// From 1. Unlike its handle, no other buffer of the process ever has it.
+    const std::uint64_t serial = ++buffers_made;
 
 private:
     enum class Keeping : std::uint8_t { Undecided, Shadowed, InPlace, DriverOnly };
@@ -52,6 +54,7 @@ private:
     void copy(Queue* queue, const ByteSet& bytes, bool to_shadow);
     void drop_shadow();
 
+    static inline std::atomic<std::uint64_t> buffers_made = 0;
     const std::shared_ptr<Buffer> parent_;
     const cl_mem_flags flags_;
 

@@ -183,12 +183,6 @@ void Build::compile(Code& code, bool is_wanted) {
     code.state = code.handle && !code.handle->has_stand_ins ? State::Ready : State::Impossible;
 }
 
-Kernel::~Kernel() {
-    if (was_deferred && !has_exec_info) {
-        build->keep_spare(code, handle);
-    }
-}
-
 std::shared_ptr<Build> Program::current_build() {
     const Lock lock(context->mutex);
     if (!build_) {

@@ -1,4 +1,4 @@
-// The program's programs and kernels, and the core's own builds of them.
+// The program's programs, and the core's own builds of them.
 #pragma once
 
 #include "core/program.hpp"
@@ -86,53 +86,6 @@ struct Program : std::enable_shared_from_this<Program> {
 private:
     /// Needs the context's lock.
     std::shared_ptr<Build> build_;
-};
-
-/// What was last given for one parameter. Its meaning depends on the parameter's type, which the
-/// layer knows only once it has compiled the kernel.
-struct KernelArgument {
-    enum class Kind : std::uint8_t { Unset, Bytes, Null, Svm };
-
-    /// Null unless it could be one.
-    cl_mem as_memory() const {
-        return kind == Kind::Bytes && size == sizeof(cl_mem) ? std::bit_cast<cl_mem>(first_bytes())
-                                                             : nullptr;
-    }
-    std::uintptr_t first_bytes() const { return static_cast<std::uintptr_t>(words.front()); }
-
-    Kind kind = Kind::Unset;
-    std::size_t size = 0;
-    boost::container::small_vector<Word, 2> words;
-};
-
-/// OpenCL lets only one thread at a time change a kernel, so this needs no lock.
-struct Kernel : std::enable_shared_from_this<Kernel> {
-    using Handle = cl_kernel;
-
-    Kernel(cl_kernel created, Program& owner, std::shared_ptr<Build> built, std::string_view name)
-        : program(owner.shared_from_this()), handle(created), build(std::move(built)),
-          code(build->code(name)) {}
-    Kernel(const Kernel&) = delete;
-    Kernel& operator=(const Kernel&) = delete;
-    ~Kernel();
-
-    /// The driver cannot tell, since it still has the arguments of the kernel's last life.
-    bool is_spare_that_lacks_arguments() const {
-        return was_spare && (arguments.size() < code.handle->signature().parameters.size() ||
-                             std::ranges::count(arguments, KernelArgument::Kind::Unset,
-                                                &KernelArgument::kind) > 0);
-    }
-
-    const std::shared_ptr<Program> program;
-    const cl::Kernel handle;
-    const std::shared_ptr<Build> build;
-    Build::Code& code;
-    boost::container::small_vector<KernelArgument, 8> arguments;
-    /// It has been told of SVM that it reaches through pointers in memory.
-    bool has_exec_info = false;
-    bool was_spare = false;
-    /// A launch with its present arguments has been deferred.
-    bool was_deferred = false;
 };
 
 /// The source that the core must build to get what the driver builds from `text` and `flags` now.
