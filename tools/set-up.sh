@@ -48,6 +48,7 @@ has() {
     g++-mingw-w64-x86-64-posix) has_program x86_64-w64-mingw32-g++-posix ;;
     python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
     clblast-tests) has_program clblast_test_xaxpy ;;
+    clfft-client) has_program clFFT-client ;;
     googletest) [[ -d /usr/src/googletest ]] ;;
     wine64) [[ -e /usr/lib/wine/wine64 ]] ;;
     *) has_program "$1" ;;
