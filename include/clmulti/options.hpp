@@ -26,7 +26,8 @@ struct Options {
     std::optional<bool> profiling{};
     /// CLMULTI_REPEATABLE: place work by the order of calls alone, never by measured times.
     std::optional<bool> repeatable{};
-    /// CLMULTI_CONTEXT_PER_DEVICE: for drivers that serialise the devices of one context.
+    /// CLMULTI_CONTEXT_PER_DEVICE: for drivers that serialise the devices of one context. Unset,
+    /// GPUs of AMD, Intel and Rusticl get a context each, and other devices share one.
     std::optional<bool> context_per_device{};
     /// CLMULTI_SUB_DEVICES: divide each device. `4` gives four equal parts, `3:1` two unequal ones.
     /// `x2` opens the whole device twice, to try a program for two devices on one.
