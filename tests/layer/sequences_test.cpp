@@ -53,7 +53,10 @@ Limits limits_of(const Configuration& configuration) {
 /// The sequences ask for pinned memory in the standard way, also on Intel's pose. And the layer's
 /// threads let go of a buffer some time after the program has, when a user event may be unset.
 bool is_excused(const std::string& rule) {
-    return rule.starts_with("memory that was meant to be pinned") ||
+    // A kernel that the layer uses again passes between threads, with no launch that the driver
+    // sees.
+    return rule.starts_with("two threads set the arguments") ||
+           rule.starts_with("memory that was meant to be pinned") ||
            rule == "a cl_mem was released while a command waits on a user event";
 }
 

@@ -73,11 +73,10 @@ void add_buffer_with(Player& player, cl_mem_flags flags) {
         note_references(player, buffer.handle, cl.clGetMemObjectInfo, CL_MEM_REFERENCE_COUNT,
                         cl.clRetainMemObject, cl.clReleaseMemObject);
     }
-    // The host's memory must last until the driver says so. The strict driver keeps any other
-    // buffer for
-    // as long as one of the layer's kernels has it as an argument.
-    if ((flags & CL_MEM_USE_HOST_PTR) != 0 ||
-        (player.script.one_in(3) && !player.world.limits.is_strict)) {
+    // The strict driver keeps a buffer for as long as one of the layer's kernels has it as an
+    // argument.
+    if (((flags & CL_MEM_USE_HOST_PTR) != 0 || player.script.one_in(3)) &&
+        !player.world.limits.is_strict) {
         buffer.storage->is_watched = true;
         must(cl.clSetMemObjectDestructorCallback(buffer.handle, count_destructor_call,
                                                  buffer.storage));
