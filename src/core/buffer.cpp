@@ -82,6 +82,10 @@ BufferHandle::~BufferHandle() {
     if (is_plain) {
         // If it is wrapped again meanwhile, later calls must find those that are in flight.
         core->engine().release({}, std::move(users_memory_));
+        // The user's next call into such a driver must not meet the dispatcher's.
+        if (any_single_threaded(core->engine().topology())) {
+            core->engine().finish_releases();
+        }
     } else if (own_state_) {
         core->engine().release(std::move(own_state_));
     }

@@ -61,6 +61,20 @@ Engine::~Engine() {
     report_at_end(true);
 }
 
+void Engine::finish_releases() {
+    if (in_forked_child() || Pipeline::is_inside_any() || pipeline_.is_abandoned()) {
+        return;
+    }
+    // The handle goes in the first turn, and the memory that it held in the second.
+    for (int turn = 0; turn < 2; ++turn) {
+        {
+            const Lock lock(pipeline_);
+            pipeline_.take_turn(Pipeline::Planning::CallsSoFar);
+        }
+        pipeline_.finish_disposal();
+    }
+}
+
 void Engine::wind_down() {
     if (in_forked_child() || pipeline_.is_inside() || pipeline_.is_abandoned()) {
         return;

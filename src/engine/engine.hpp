@@ -48,6 +48,9 @@ public:
     /// Waits for every call made so far, and throws nothing that they did.
     void wait_for_all();
     void throw_unseen_failure();
+    /// Lets go, now, of the user's memory whose handles have been dropped and whose calls have
+    /// ended. Where that cannot be done, as inside a task, it is left to the dispatcher.
+    void finish_releases();
     /// What the last Runtime does as it goes.
     void wind_down();
 

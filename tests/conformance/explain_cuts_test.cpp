@@ -8,8 +8,8 @@ protected:
     InterruptedRun() : Rig(one_device()) {}
 
     void SetUp() override {
-        if (!add.prepare()) {
-            GTEST_SKIP() << "nothing is merged on this device";
+        if (!add.prepare() || rt.device(0).info().kind == DeviceKind::Simulator) {
+            GTEST_SKIP() << "these launches are not fused on this device";
         }
     }
 

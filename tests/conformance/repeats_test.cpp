@@ -6,6 +6,9 @@ namespace {
 using RepeatedCalls = OneDevice;
 
 TEST_F(RepeatedCalls, ReuseTheirPlanAndTakeTheNewValues) {
+    if (!merges_freely()) {
+        GTEST_SKIP() << "no launch is brief on a simulator";
+    }
     const Words x = zeros(n);
     const Words y = zeros(n);
     const Counting counted(rt);

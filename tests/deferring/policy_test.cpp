@@ -8,11 +8,11 @@
 namespace clmulti::detail::layer {
 namespace {
 
-using Kind = Candidate::Kind;
-
 /// A program whose commands take a fixed time, by the way that they go.
 class PolicyOfLayer : public testing::Test {
 protected:
+    using Kind = Candidate::Kind;
+
     bool defers(Kind kind) {
         const Candidate command{kind, static_cast<std::size_t>(kind)};
         const bool is_deferred =

@@ -51,7 +51,7 @@ Limits limits_of(const Configuration& configuration) {
 }
 
 /// The sequences ask for pinned memory in the standard way, also on Intel's pose. And the layer's
-/// threads let go of a buffer some time after the program has, when a user event may be unset.
+/// compiler may let go of a buffer of its own while a user event is unset.
 bool is_excused(const std::string& rule) {
     // A kernel that the layer uses again passes between threads, with no launch that the driver
     // sees.

@@ -88,6 +88,7 @@ void Enqueue::hand_over(cl_mem memory, bool writes) const {
 
 cl_int Enqueue::begin_forwarding() {
     const bool may_await_user = waits_.count > 0 && context_.unset_user_events > 0;
+    // OpenCL forbids releasing memory while a command waits for a user event.
     const bool must_settle = may_await_user && context_.runtime.core() != nullptr;
     if (!context_.backlog.empty() || must_settle) {
         // Counted already, so that no other thread defers a command meanwhile.
@@ -95,7 +96,7 @@ cl_int Enqueue::begin_forwarding() {
         context_.await(lock_, context_.everything());
         if (must_settle) {
             lock_.unlock();
-            context_.runtime.finish_releases();
+            context_.core()->engine().finish_releases();
             lock_.lock();
         }
         --context_.calls_in_driver;

@@ -119,18 +119,6 @@ void Runtime::warm_up() {
     is_warm_ = true;
 }
 
-void Runtime::finish_releases() noexcept {
-    try {
-        // The handle goes in the first round, and the memory that it held in the second.
-        for (int round = 0; round < 2; ++round) {
-            core_->engine().inspect(true, [](const Scheduler&) {});
-            core_->engine().wind_down();
-        }
-    } catch (const std::exception&) {
-        // It has broken down, and releases nothing more.
-    }
-}
-
 void Runtime::prepare(std::function<void()> job) {
     if (is_possible_) {
         preparer_.post(Background::Need::Optional, std::move(job));

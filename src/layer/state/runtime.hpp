@@ -32,10 +32,6 @@ public:
     void warm_up();
     bool is_warm() const { return is_warm_; }
 
-    /// Waits until the started core has let go of the memory that it no longer needs. OpenCL
-    /// forbids releasing any while a command waits for a user event.
-    void finish_releases() noexcept;
-
     /// Runs a job that compiles on another thread, after those posted earlier.
     void prepare(std::function<void()> job);
     void await_preparations() {
