@@ -4,8 +4,6 @@
 #include "execute/launch/fused_table.hpp"
 #include "program/fuse/fusability.hpp"
 
-#include <future>
-
 namespace clmulti::detail {
 
 /// What is known about fusing one kernel. The compiler's thread may refuse it at any time.
@@ -134,12 +132,7 @@ std::shared_ptr<FusedForm> start_fusing(std::span<const std::shared_ptr<KernelSt
 }
 
 void await_fusing(const BuiltKernel& kernel) {
-    // Jobs run in order. The future becomes ready when this one has run, or has been dropped.
-    auto marker = std::make_shared<std::promise<void>>();
-    const std::future<void> passed = marker->get_future();
-    kernel.code().compiler.background().post(Background::Need::Optional,
-                                             [marker = std::move(marker)] {});
-    passed.wait();
+    kernel.code().compiler.background().wait_until(std::chrono::steady_clock::time_point::max());
 }
 
 std::string why_unfused(KernelState& kernel) {
