@@ -171,6 +171,7 @@ std::vector<PlannedArgument> plan_arguments(std::span<const Parameter> parameter
                                             const UserKernelSettings& settings) {
     const std::vector<Given> given = match_flags(parameters, settings.arguments);
     std::vector<PlannedArgument> plan;
+    plan.reserve(parameters.size());
     for (std::size_t i = 0; i < parameters.size(); ++i) {
         plan.push_back(plan_one(parameters[i], given[i], settings));
     }

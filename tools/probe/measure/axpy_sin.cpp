@@ -86,6 +86,7 @@ std::vector<AxpySinTest::Pair> AxpySinTest::make_pairs(std::size_t count, std::s
     };
     std::vector<float> zeros(size);
     std::vector<Pair> pairs;
+    pairs.reserve(count);
     for (std::size_t i = 0; i < count; ++i) {
         pairs.push_back({buffer(CL_MEM_READ_ONLY, &inputs_[i * size]),
                          buffer(CL_MEM_READ_WRITE, zeros.data()), size});

@@ -169,6 +169,7 @@ Measurements measurements_of(const DeviceReport& device) {
 
 std::string environment_text(const Report& report) {
     std::vector<std::string> settings;
+    settings.reserve(report.environment.size());
     for (const auto& [name, value] : report.environment) {
         settings.push_back(fmt::format("{}={}", name, value));
     }
