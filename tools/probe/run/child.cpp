@@ -95,7 +95,7 @@ process::environment changed_environment(const EnvironmentChanges& changes) {
     for (const auto& [name, value] : changes) {
         variables.erase(name);
         if (value) {
-            variables[name] = *value;
+            variables.set(name, *value); // Its operator[] reads past the end of shorter entries.
         }
     }
     return variables;
