@@ -1,5 +1,7 @@
 #include "layer/calls/enqueue.hpp"
 
+#include "execute/launch/variant_guard.hpp"
+
 namespace clmulti::detail::layer {
 namespace {
 
@@ -54,6 +56,7 @@ Buffer* Enqueue::buffer(cl_mem memory) const {
 void Enqueue::begin_deferring() {
     if (context_.has_forwarded) {
         context_.close_gate();
+        VariantGuard::of_this_process().forget_variants();
     }
 }
 
