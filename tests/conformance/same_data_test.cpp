@@ -80,7 +80,10 @@ TEST_F(Wraps, FollowTheWorkOfOneThatWasDropped) {
 }
 
 TEST_F(Wraps, MadeOnSeveralThreadsAreTheSameData) {
-    const std::size_t rounds = scaled(50, 2);
+    if (rt.device(0).info().kind == DeviceKind::Simulator) {
+        GTEST_SKIP() << "the test's own threads would enter this driver at once";
+    }
+    const std::size_t rounds = 50;
     on_threads(4, [&](std::size_t thread) {
         for (std::size_t round = 0; round < rounds; ++round) {
             rt.launch(add, n, thread % 2 == 0 ? wrap(memory) : wrap(half(0)), 1);
