@@ -250,7 +250,7 @@ bool Executor::clear_the_way(Step& step, LaneState& lane, Held& held) {
         if (!lane.queue.is_open()) {
             // Times come from events, so with profiling each command has one.
             const bool profiling = parts_.timeline != nullptr;
-            lane.queue.open(create_queue(device.context, device.device, profiling),
+            lane.queue.open(create_queue(device, profiling),
                             profiling ? std::nullopt : beacons_.make(step.device), device.quirks);
             lane.first_failure.reset();
         }
@@ -391,7 +391,7 @@ std::optional<cl::Event> Executor::event_after(const Step* step, DeviceIndex dev
     });
     const OpenDevice& open = parts_.topology[device];
     const cl::CommandQueue queue =
-        idle != followers_.end() ? idle->queue : create_queue(open.context, open.device, false);
+        idle != followers_.end() ? idle->queue : create_queue(open, false);
     cl::Event marker = flushed_marker(queue(), handles_of(events));
     (idle != followers_.end() ? *idle : followers_.emplace_back()) = {device, queue, marker};
     return marker;

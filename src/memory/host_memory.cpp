@@ -24,9 +24,7 @@ std::shared_ptr<void> allocate_pageable(std::size_t bytes) {
 }
 
 PinnedPool::PinnedPool(const OpenDevice& device)
-    : device_(device.device), context_(device.context),
-      pinning_flags_(CL_MEM_ALLOC_HOST_PTR | device.quirks.pinning_flags),
-      pins_(device.quirks.prefers_pinned),
+    : device_(device), pins_(device.quirks.prefers_pinned),
       slabs_(
           [this, largest = device.max_allocation_bytes](std::size_t bytes) {
               std::shared_ptr<void> pinned = pins_ && bytes <= largest ? pin(bytes) : nullptr;
@@ -37,9 +35,10 @@ PinnedPool::PinnedPool(const OpenDevice& device)
 std::shared_ptr<void> PinnedPool::pin(std::size_t bytes) {
     try {
         if (queue_() == nullptr) {
-            queue_ = create_queue(context_, device_, false);
+            queue_ = create_queue(device_, false);
         }
-        const auto buffer = create_buffer(context_, bytes, pinning_flags_);
+        const auto buffer = create_buffer(device_.context, bytes,
+                                          CL_MEM_ALLOC_HOST_PTR | device_.quirks.pinning_flags);
         cl_int status = CL_SUCCESS;
         void* mapped = clEnqueueMapBuffer(queue_(), buffer(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
                                           0, bytes, 0, nullptr, nullptr, &status);

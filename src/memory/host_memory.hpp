@@ -27,9 +27,7 @@ public:
 private:
     std::shared_ptr<void> pin(std::size_t bytes);
 
-    cl::Device device_;
-    cl::Context context_;
-    cl_mem_flags pinning_flags_;
+    OpenDevice device_;
     std::atomic<bool> pins_;
     /// For mapping only, so that it never waits behind work.
     cl::CommandQueue queue_;

@@ -17,13 +17,6 @@ std::string status_name(cl_int status) {
     return fmt::format("{} ({})", boost::compute::opencl_error::to_string(status), status);
 }
 
-cl::CommandQueue create_queue(const cl::Context& context, const cl::Device& device,
-                              bool profiling) {
-    const cl_command_queue_properties properties = profiling ? CL_QUEUE_PROFILING_ENABLE : 0;
-    return create<cl::CommandQueue>("clCreateCommandQueue", clCreateCommandQueue, context(),
-                                    device(), properties);
-}
-
 cl::Buffer create_buffer(const cl::Context& context, std::size_t bytes, cl_mem_flags flags) {
     return create<cl::Buffer>(fmt::format("allocating {} bytes", bytes), clCreateBuffer, context(),
                               CL_MEM_READ_WRITE | flags, bytes, nullptr);

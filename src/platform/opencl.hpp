@@ -67,9 +67,6 @@ Handle create(std::string_view call, Create function, Args... args) {
     return handle;
 }
 
-/// An in-order queue.
-cl::CommandQueue create_queue(const cl::Context& context, const cl::Device& device, bool profiling);
-
 cl::Buffer create_buffer(const cl::Context& context, std::size_t bytes, cl_mem_flags flags = 0);
 
 /// Gives the address of the OpenCL function of a name, or null. It asks the system's OpenCL

@@ -103,7 +103,8 @@ Quirks quirks_of_rusticl(const DeviceInfo& device) {
             .spreads_shared_svm = true,
             .shares_host_cores = is_cpu,
             .polls_show_hangs = true,
-            .flushes_drain = true};
+            .flushes_drain = true,
+            .queues_need_thread_locals = true};
 }
 
 } // namespace

@@ -67,6 +67,9 @@ struct Quirks {
     bool estimates_in_two_ways = false;
     /// -cl-kernel-arg-info fails the build of a program with a kernel that has no parameters.
     bool describes_no_bare_kernel = false;
+    /// The driver aborts if a thread makes a queue once its thread-local objects are being
+    /// destroyed, as the main thread's are while it finishes the work that main() left.
+    bool queues_need_thread_locals = false;
     Fusing fusing{};
 };
 

@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 #include <map>
 #include <numeric>
 
@@ -137,6 +138,17 @@ Topology fitted_to_contexts(Topology topology) {
 }
 
 } // namespace
+
+cl::CommandQueue create_queue(const OpenDevice& open, bool profiling) {
+    const auto make = [&] {
+        const cl_command_queue_properties properties = profiling ? CL_QUEUE_PROFILING_ENABLE : 0;
+        return create<cl::CommandQueue>("clCreateCommandQueue", clCreateCommandQueue,
+                                        open.context(), open.device(), properties);
+    };
+    // Nothing tells whether this thread is ending, but a new one is not.
+    return open.quirks.queues_need_thread_locals ? std::async(std::launch::async, make).get()
+                                                 : make();
+}
 
 DeviceIndex device_in(const Topology& topology, cl_context context, std::string_view call) {
     const auto found =

@@ -31,6 +31,9 @@ struct OpenDevice {
     bool forgoes_svm = false;
 };
 
+/// An in-order queue.
+cl::CommandQueue create_queue(const OpenDevice& open, bool profiling);
+
 using Topology = PerDevice<OpenDevice>;
 
 inline bool any_single_threaded(const Topology& topology) {

@@ -39,7 +39,7 @@ bool Workbench::supports(Making making) {
 
 Workbench::Workbench(Making making, std::size_t memory_words, const std::filesystem::path& cache)
     : start(memory_words), topology_(topology_for(making)), builder_(topology_, cache),
-      queue_(create_queue(device().context, device().device, false)),
+      queue_(create_queue(device(), false)),
       storage_(
           memory_
               .allocate({first_device, device().info.has_svm ? MemoryKind::Svm : MemoryKind::Slab,

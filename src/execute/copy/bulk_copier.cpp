@@ -185,8 +185,7 @@ BulkCopier::Queue BulkCopier::take_queue(DeviceIndex device) {
     const std::scoped_lock lock(mutex_);
     std::vector<Queue>& idle = idle_queues_[device];
     if (idle.empty()) {
-        return {create_queue(topology_[device].context, topology_[device].device, false),
-                beacons_.make(device)};
+        return {create_queue(topology_[device], false), beacons_.make(device)};
     }
     Queue queue = std::move(idle.back());
     idle.pop_back();

@@ -69,7 +69,7 @@ void launch_empty(const KernelForm& form, const OpenDevice& open) {
     const auto counters =
         create<cl::Buffer>("clCreateBuffer", clCreateBuffer, open.context(),
                            cl_mem_flags{CL_MEM_COPY_HOST_PTR}, zeros.size(), zeros.data());
-    const cl::CommandQueue queue = create_queue(open.context, open.device, false);
+    const cl::CommandQueue queue = create_queue(open, false);
     cl::Kernel kernel = form.kernel;
     cl_uint index = 0;
     const auto pass = [&](const auto& value) {
