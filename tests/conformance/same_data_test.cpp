@@ -144,6 +144,13 @@ class Printing : public SharedRig, public testing::WithParamInterface<bool> {
 protected:
     Printing() : SharedRig(GetParam() ? several_devices() : one_device()) {}
 
+    void SetUp() override {
+        if (is_under_wine()) {
+            GTEST_SKIP()
+                << "the driver prints to Linux's output, which this program cannot capture";
+        }
+    }
+
     /// Each is in a program of its own.
     Kernel printer(const std::string& name) const {
         return rt

@@ -77,6 +77,9 @@ TEST_F(WrappedProgram, ItMayComeFromABinary) {
 }
 
 TEST_F(WrappedProgram, ItMayBeLinked) {
+    if (is_under_wine()) {
+        GTEST_SKIP() << "Wine has not implemented clCompileProgram and clLinkProgram";
+    }
     const std::array parts{from_source("uint thrice(uint y) { return 3 * y; }"), from_source(R"(
             uint thrice(uint y);
             kernel void scale(global const uint* x, global uint* y, uint a) {

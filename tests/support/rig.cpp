@@ -3,6 +3,10 @@
 #include "common.cl.hpp"
 #include "support/opencl.hpp"
 
+#if defined(_WIN32)
+#include <windows.h>
+#endif
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -80,6 +84,14 @@ Options several_devices() {
 }
 
 std::optional<Options> two_vendors() { return paired_with_another(false); }
+
+bool is_under_wine() {
+#if defined(_WIN32)
+    return GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "wine_get_version") != nullptr;
+#else
+    return false;
+#endif
+}
 
 std::size_t scaled(std::size_t full, std::size_t small) {
     static const bool simulated = first_device().kind == DeviceKind::Simulator;

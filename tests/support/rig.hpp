@@ -53,6 +53,9 @@ clmulti::Options several_devices();
 /// That device and one of another platform.
 std::optional<clmulti::Options> two_vendors();
 
+/// Whether this is a Windows program that Wine runs, with a driver of Linux behind it.
+bool is_under_wine();
+
 /// `full`, or `small` on a simulator.
 std::size_t scaled(std::size_t full, std::size_t small);
 
