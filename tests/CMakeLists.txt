@@ -7,6 +7,19 @@ else()
 endif()
 find_library(CLMULTI_OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
 
+# A test that sees PoCL and Oclgrind together, where both are installed.
+function(add_two_vendor_test name)
+    if(CLMULTI_OCLGRIND_ICD AND EXISTS /etc/OpenCL/vendors/pocl.icd)
+        set(vendors ${CMAKE_CURRENT_BINARY_DIR}/pocl_and_oclgrind)
+        file(COPY /etc/OpenCL/vendors/pocl.icd DESTINATION ${vendors})
+        file(WRITE ${vendors}/oclgrind.icd "${CLMULTI_OCLGRIND_ICD}\n")
+        add_test(NAME ${name} COMMAND ${ARGN})
+        set_tests_properties(${name} PROPERTIES
+            LABELS oclgrind
+            ENVIRONMENT "OCL_ICD_VENDORS=${vendors};CLMULTI_DEVICES=cpu")
+    endif()
+endfunction()
+
 # Tests spend their time in the driver, and take half as long to compile like this.
 add_compile_options($<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
 

@@ -62,13 +62,17 @@ public:
                 [owner = context](void* pointer) { clSVMFree(owner.get(), pointer); }};
     }
 
-    /// A kernel that writes through an address given as a number.
-    std::shared_ptr<_cl_kernel> poke() const {
-        const char* source = "kernel void poke(ulong address) { *(global int*)address = 1; }";
+    std::shared_ptr<_cl_kernel> kernel_of(const char* source, const char* name,
+                                          const char* flags = "") const {
         const auto program =
             make(clReleaseProgram, clCreateProgramWithSource, context.get(), 1U, &source, nullptr);
-        check_status(clBuildProgram(program.get(), 0, nullptr, "", nullptr, nullptr));
-        return make(clReleaseKernel, clCreateKernel, program.get(), "poke");
+        check_status(clBuildProgram(program.get(), 0, nullptr, flags, nullptr, nullptr));
+        return make(clReleaseKernel, clCreateKernel, program.get(), name);
+    }
+
+    /// A kernel that writes through an address given as a number.
+    std::shared_ptr<_cl_kernel> poke() const {
+        return kernel_of("kernel void poke(ulong address) { *(global int*)address = 1; }", "poke");
     }
 
     static void launch(const Queue& queue, cl_kernel kernel, void* address) {
@@ -194,6 +198,26 @@ TEST_F(StrictDriver, FailsACommandAndThoseBehindIt) {
     EXPECT_EQ(status_of(events[0].get()), CL_COMPLETE);
     EXPECT_LT(status_of(events[2].get()), CL_COMPLETE);
     EXPECT_EQ(read(a, memory), 1);
+}
+
+TEST(StrictDriverWithLimits, CatchesEachThatIsExceeded) {
+    RawCalls raw({.amend = [](strict::Facts& all) {
+        all.constant_parameters = 1;
+        all.largest_allocation = 64;
+        all.largest_group = 2;
+    }});
+    EXPECT_THROW(make_buffer(raw.context.get(), 65), clmulti::Error);
+    EXPECT_TRUE(raw.caught("an allocation is larger"));
+
+    const auto launch = [&](const char* source, std::size_t items) {
+        const auto kernel = raw.kernel_of(source, "k", "-cl-kernel-arg-info");
+        return clEnqueueNDRangeKernel(raw.a.get(), kernel.get(), 1, nullptr, &items, &items, 0,
+                                      nullptr, nullptr);
+    };
+    EXPECT_NE(launch("kernel void k(constant int* a, constant int* b) {}", 2), CL_SUCCESS);
+    EXPECT_TRUE(raw.caught("more constant parameters"));
+    EXPECT_NE(launch("kernel void k(constant int* a, global int* b) {}", 3), CL_SUCCESS);
+    EXPECT_TRUE(raw.caught("a larger work-group"));
 }
 
 TEST(StrictDriverWithSvm, CatchesUndeclaredSharedAndFreedAllocations) {

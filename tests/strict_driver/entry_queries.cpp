@@ -1,6 +1,8 @@
 // OpenCL's entry points that describe platforms, devices and kernels, as the pose has them.
 #include "strict_driver/machine.hpp"
 
+#include <CL/cl_ext.h>
+
 #include <algorithm>
 
 namespace strict {
@@ -56,6 +58,29 @@ std::optional<cl_int> posed_limit(const Facts& facts, cl_device_info what, const
     }
 }
 
+std::optional<cl_int> posed_card(Cards cards, cl_device_id device, cl_device_info what,
+                                 const Reply& reply) {
+    std::array<cl_platform_id, 16> all{};
+    cl_platform_id own = nullptr;
+    REAL(clGetPlatformIDs)(all.size(), all.data(), nullptr);
+    REAL(clGetDeviceInfo)(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &own, nullptr);
+    const auto number = static_cast<cl_uchar>(
+        1 + (cards == Cards::OneForAll ? 0 : std::ranges::find(all, own) - all.begin()));
+    // AMD's answer starts with 1 for PCI Express, and ends with the bus, device and function.
+    std::array<cl_uchar, 24> place{1};
+    place[21] = number;
+    switch (what) {
+    case CL_DEVICE_PCI_BUS_INFO_KHR:
+        return reply(cl_device_pci_bus_info_khr{0, number, 0, 0});
+    case CL_DEVICE_TOPOLOGY_AMD:
+        return reply(place);
+    case CL_DEVICE_UUID_KHR:
+        return reply(std::array<cl_uchar, CL_UUID_SIZE_KHR>{number});
+    default:
+        return std::nullopt;
+    }
+}
+
 /// Nothing where the real driver's answer stands.
 std::optional<cl_int> posed_answer(const Machine& machine, cl_device_id device, cl_device_info what,
                                    const Reply& reply) {
@@ -84,7 +109,9 @@ std::optional<cl_int> posed_answer(const Machine& machine, cl_device_id device, 
     if (what == CL_DEVICE_MAX_MEM_ALLOC_SIZE) {
         return reply(cl_ulong{machine.largest_allocation(device)});
     }
-    return posed_limit(facts, what, reply);
+    const auto card =
+        facts.cards == Cards::Unsaid ? std::nullopt : posed_card(facts.cards, device, what, reply);
+    return card ? card : posed_limit(facts, what, reply);
 }
 
 } // namespace

@@ -51,6 +51,10 @@ enum class Failures : std::uint8_t {
     Hang,
 };
 
+/// Which cards the devices say that they are, through the extensions that give a PCI address or a
+/// UUID. Those must be among `more_extensions`.
+enum class Cards : std::uint8_t { Unsaid, OneForAll, OneForEachPlatform };
+
 /// What is empty or unset is as the real driver has it.
 struct Facts {
     // What the driver says.
@@ -62,6 +66,7 @@ struct Facts {
     bool has_svm = true;
     bool has_argument_info = true;
     std::optional<unsigned> address_bits{};
+    Cards cards = Cards::Unsaid;
 
     // Limits that it reports and enforces.
     std::optional<std::size_t> parameter_bytes{};
