@@ -102,6 +102,15 @@ TEST(Placing, EvensOutARoundThatRepeatsAndThenMovesNothing) {
     EXPECT_EQ(pair.machine.scheduler.stats().bytes_between_devices, moved);
 }
 
+TEST(Placing, MakesWayForLaterLaunchesThatNameTheirDevice) {
+    Pair pair(1);
+    for (std::size_t i = 20; i < 40; ++i) {
+        pair.launches[i] = on(0, pair.launches[i]);
+    }
+    EXPECT_EQ(pair.run(1), (Counts{30, 10}));
+    EXPECT_NEAR(static_cast<double>(pair.run(3).front()), 20, 1);
+}
+
 TEST(Placing, ExpectsNothingOfARoundThatDiffers) {
     LargeJobLast pair;
     pair.run(4);

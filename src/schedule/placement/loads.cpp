@@ -7,13 +7,16 @@ namespace {
 constexpr double assumed_task_seconds = 1e-3;
 /// A round of more different jobs than this evens out by itself, and is not remembered.
 constexpr std::size_t most_jobs_in_a_round = 4096;
-/// Enough to take a long chain off a slow device though the fast ones are full.
-constexpr double weight_of_excess = 3;
 
 } // namespace
 
 double Job::seconds_on(DeviceIndex device) const {
     return kernel ? kernel->seconds_per_item[device] * static_cast<double>(work_items)
+                  : assumed_task_seconds;
+}
+
+double Job::least_seconds() const {
+    return kernel ? std::ranges::min(kernel->seconds_per_item) * static_cast<double>(work_items)
                   : assumed_task_seconds;
 }
 
@@ -28,25 +31,17 @@ DeviceIndex Loads::device_so_far(const Job& job) const {
 }
 
 double Loads::seconds_without(const Job& job, DeviceIndex device) const {
-    const auto& [added, removed, still_to_come] = devices_[device];
+    const auto& [added, removed, reserved] = devices_[device];
     const auto found = expected_.find(job);
     if (found == expected_.end()) {
         return added - removed;
     }
     const double own = found->second.device == device ? found->second.count : 0;
-    return added - removed + still_to_come - own * job.seconds_on(device);
+    return added - removed + reserved - own * job.seconds_on(device);
 }
 
-double Loads::cost_of(const Job& job, DeviceIndex device) const {
-    const double seconds = expected_count(job) * job.seconds_on(device);
-    if (seconds == 0) {
-        return job.seconds_on(device);
-    }
-    double average = 0;
-    for (const auto& [added, removed, still_to_come] : devices_) {
-        average += (added - removed + still_to_come) / static_cast<double>(devices_.size());
-    }
-    return seconds + weight_of_excess * std::max(seconds - average, 0.0);
+double Loads::seconds_for(const Job& job, DeviceIndex device) const {
+    return std::max(expected_count(job), 1.0) * job.seconds_on(device);
 }
 
 double Loads::seconds_until(StepId step) const {
@@ -69,9 +64,9 @@ void Loads::add(const Job& job, DeviceIndex device, StepId step) {
         found != expected_.end() && found->second.count > 0) {
         // Its repeats are now expected where it went.
         Repeats& rest = found->second;
-        devices_[rest.device].still_to_come -= rest.count * job.seconds_on(rest.device);
+        devices_[rest.device].reserved -= rest.count * job.seconds_on(rest.device);
         rest = {device, rest.count - 1};
-        own.still_to_come += rest.count * job.seconds_on(device);
+        own.reserved += rest.count * job.seconds_on(device);
     } else {
         expected_.clear();
     }
@@ -87,18 +82,50 @@ void Loads::remove(StepId step) {
     }
 }
 
+/// Gives each chain in turn to the device that would finish it first, unless its own would finish
+/// by the deadline. Returns the time at which all have finished.
+double Loads::deal(Chains& chains, double deadline) const {
+    PerDevice<double> loads(devices_.size());
+    for (auto& chain : chains) {
+        const Job& job = chain.first;
+        Repeats& own = chain.second;
+        const auto finish_on = [&](DeviceIndex device) {
+            return loads[device] + own.count * job.seconds_on(device);
+        };
+        if (!job.is_bound && finish_on(own.device) > deadline) {
+            for (const DeviceIndex other : each_device(loads)) {
+                if (finish_on(other) < finish_on(own.device) && !job.is_too_slow_on(other)) {
+                    own.device = other;
+                }
+            }
+        }
+        loads[own.device] = finish_on(own.device);
+    }
+    return std::ranges::max(loads);
+}
+
 void Loads::end_round() {
     if (round_.empty()) {
         return;
     }
     last_peak_ = std::exchange(peak_, 0);
-    expected_ = std::exchange(round_, {});
-    if (expected_.size() == most_jobs_in_a_round) {
-        expected_.clear();
-    }
-    std::ranges::for_each(devices_, [](Device& device) { device.still_to_come = 0; });
-    for (const auto& [job, repeats] : expected_) {
-        devices_[repeats.device].still_to_come += repeats.count * job.seconds_on(repeats.device);
+    expected_.clear();
+    Chains chains(round_.size() < most_jobs_in_a_round ? round_.begin() : round_.end(),
+                  round_.end());
+    round_.clear();
+    std::ranges::stable_sort(chains, std::greater(), [](const auto& chain) {
+        const auto& [job, repeats] = chain;
+        return std::pair(job.is_bound, repeats.count * job.least_seconds());
+    });
+    // A chain that moves takes its data along. So as many stay as lets the round end about as soon
+    // as it would if all were free.
+    Chains all_free = chains;
+    const double deadline = deal(all_free, 0) * (1 + timing_noise);
+    const bool is_soon_enough = deal(chains, deadline) <= deadline;
+    std::ranges::for_each(devices_, [](Device& device) { device.reserved = 0; });
+    for (const auto& [job, repeats] : is_soon_enough ? chains : all_free) {
+        expected_.emplace(job, repeats);
+        devices_[repeats.device].reserved += repeats.count * job.seconds_on(repeats.device);
     }
 }
 

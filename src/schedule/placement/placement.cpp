@@ -119,12 +119,12 @@ DeviceIndex Placement::first_to_finish(const Command& command) const {
             continue;
         }
         double finish =
-            std::max(loads_.seconds_without(job, device), ready) + loads_.cost_of(job, device);
+            std::max(loads_.seconds_without(job, device), ready) + loads_.seconds_for(job, device);
         if (const std::size_t bytes = learns_ ? bytes_to_fetch(command.access_span(), device) : 0) {
             // Data moves only for a gain that noise in the timings would not explain.
             finish += seconds_to_move(bytes) + timing_noise * std::max(finish, loads_.peak());
         }
-        const std::tuple choice(job.kernel && !job.kernel->is_contender(device), finish, device);
+        const std::tuple choice(job.is_too_slow_on(device), finish, device);
         best = std::min(best.value_or(choice), choice);
     }
     return best ? std::get<DeviceIndex>(*best) : device_at(0);
@@ -136,7 +136,9 @@ Job Placement::job_of(const Command& command) const {
         record_of(*launch->kernel);
         job = {launch->kernel->placement_record, launch->work_items()};
     }
+    job.is_bound = command.device.has_value();
     for (const Access& access : command.accesses) {
+        job.is_bound |= access.buffer->anchor != nullptr;
         if (access.mode != Mode::Read) {
             job.buffer = access.buffer->id;
             job.first_byte = access.range.begin;
