@@ -14,6 +14,7 @@ set_target_properties(clmulti_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE
 foreach(source IN LISTS sources)
     string(REGEX REPLACE "^(program/)?([^/]+)/.*" "\\2" group ${source})
     string(REGEX REPLACE "^core$" api group ${group}) # A launch passes through both.
+    string(REGEX REPLACE "^compile$" build group ${group}) # Both parse the same large headers.
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 # GCC sees an overread in moving a Boost small_vector whose size it cannot bound.

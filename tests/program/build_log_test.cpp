@@ -1,5 +1,5 @@
 // A build log as Rusticl writes it.
-#include "program/build/build_log.hpp"
+#include "program/compile/build_log.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
-#include "program/build/cache.hpp"
 #include "program/build/description.hpp"
 #include "program/build/program_code.hpp"
+#include "program/compile/cache.hpp"
 #include "support.hpp"
 
 #include <thread>

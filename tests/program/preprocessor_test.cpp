@@ -1,4 +1,4 @@
-#include "program/build/build_log.hpp"
+#include "program/compile/build_log.hpp"
 #include "text.hpp"
 
 namespace clmulti::detail::test {

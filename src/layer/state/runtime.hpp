@@ -3,8 +3,8 @@
 
 #include "core/core.hpp"
 #include "layer/policy.hpp"
-#include "program/build/background.hpp"
-#include "program/build/cache.hpp"
+#include "program/compile/background.hpp"
+#include "program/compile/cache.hpp"
 #include "report/process.hpp"
 
 namespace clmulti::detail::layer {

@@ -3,7 +3,7 @@
 
 #include "platform/topology.hpp"
 #include "program/build/built_kernel.hpp"
-#include "program/build/compiler.hpp"
+#include "program/compile/compiler.hpp"
 #include "program/preprocess/source.hpp"
 
 #include <filesystem>

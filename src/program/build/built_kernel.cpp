@@ -1,9 +1,9 @@
 #include "program/build/built_kernel.hpp"
 
 #include "common/batch_row.hpp"
-#include "program/build/build_log.hpp"
 #include "program/build/declarations.hpp"
 #include "program/build/program_code.hpp"
+#include "program/compile/build_log.hpp"
 #include "program/rewrite/rewrite.hpp"
 
 #include <boost/container_hash/hash.hpp>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/signature.hpp"
-#include "program/build/compiler.hpp"
+#include "program/compile/compiler.hpp"
 #include "program/parse/tree.hpp"
 
 namespace clmulti::detail {

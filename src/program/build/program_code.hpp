@@ -1,7 +1,7 @@
 // What the kernels of one program need to compile their other forms.
 #pragma once
 
-#include "program/build/compiler.hpp"
+#include "program/compile/compiler.hpp"
 #include "program/parse/tree.hpp"
 
 #include <boost/container_hash/hash.hpp>

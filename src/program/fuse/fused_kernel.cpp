@@ -1,7 +1,7 @@
 #include "program/fuse/fused_kernel.hpp"
 
 #include "common/slab_address.hpp"
-#include "program/build/build_log.hpp"
+#include "program/compile/build_log.hpp"
 #include "program/fuse/fusability.hpp"
 #include "program/fuse/fused_row.hpp"
 #include "program/fuse/fused_source.hpp"

@@ -1,6 +1,6 @@
-#include "program/build/compiler.hpp"
+#include "program/compile/compiler.hpp"
 
-#include "program/build/build_log.hpp"
+#include "program/compile/build_log.hpp"
 #include "program/preprocess/preprocessor.hpp"
 
 #include <fmt/format.h>

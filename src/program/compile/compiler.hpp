@@ -4,8 +4,8 @@
 #include <clmulti/error.hpp>
 
 #include "platform/topology.hpp"
-#include "program/build/background.hpp"
-#include "program/build/cache.hpp"
+#include "program/compile/background.hpp"
+#include "program/compile/cache.hpp"
 
 #include <atomic>
 

@@ -1,4 +1,4 @@
-#include "program/build/background.hpp"
+#include "program/compile/background.hpp"
 
 #include <future>
 

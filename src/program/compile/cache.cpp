@@ -1,4 +1,4 @@
-#include "program/build/cache.hpp"
+#include "program/compile/cache.hpp"
 
 #include <boost/crc.hpp>
 #include <fmt/format.h>
