@@ -1,5 +1,5 @@
 // The last part of a fused kernel's source: the kernel itself. Each work-group takes pieces of the
-// table that src/program/fuse/fused_row.hpp describes, and runs their rows by clmulti_run_row().
+// table that src/common/table.hpp describes, and runs their rows by clmulti_run_row().
 
 typedef struct {
     uint directory, strands, pieces, first_item, end_item, has_barriers, has_counters;
@@ -97,8 +97,8 @@ __kernel void clmulti_fused(clmulti_table_parameters, clmulti_Plan plan,
 #if !clmulti_ptx
                 clmulti_pass(gate);
 #endif
-                clmulti_run_row(head, window + row + 1, first, min(end, clmulti_low(head)),
-                                (clmulti_Pool)pool, gate clmulti_slab_arguments);
+                clmulti_run_row(head, window + row + 1, first, end, (clmulti_Pool)pool,
+                                gate clmulti_slab_arguments);
                 gate.awaited = 0;
                 clmulti_separate_members();
                 row += clmulti_length_of(head);

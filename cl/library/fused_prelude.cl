@@ -1,24 +1,8 @@
-// Follows table.cl in a fused kernel's source: what the bodies of its members see. Their work-item
-// is a *virtual* one, so that any real one can play it.
-// src/program/fuse/fused_source.cpp defines clmulti_loops, clmulti_ptx and the sizes before this.
+// Follows row.cl in a fused kernel's source: what the bodies of its members see.
+// src/program/merge/merged_source.cpp defines clmulti_loops, clmulti_ptx and the sizes before this.
 // Names that users' code can meet have a prefix.
 
 typedef __local char* clmulti_Pool;
-
-// It has no arrays, so that it stays in registers, and fields that a member ignores cost nothing.
-typedef struct {
-    uint x, y, z;
-} clmulti_Triple;
-
-typedef struct {
-    uint clmulti_dimensions;
-    clmulti_Triple global_size, global_offset, local_size;
-    // The global id, less the offset.
-    clmulti_Triple index;
-    clmulti_Triple group_id, local_id;
-    // Which *team* of the real group's work-items plays its group.
-    uint team;
-} clmulti_Item;
 
 // These see the fused launch's own work-items, since they come before work_item.cl.
 clmulti_function uint clmulti_real_id(void) { return get_local_id(0); }
@@ -36,7 +20,7 @@ clmulti_function uint clmulti_volume(clmulti_Triple size) { return size.x * size
 // A member's barrier, which holds only the team.
 clmulti_function void clmulti_barrier(clmulti_Item item) {
 #if clmulti_ptx
-    const uint count = clmulti_volume(item.local_size);
+    const uint count = clmulti_volume(item.clmulti_groups);
     if (count < 32) {
         __asm__ volatile("bar.warp.sync %0;" ::"r"((1u << count) - 1) : "memory");
     } else {
@@ -50,17 +34,11 @@ clmulti_function void clmulti_barrier(clmulti_Item item) {
 }
 
 // For work_item.cl.
-#define clmulti_axis_0 x
-#define clmulti_axis_1 y
-#define clmulti_axis_2 z
-#define clmulti_size(d) clmulti_item.global_size.clmulti_axis_##d
-#define clmulti_offset(d) clmulti_item.global_offset.clmulti_axis_##d
-#define clmulti_local_size(d) clmulti_item.local_size.clmulti_axis_##d
+#define clmulti_local_size(d) clmulti_item.clmulti_groups.clmulti_axis_##d
 #define clmulti_index(d) clmulti_item.index.clmulti_axis_##d
 #define clmulti_group_id(d) clmulti_item.group_id.clmulti_axis_##d
 #define clmulti_local_id(d) clmulti_item.local_id.clmulti_axis_##d
 
-#define clmulti_word(i) clmulti_arguments[i]
 #define clmulti_local_address(offset) ((__local void*)(clmulti_pool + (offset)))
 
 #undef barrier

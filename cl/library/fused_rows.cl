@@ -1,5 +1,5 @@
 // The part of a fused kernel's source that reads rows, and keeps them in order.
-// src/program/fuse/fused_row.hpp describes a row.
+// src/common/table.hpp describes a row.
 
 #if clmulti_loops
 typedef __global const clmulti_Word* clmulti_Row;
@@ -10,22 +10,11 @@ typedef __local const clmulti_Word* clmulti_Row;
 #define clmulti_runner clmulti_function
 #endif
 
-clmulti_function uint clmulti_low(clmulti_Word word) { return (uint)word; }
-clmulti_function uint clmulti_high(clmulti_Word word) { return (uint)(word >> 32); }
-
-clmulti_function uint clmulti_member_of(clmulti_Word head) { return clmulti_high(head) & 0xff; }
-clmulti_function uint clmulti_length_of(clmulti_Word head) { return clmulti_high(head) >> 16; }
-
 // A work-item of the row's launch, without its ids. `shape` follows the arguments.
 clmulti_function clmulti_Item clmulti_item_of(clmulti_Word head, clmulti_Row shape) {
-    const uint dimensions = clmulti_high(head) >> 8 & 0xff;
     clmulti_Item item = {1, {clmulti_low(head), 1, 1}, {0, 0, 0}, {1, 1, 1}};
-    if (dimensions != 0) {
-        const clmulti_Word a = shape[0], b = shape[1], c = shape[2], d = shape[3];
-        const clmulti_Item shaped = {dimensions,
-                                     {clmulti_low(a), clmulti_high(a), clmulti_low(b)},
-                                     {clmulti_high(b), clmulti_low(c), clmulti_high(c)},
-                                     {(ushort)d, (ushort)(d >> 16), clmulti_high(d)}};
+    if (clmulti_dimensions_of(head) != 0) {
+        const clmulti_Item shaped = clmulti_shaped_item(head, shape, 0);
         item = shaped;
     }
     return item;
@@ -52,7 +41,7 @@ clmulti_function clmulti_Triple clmulti_divide(clmulti_Triple a, clmulti_Triple 
 }
 
 clmulti_function clmulti_Item clmulti_at_index(clmulti_Item item, clmulti_Triple index) {
-    const clmulti_Triple size = item.local_size;
+    const clmulti_Triple size = item.clmulti_groups;
     const clmulti_Triple local_id = {index.x % size.x, index.y % size.y, index.z % size.z};
     item.index = index;
     item.group_id = clmulti_divide(index, size);
@@ -61,11 +50,11 @@ clmulti_function clmulti_Item clmulti_at_index(clmulti_Item item, clmulti_Triple
 }
 
 clmulti_function clmulti_Item clmulti_in_group(clmulti_Item item, uint group, uint lane) {
-    const clmulti_Triple size = item.local_size;
+    const clmulti_Triple size = item.clmulti_groups;
     const clmulti_Triple own = clmulti_position(lane, size, item.clmulti_dimensions);
     clmulti_Triple id = {group, 0, 0};
     if (item.clmulti_dimensions > 1) {
-        id = clmulti_position(group, clmulti_divide(item.global_size, size),
+        id = clmulti_position(group, clmulti_divide(item.clmulti_sizes, size),
                               item.clmulti_dimensions);
     }
     const clmulti_Triple index = {id.x * size.x + own.x, id.y * size.y + own.y,

@@ -1,5 +1,5 @@
 // Begins the source of every kernel that takes its work from a table: how the table arrives, and
-// how its words become pointers. src/program/rewrite/table_prelude.cpp defines clmulti_inline_words
+// how its words become pointers. src/program/merge/table_prelude.cpp defines clmulti_inline_words
 // and clmulti_slab_bits before this. Every name has a prefix, since users' -D flags may apply here.
 
 typedef unsigned long clmulti_Word;

@@ -1,9 +1,9 @@
 // Answers the work-item functions in a batched or fused kernel as a lone launch would, from a
-// `clmulti_Item` that stands for the work-item of that launch. The kernel's own prelude defines
+// `clmulti_Item` that stands for the work-item of that launch. Earlier files define
 // that type, and macros that give its values along dimension 0, 1 or 2:
 //   clmulti_size, clmulti_offset, clmulti_local_size   of the launch
 //   clmulti_index                                      the global id less the offset, as a sum
-//   clmulti_group_id, and perhaps clmulti_local_id
+//   clmulti_group_id, and in a fused kernel clmulti_local_id
 // Code after this file can no longer ask for the driver's ids.
 
 // A dimension past the third gets the driver's own answer.
@@ -49,7 +49,7 @@ clmulti_function clmulti_Size clmulti_get_global_linear_id(clmulti_Item clmulti_
 #define get_global_linear_id() clmulti_get_global_linear_id(clmulti_item)
 
 // The work-groups of a batch are its members' own. Those of a fused kernel are not.
-#ifdef clmulti_local_id
+#if clmulti_fuses
 // clang-format off
 clmulti_by_dimension(get_local_id, clmulti_local_id)
 clmulti_by_dimension(get_local_size, clmulti_local_size)

@@ -53,4 +53,18 @@ inline std::size_t words_for(const Parameter& parameter) {
     return parameter.kind == Parameter::Kind::Value ? divide_up(parameter.size, sizeof(Word)) : 1;
 }
 
+/// Such a parameter stays one of the batched kernel, so the members of a batch must agree on it.
+inline bool is_shared_in_a_batch(const Parameter& parameter) {
+    return parameter.kind == Parameter::Kind::Constant || parameter.kind == Parameter::Kind::Local;
+}
+
+/// Of all its parameters together.
+inline std::size_t words_for(const Signature& signature) {
+    std::size_t words = 0;
+    for (const Parameter& parameter : signature.parameters) {
+        words += words_for(parameter);
+    }
+    return words;
+}
+
 } // namespace clmulti::detail

@@ -4,7 +4,7 @@
 #include "compose/conflicts.hpp"
 #include "compose/reduction.hpp"
 #include "core/transfers.hpp"
-#include "schedule/merge/batch_table.hpp"
+#include "schedule/merge/batches.hpp"
 #include "schedule/placement/shares.hpp"
 
 #include <fmt/format.h>
@@ -270,7 +270,7 @@ private:
             return state_.built->why_unbatched() + ".";
         }
         const bool runs =
-            fits_row_header(range_) &&
+            fits_a_row(range_) &&
             batch_local_for(state_, range_, state_.built->batched(device)->max_group_size)[0] != 0;
         return runs ? "" : "its range or work-group is too large for the rewritten kernel";
     }

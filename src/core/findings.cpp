@@ -1,7 +1,7 @@
 #include "core/findings.hpp"
 
 #include "core/core.hpp"
-#include "execute/launch/fused_launch.hpp"
+#include "execute/launch/fused_forms.hpp"
 #include "program/build/built_kernel.hpp"
 
 #include <cmath>

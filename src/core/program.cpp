@@ -1,6 +1,6 @@
 #include "core/program.hpp"
 
-#include "execute/launch/fused_launch.hpp"
+#include "execute/launch/fused_forms.hpp"
 
 namespace clmulti::detail {
 namespace {

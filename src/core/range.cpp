@@ -1,6 +1,6 @@
 // The checks on a launch's range, and the choice of a local size.
 #include "common/arithmetic.hpp"
-#include "common/batch_row.hpp"
+#include "common/table.hpp"
 #include "core/launch/launch.hpp"
 
 #include <fmt/format.h>

@@ -223,13 +223,13 @@ void Scheduler::count(const Step& step) {
 }
 
 void Scheduler::count(const DriverLaunch& launch) {
-    const auto* fused = std::get_if<Fused>(&launch);
+    const auto* merged = std::get_if<Merged>(&launch);
     ++stats_.driver_launches;
-    stats_.batches += fused != nullptr || std::holds_alternative<Batch>(launch) ? 1 : 0;
-    if (fused != nullptr) {
+    stats_.batches += merged != nullptr && merged->members.size() > 1 ? 1 : 0;
+    if (merged != nullptr && !merged->is_batch()) {
         constexpr std::array by_way{&Stats::fused_side_by_side, &Stats::fused_by_element,
                                     &Stats::fused_by_group, &Stats::fused_by_counters};
-        ++(stats_.*by_way.at(static_cast<std::size_t>(fused->way)));
+        ++(stats_.*by_way.at(static_cast<std::size_t>(merged->way)));
     }
 }
 

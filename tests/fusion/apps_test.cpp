@@ -1,5 +1,5 @@
 // The kernels of the benchmark's whole programs can be fused, and give the same bits.
-#include "program/fuse/fusability.hpp"
+#include "program/merge/fusability.hpp"
 #include "workbench.hpp"
 
 namespace clmulti::detail::test {

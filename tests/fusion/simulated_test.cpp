@@ -1,6 +1,5 @@
 // Small merged launches for Oclgrind, which checks every access for races and bounds. It reports on
 // the standard error stream, where CMakeLists.txt looks.
-#include "execute/launch/batch_launch.hpp"
 #include "workbench.hpp"
 
 namespace clmulti::detail::test {
@@ -45,7 +44,7 @@ protected:
     static Contents batched(Workbench& bench, const std::vector<Call>& calls) {
         EXPECT_TRUE(calls.front().kernel->built->prepare_batched());
         const LaunchList list = bench.list_of({calls});
-        Batch batch{Workbench::plan_of({calls}, {}, {}, 0).members, {group, 1, 1}};
+        Merged batch = Workbench::plan_of({calls}, nullptr, Way::SideBySide, group);
         return bench.after([&] { bench.run(list, batch); });
     }
 };

@@ -1,5 +1,5 @@
 // Which programs can share a fused kernel, and what happens to those that cannot.
-#include "program/fuse/fusability.hpp"
+#include "program/merge/fusability.hpp"
 #include "workbench.hpp"
 
 namespace clmulti::detail::test {

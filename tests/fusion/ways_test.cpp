@@ -96,7 +96,7 @@ TEST_P(Ways, AChainOnOwnElementsRunsAStretchAtATime) {
     Workbench bench(GetParam());
     const Parts strands = chains(bench, {"multiply", "as_floats", "observe"}, link_ranges, 5);
     const LaunchList list = bench.list_of(strands);
-    Fused fused = Workbench::plan_of(strands, bench.fuse(strands), Way::OwnElement, 64);
+    Merged fused = Workbench::plan_of(strands, bench.fuse(strands), Way::OwnElement, 64);
     const Contents in_stretches = bench.after([&] {
         for (const Stretch items :
              {Stretch{700, 701}, {0, 50}, {701, 5000}, {50, 700}, {5000, 6000}}) {

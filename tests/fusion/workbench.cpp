@@ -1,8 +1,8 @@
 #include "workbench.hpp"
 
 #include "execute/copy/copies.hpp"
-#include "execute/launch/batch_launch.hpp"
 #include "execute/launch/lone_launch.hpp"
+#include "execute/launch/merged_launch.hpp"
 
 #include <bit>
 #include <numeric>
@@ -127,9 +127,9 @@ LaunchList Workbench::list_of(const Parts& parts) const {
     return list;
 }
 
-Fused Workbench::plan_of(const Parts& parts, std::shared_ptr<FusedForm> form, Way way,
-                         std::size_t group_size) {
-    Fused fused{std::move(form), way, group_size};
+Merged Workbench::plan_of(const Parts& parts, std::shared_ptr<FusedForm> form, Way way,
+                          std::size_t group_size) {
+    Merged fused{std::move(form), way, {group_size, 1, 1}};
     for (const std::vector<Call>& part : parts) {
         fused.members.resize(fused.members.size() + part.size());
         fused.ends.push_back(static_cast<std::uint32_t>(fused.members.size()));
@@ -144,12 +144,8 @@ void Workbench::enqueue(const std::function<void(const Enqueuer&)>& commands) {
     check(queue_.finish(), "clFinish");
 }
 
-void Workbench::run(const LaunchList& list, Fused& fused, bool keeps_table) {
-    enqueue([&](const Enqueuer& to) { enqueue_fused(to, moves_, list, fused, keeps_table); });
-}
-
-void Workbench::run(const LaunchList& list, Batch& batch) {
-    enqueue([&](const Enqueuer& to) { enqueue_batch(to, moves_, list, batch, false); });
+void Workbench::run(const LaunchList& list, Merged& fused, bool keeps_table) {
+    enqueue([&](const Enqueuer& to) { enqueue_merged(to, moves_, list, fused, keeps_table); });
 }
 
 void Workbench::run_alone(const LaunchList& list) {
@@ -177,7 +173,7 @@ testing::AssertionResult Workbench::agrees(const Parts& parts,
                                            const std::shared_ptr<FusedForm>& form, Way way,
                                            std::size_t group_size) {
     const LaunchList list = list_of(parts);
-    Fused fused = plan_of(parts, form, way, group_size);
+    Merged fused = plan_of(parts, form, way, group_size);
     const Contents expected = after([&] { run_alone(list); });
     if (expected == start) {
         return testing::AssertionFailure() << "the launches change nothing";

@@ -1,7 +1,8 @@
 // Runs the same launches one by one and as a fused launch, on memory that starts out equal.
 #pragma once
 
-#include "execute/launch/fused_launch.hpp"
+#include "execute/copy/move_kernels.hpp"
+#include "execute/launch/fused_forms.hpp"
 #include "program/support.hpp"
 
 #include <cstring>
@@ -58,12 +59,11 @@ public:
     /// One form for all kernels that the calls use. Throws if there is none.
     std::shared_ptr<FusedForm> fuse(const Parts& parts) const;
 
-    static Fused plan_of(const Parts& parts, std::shared_ptr<FusedForm> form, Way way,
-                         std::size_t group_size);
+    static Merged plan_of(const Parts& parts, std::shared_ptr<FusedForm> form, Way way,
+                          std::size_t group_size);
     LaunchList list_of(const Parts& parts) const;
     /// Returns when the launch has ended.
-    void run(const LaunchList& list, Fused& fused, bool keeps_table = false);
-    void run(const LaunchList& list, Batch& batch);
+    void run(const LaunchList& list, Merged& fused, bool keeps_table = false);
     void run_alone(const LaunchList& list);
 
     /// What memory holds after `work`, if it held `start` before.

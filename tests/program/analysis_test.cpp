@@ -1,3 +1,4 @@
+#include "program/merge/merged_source.hpp"
 #include "program/rewrite/rewrite.hpp"
 #include "text.hpp"
 

@@ -1,5 +1,5 @@
 // Runs the rewritten forms with plain OpenCL, as their contracts say, beside lone launches.
-#include "common/batch_row.hpp"
+#include "common/table.hpp"
 #include "kinds.hpp"
 #include "support.hpp"
 
@@ -87,20 +87,14 @@ void set_argument(const cl::Kernel& kernel, cl_uint index, const Parameter& para
 void append_rows(std::vector<Word>& table, const Range& range, const Range::Sizes& local,
                  const std::vector<Word>& arguments, std::uint32_t groups_x,
                  std::uint32_t groups_y) {
-    const auto narrow = [](const Range::Sizes& sizes) {
-        return std::array{static_cast<std::uint32_t>(sizes[0]),
-                          static_cast<std::uint32_t>(sizes[1]),
-                          static_cast<std::uint32_t>(sizes[2])};
-    };
     const Range::Sizes& size = range.global_size();
     for (std::uint32_t z = 0; z * local[2] < size[2]; ++z) {
         for (std::uint32_t y = 0; y * local[1] < size[1]; y += groups_y) {
             for (std::uint32_t x = 0; x * local[0] < size[0]; x += groups_x) {
-                append_words(table, RowHeader{narrow(size),
-                                              narrow(range.global_offset()),
-                                              {x, y, z},
-                                              range.dimensions()});
+                table.push_back(
+                    row_head(size[0], 0, range.dimensions(), 1 + arguments.size() + shape_words));
                 table.insert(table.end(), arguments.begin(), arguments.end());
+                append_words(table, row_shape(range, {x, y, z}));
             }
         }
     }
@@ -113,7 +107,7 @@ void run_rows(Rig& rig, const BuiltKernel& kernel, std::span<const Word> table,
     cl_uint index = inline_bytes > 0 ? 2 : 1;
     const Parameter& last = kernel.signature().parameters.back();
     if (last.kind != Parameter::Kind::Value) {
-        set_argument(batched, index, last, &table.back());
+        set_argument(batched, index, last, &table[row_words - shape_words - 1]);
     }
     --index;
     const std::size_t step = test_inline_bytes / sizeof(Word) / row_words * row_words;
@@ -179,7 +173,7 @@ TEST_P(BatchedForm, EqualsLoneLaunchesWithRowsByValueAndFromATable) {
         append_rows(table, range, local, arguments_for(kind.rest, expected.back().first, in, n), 3,
                     2);
     }
-    run_rows(rig, *kernel, table, row_header_words + arguments.size(), open.quirks.inline_row_bytes,
+    run_rows(rig, *kernel, table, 1 + arguments.size() + shape_words, open.quirks.inline_row_bytes,
              Range(3 * local[0], 2 * local[1]).local(local[0], local[1], local[2]));
     for (const auto& [out, values] : expected) {
         EXPECT_NE(values, numbers);

@@ -1,5 +1,6 @@
 // Damaged and oversized sources. CLMULTI_FUZZ_RUNS and CLMULTI_FUZZ_SEED give longer or other runs.
 #include "kinds.hpp"
+#include "program/merge/merged_source.hpp"
 #include "program/rewrite/rewrite.hpp"
 #include "text.hpp"
 

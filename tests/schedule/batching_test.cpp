@@ -1,10 +1,7 @@
 // Which launches and transfers share a step, and the table that a batch becomes.
 #include "rig.hpp"
 
-#include "common/batch_row.hpp"
-#include "schedule/merge/batch_table.hpp"
-
-#include <cstring>
+#include "execute/launch/table.hpp"
 
 namespace clmulti::detail::simulation {
 namespace {
@@ -72,7 +69,7 @@ TEST_F(Batches, KeepTheLocalSizeThatAKernelCanSee) {
     rig.submit(shaped(kernel, Range(96).local(32)));
     rig.submit(shaped(kernel, Range(480).local(48)));
     EXPECT_EQ(driver_launches(), 2U);
-    EXPECT_EQ(std::get<Batch>(rig.step(first).launches()->plan.at(0)).local,
+    EXPECT_EQ(std::get<Merged>(rig.step(first).launches()->plan.at(0)).local,
               (Range::Sizes{48, 1, 1}));
 }
 
@@ -126,15 +123,13 @@ protected:
     /// A member's `y` pointer, and one of its work-groups.
     using WorkGroup = std::pair<Word, std::array<std::size_t, 3>>;
 
-    static BatchTable table_of(const Launches& launches) {
-        const auto* batch = std::get_if<Batch>(&launches.plan.at(0));
-        return batch != nullptr ? BatchTable(launches.list, batch->members, batch->local, 0)
-                                : BatchTable(launches.list, std::get<Portion>(launches.plan[0]), 0);
+    static Table table_of(const Launches& launches) {
+        return {OpenDevice{}, launches.list, std::get<Merged>(launches.plan.at(0))};
     }
 
     /// How often the table runs each group that lies inside its member's range.
     static std::map<WorkGroup, int> groups_run(const Launches& launches) {
-        const BatchTable layout = table_of(launches);
+        Table layout = table_of(launches);
         std::vector<Word> table(layout.word_count());
         layout.write(table.data());
         const Range::Sizes local = layout.range().local_size();
@@ -142,16 +137,15 @@ protected:
         const std::size_t height = layout.range().global_size()[1] / local[1];
         std::map<WorkGroup, int> runs;
         for (std::size_t r = 0; r < layout.range().global_size()[2] / local[2]; ++r) {
-            const Word* row = &table.at(r * (row_header_words + FakeKernel::ArgumentCount));
-            RowHeader header{};
-            std::memcpy(&header, row, sizeof header);
+            const Word* row = &table.at(r * (1 + FakeKernel::ArgumentCount + shape_words));
+            const Word* shape = row + 1 + FakeKernel::ArgumentCount;
+            const auto low = [](Word word) { return word & UINT32_MAX; };
             for (std::size_t i = 0; i < width * height; ++i) {
-                const std::array<std::size_t, 3> id{header.first_group[0] + i % width,
-                                                    header.first_group[1] + i / width,
-                                                    header.first_group[2]};
-                if (id[0] * local[0] < header.size[0] && id[1] * local[1] < header.size[1] &&
-                    id[2] * local[2] < header.size[2]) {
-                    ++runs[{row[row_header_words + FakeKernel::Y], id}];
+                const std::array<std::size_t, 3> id{(shape[2] >> 32) + i % width,
+                                                    low(shape[3]) + i / width, shape[3] >> 32};
+                if (id[0] * local[0] < low(row[0]) && id[1] * local[1] < low(shape[0]) &&
+                    id[2] * local[2] < shape[0] >> 32) {
+                    ++runs[{row[1 + FakeKernel::Y], id}];
                 }
             }
         }

@@ -26,20 +26,19 @@ Operation operation_of(const LaunchList& list, MemberIndex index) {
 
 /// Its members, in the least likely order that it allows.
 std::vector<MemberIndex> members_of(const DriverLaunch& launch) {
-    if (const auto* batch = std::get_if<Batch>(&launch)) {
-        return {batch->members.rbegin(), batch->members.rend()};
+    if (const auto* lone = std::get_if<Lone>(&launch)) {
+        return {lone->member};
     }
-    const auto* fused = std::get_if<Fused>(&launch);
-    if (fused == nullptr) {
-        const auto* lone = std::get_if<Lone>(&launch);
-        return {lone != nullptr ? lone->member : std::get<Portion>(launch).member};
+    const auto& merged = std::get<Merged>(launch);
+    std::vector<MemberIndex> members = merged.members;
+    if (merged.way == Way::SideBySide) {
+        return {members.rbegin(), members.rend()};
     }
-    std::vector<MemberIndex> members = fused->members;
     std::uint32_t begin = 0;
-    for (const std::uint32_t end : fused->ends) {
+    for (const std::uint32_t end : merged.ends) {
         std::reverse(members.begin() + std::exchange(begin, end), members.begin() + end);
     }
-    if (fused->way == Way::OwnElement || fused->way == Way::OneGroup) {
+    if (merged.way != Way::Counters) {
         std::ranges::reverse(members);
     }
     return members;

@@ -36,8 +36,10 @@ TableWords rows_in(const Memory& table, const Command& launch, const KernelState
 /// A share of a split launch that starts past the first work-item gets pointers to before its own
 /// memory. They may lie in another allocation, which it does not touch.
 bool is_later_share(const TableWords& rows, const LaunchShape& shape) {
-    // The first row's offset and first group: see RowHeader.
-    return shape.global.size() == 3 && rows.size() > 3 && (rows[1] >> 32U | rows[2] | rows[3]) != 0;
+    // A row ends with three words for its offset and first group: see src/common/table.hpp.
+    const std::size_t end = rows.empty() ? 0 : rows[0] >> 48U;
+    return shape.global.size() == 3 && end > 3 && end <= rows.size() &&
+           (rows[end - 3] | rows[end - 2] | rows[end - 1]) != 0;
 }
 
 } // namespace

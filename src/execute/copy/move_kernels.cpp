@@ -3,7 +3,7 @@
 #include <clmulti/error.hpp>
 
 #include "moves.cl.hpp"
-#include "program/rewrite/table_prelude.hpp"
+#include "program/merge/table_prelude.hpp"
 #include "word_moves.cl.hpp"
 
 #include <bit>

@@ -1,9 +1,9 @@
 #include "execute/launch/launches.hpp"
 
 #include "execute/copy/copies.hpp"
-#include "execute/launch/batch_launch.hpp"
-#include "execute/launch/fused_launch.hpp"
+#include "execute/launch/fused_forms.hpp"
 #include "execute/launch/lone_launch.hpp"
+#include "execute/launch/merged_launch.hpp"
 
 namespace clmulti::detail {
 
@@ -52,15 +52,10 @@ std::vector<VariantGuard::Shape> shapes_of(const Launches& launches, const OpenD
                                            const SlabSpace& slabs) {
     std::vector<VariantGuard::Shape> shapes;
     for (const DriverLaunch& launch : launches.plan) {
-        const VariantGuard::Shape shape = std::visit(
-            [&](const auto& each) {
-                if constexpr (std::is_same_v<decltype(each), const Lone&>) {
-                    return shape_of(slabs, launches.list, each, device);
-                } else {
-                    return shape_of(launches.list, each, device);
-                }
-            },
-            launch);
+        const auto* lone = std::get_if<Lone>(&launch);
+        const VariantGuard::Shape shape =
+            lone != nullptr ? shape_of(slabs, launches.list, *lone, device)
+                            : shape_of(launches.list, std::get<Merged>(launch), device);
         if (shapes.empty() || shapes.back() != shape) {
             shapes.push_back(shape);
         }
@@ -74,12 +69,8 @@ void enqueue_launches(const Enqueuer& to, MoveKernels& kernels, Launches& launch
     for (DriverLaunch& launch : launches.plan) {
         if (const auto* lone = std::get_if<Lone>(&launch)) {
             enqueue_lone(to, kernels, list, *lone);
-        } else if (auto* batch = std::get_if<Batch>(&launch)) {
-            enqueue_batch(to, kernels, list, *batch, keeps_tables);
-        } else if (auto* portion = std::get_if<Portion>(&launch)) {
-            enqueue_portion(to, kernels, list, *portion, keeps_tables);
         } else {
-            enqueue_fused(to, kernels, list, std::get<Fused>(launch), keeps_tables);
+            enqueue_merged(to, kernels, list, std::get<Merged>(launch), keeps_tables);
         }
     }
 }

@@ -1,4 +1,4 @@
-// Enqueues the driver launches of a step. Each kind has an encoder of its own.
+// Enqueues the driver launches of a step.
 #pragma once
 
 #include "execute/copy/move_kernels.hpp"

@@ -1,9 +1,10 @@
 #include "program/build/built_kernel.hpp"
 
-#include "common/batch_row.hpp"
+#include "common/table.hpp"
 #include "program/build/declarations.hpp"
 #include "program/build/program_code.hpp"
 #include "program/compile/build_log.hpp"
+#include "program/merge/merged_source.hpp"
 #include "program/rewrite/rewrite.hpp"
 
 #include <boost/container_hash/hash.hpp>
@@ -29,9 +30,7 @@ bool takes_addresses(const Target& target) {
 }
 
 void check_parameter_bytes(const Signature& signature, const OpenDevice& open) {
-    const auto shared = std::ranges::count_if(signature.parameters, [](const Parameter& p) {
-        return p.kind == Parameter::Kind::Constant || p.kind == Parameter::Kind::Local;
-    });
+    const auto shared = std::ranges::count_if(signature.parameters, is_shared_in_a_batch);
     const std::size_t bytes =
         table_format_of(open).parameter_bytes() + sizeof(Word) * static_cast<std::size_t>(shared);
     if (bytes > open.max_parameter_bytes) {

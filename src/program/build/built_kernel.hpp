@@ -53,7 +53,7 @@ public:
     std::size_t identity() const { return identity_; }
     const KernelForm& plain(DeviceIndex device) const { return forms_[device].plain; }
 
-    /// The form that batch_row.hpp describes, or null while there is none. It costs one atomic
+    /// The form that batched_source() makes, or null while there is none. It costs one atomic
     /// load and never compiles.
     const KernelForm* batched(DeviceIndex device) const {
         return forms_[device].published.load(std::memory_order_acquire);

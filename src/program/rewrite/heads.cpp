@@ -122,24 +122,6 @@ std::string as_variable(const std::string& declaration, const Parameter& paramet
     return text;
 }
 
-std::string from_words(const std::string& declaration, const Parameter& parameter,
-                       std::size_t word) {
-    const std::string variable = as_variable(declaration, parameter);
-    if (parameter.kind != Parameter::Kind::Value) {
-        return fmt::format("{}= clmulti_pointer_to(clmulti_word({})); ", variable, word);
-    }
-    std::string words;
-    for (std::size_t w = 0; w < words_for(parameter); ++w) {
-        words += fmt::format("clmulti_word({}), ", word + w);
-    }
-    // The size is checked because it was asked of one device only.
-    return fmt::format(
-        "union {{ clmulti_Word clmulti_words[{0}]; {1}; }} clmulti_{2} = {{{{{3}}}}}; "
-        "{1}= clmulti_{2}.{4}; typedef char clmulti_size_{2}[sizeof({4}) == {5} ? 1 : "
-        "-1]; ",
-        words_for(parameter), variable, word, words, parameter.name, parameter.size);
-}
-
 void rewrite_heads(const Tree& at, Editor& editor, const Signature& signature,
                    const MakeHead& make_head) {
     for (const std::size_t index : at.functions_named(signature.name)) {

@@ -28,9 +28,6 @@ void require_mergeable(const Signature& signature);
 
 /// The words of one parameter as its author wrote them, fit to declare a variable.
 std::string as_variable(const std::string& declaration, const Parameter& parameter);
-/// Declares a pointer or a value from `clmulti_word(word)` onwards.
-std::string from_words(const std::string& declaration, const Parameter& parameter,
-                       std::size_t word);
 
 /// Replaces the head of each definition of the kernel.
 void rewrite_heads(const Tree& at, Editor& editor, const Signature& signature,

@@ -1,62 +1,14 @@
 #include "program/rewrite/rewrite.hpp"
 
-#include "batch_prelude.cl.hpp"
-#include "common/batch_row.hpp"
 #include "program/analyse/analysis.hpp"
-#include "program/parse/vocabulary.hpp"
 #include "program/rewrite/heads.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 
 namespace clmulti::detail {
 namespace {
-
-NewHead batched_head(const std::vector<std::string>& declarations, const Signature& signature,
-                     bool has_inline_rows) {
-    NewHead head{{"clmulti_table_parameters"}, ""};
-    std::size_t word = row_header_words;
-    for (std::size_t p = 0; p < declarations.size(); ++p) {
-        const Parameter& parameter = signature.parameters[p];
-        if (parameter.kind == Parameter::Kind::Global || parameter.kind == Parameter::Kind::Value) {
-            head.prologue += from_words(declarations[p], parameter, word);
-        } else {
-            head.parameters.push_back(declarations[p]);
-        }
-        word += words_for(parameter);
-    }
-    // Kernels with large structs seldom use all of them.
-    constexpr std::size_t most_early_words = 24;
-    std::string early = "0";
-    for (std::size_t w = 0; w < std::min(word, most_early_words); ++w) {
-        early += fmt::format(" ^ clmulti_word({})", w);
-    }
-    head.prologue = " clmulti_begin() " + head.prologue;
-    if (!needs_exact_rows(signature, has_inline_rows)) {
-        head.prologue += fmt::format(
-            "clmulti_skip({}, {}) ",
-            signature.sees_groups ? "clmulti_group_is_outside" : "clmulti_item_is_outside", early);
-    }
-    return head;
-}
-
-std::string prelude_for(const Signature& signature) {
-    std::size_t row_words = row_header_words;
-    for (const Parameter& parameter : signature.parameters) {
-        row_words += words_for(parameter);
-    }
-    std::string loads;
-    for (std::size_t w = 0; w < row_words; ++w) {
-        loads += fmt::format(" clmulti_load(from, {})", w);
-    }
-    return fmt::format("#define clmulti_row_words {}\n"
-                       "#define clmulti_each_word(from){}\n"
-                       "#define clmulti_big_endian {:d}\n{}",
-                       row_words, loads, std::endian::native == std::endian::big,
-                       kernels::batch_prelude);
-}
 
 NewHead offset_head(const std::vector<std::string>& declarations, const Signature& signature,
                     bool by_address) {
@@ -80,20 +32,6 @@ NewHead offset_head(const std::vector<std::string>& declarations, const Signatur
 }
 
 } // namespace
-
-std::string batched_source(const Tree& tree, const Signature& signature,
-                           const TableFormat& format) {
-    if (const std::string reason = why_unclear(tree, signature.name); !reason.empty()) {
-        throw Unclear(reason);
-    }
-    require_mergeable(signature);
-    Editor editor(tree, definitions_of(tree, signature.name));
-    rewrite_heads(tree, editor, signature, [&](const auto& declarations) {
-        return batched_head(declarations, signature, format.inline_bytes > 0);
-    });
-    pass_item(tree, editor, {signature.name}, depends_on_launch);
-    return merged_prelude(format, prelude_for(signature)) + editor.result();
-}
 
 std::string offset_source(const Tree& tree, const Signature& signature, bool by_address) {
     require_stateless(signature);

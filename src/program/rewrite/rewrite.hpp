@@ -1,15 +1,11 @@
-// The source of a kernel's other forms. Each function throws Unclear, with the reason in words for
+// Small changes to a program's source. Each function throws Unclear, with the reason in words for
 // users, when the form cannot be made.
 #pragma once
 
 #include "common/signature.hpp"
 #include "program/parse/tree.hpp"
-#include "program/rewrite/table_prelude.hpp"
 
 namespace clmulti::detail {
-
-/// A program whose kernel of the same name is as batch_row.hpp describes.
-std::string batched_source(const Tree& tree, const Signature& signature, const TableFormat& format);
 
 /// A program whose kernel of the same name is as BuiltKernel::with_offsets() describes.
 /// With `by_address`, a `global` pointer may be null and its offset a whole address.

@@ -1,7 +1,7 @@
 #include "schedule/merge/gatherer.hpp"
 
 #include "schedule/data/slab_uses.hpp"
-#include "schedule/merge/batch_table.hpp"
+#include "schedule/merge/batches.hpp"
 
 #include <cmath>
 #include <cstring>
@@ -232,8 +232,14 @@ bool Gatherer::may_run_beside(const Step& step, const Arrival& arrival,
     if (const auto& share = arrival.launch.share; share && share->by_table) {
         const std::size_t limit =
             forms_.batched_group_limit(*arrival.launch.kernel, arrival.device);
-        launches.plan.push_back(Portion{
-            0, share->part, batch_local_for(*arrival.launch.kernel, arrival.launch.range, limit)});
+        const Range& range = arrival.launch.range;
+        Merged merged{.local = batch_local_for(*arrival.launch.kernel, range, limit),
+                      .members = {0}};
+        if (const std::optional<Stretch>& part = share->part) {
+            const std::size_t layer = items_in_a_layer(range);
+            merged.items = {part->begin * layer, part->end * layer};
+        }
+        launches.plan.emplace_back(std::move(merged));
     }
     return window_.open(Route::KernelLane, arrival.device, work, dependencies);
 }
@@ -316,7 +322,7 @@ LaunchList::Kernel& Gatherer::append(Launches& launches, const Arrival& arrival,
     arrival.is_in_svm =
         std::ranges::none_of(touches, [](const Touch& touch) { return touch.replica->is_plain(); });
     arrival.can_merge = settings_.batching && arrival.is_in_svm && launch.samplers.empty() &&
-                        fits_row_header(launch.range);
+                        fits_a_row(launch.range);
     arrival.company = company_for(arrival);
 
     const Dependencies dependencies = window_.dependencies_of(touches);

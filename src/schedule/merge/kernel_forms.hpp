@@ -8,7 +8,7 @@
 namespace clmulti::detail {
 
 /// The executor's part of a FusedForm.
-class FusedCode;
+struct FusedCode;
 
 /// One generated kernel for a set of kernels, on one device.
 struct FusedForm {

@@ -1,6 +1,6 @@
 #include "schedule/merge/merger.hpp"
 
-#include "schedule/merge/batch_table.hpp"
+#include "schedule/merge/batches.hpp"
 #include "schedule/merge/strands.hpp"
 #include "schedule/merge/ways.hpp"
 
@@ -149,10 +149,10 @@ private:
     void add_run(const Run& run) {
         const std::shared_ptr<FusedForm> form = form_for(run);
         const auto try_to_fuse = [&](std::size_t begin, std::size_t end) {
-            std::optional<Fused> fused =
+            std::optional<Merged> fused =
                 cheapest_way(list_, levels_of(begin, end), run.groups, form, device_, repeats_);
             if (fused) {
-                add_fused(std::move(*fused));
+                add_merged(std::move(*fused));
             }
             return fused.has_value();
         };
@@ -211,23 +211,27 @@ private:
                                            ? 1
                                            : std::min(usual_group_size, form->max_group_size);
         for (std::size_t begin = 0; begin < items; begin += length) {
-            add_fused({form,
-                       Way::OwnElement,
-                       group_size,
-                       strands.members,
-                       strands.ends,
-                       {begin, std::min(begin + length, items)}});
+            add_merged({form,
+                        Way::OwnElement,
+                        {group_size, 1, 1},
+                        strands.members,
+                        strands.ends,
+                        {begin, std::min(begin + length, items)}});
         }
     }
 
-    void add_fused(Fused fused) {
-        for (std::size_t i = 0; fused.items.begin == 0 && i < fused.members.size(); ++i) {
-            KernelCounts& counts = counts_of(fused.members[i]);
-            ++counts.merged;
-            ++counts.fused;
+    void add_merged(Merged merged) {
+        if (merged.is_batch()) {
+            counts_of(merged.members.front()).merged += merged.members.size();
+        } else if (merged.items.begin == 0) {
+            for (const MemberIndex member : merged.members) {
+                KernelCounts& counts = counts_of(member);
+                ++counts.merged;
+                ++counts.fused;
+            }
+            launches_.is_fused = true;
         }
-        launches_.is_fused = true;
-        launches_.plan.push_back(std::move(fused));
+        launches_.plan.emplace_back(std::move(merged));
     }
 
     KernelCounts& counts_of(MemberIndex member) {
@@ -298,10 +302,9 @@ private:
             std::ranges::for_each(members, [this](MemberIndex each) { add_lone(each); });
             return;
         }
-        counts.merged += members.size();
         for (std::vector<MemberIndex>& part :
              cut_to_fit_tables(list_, std::move(members), device_)) {
-            launches_.plan.push_back(Batch{std::move(part), local});
+            add_merged({.local = local, .members = std::move(part)});
         }
     }
 

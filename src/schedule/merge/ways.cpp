@@ -1,7 +1,7 @@
 #include "schedule/merge/ways.hpp"
 
 #include "common/arithmetic.hpp"
-#include "common/batch_row.hpp"
+#include "common/table.hpp"
 #include "schedule/merge/strands.hpp"
 
 namespace clmulti::detail {
@@ -136,15 +136,15 @@ bool GroupSizes::add(const Range& range) {
     return true;
 }
 
-std::optional<Fused> cheapest_way(const LaunchList& list, const Levels& levels,
-                                  const GroupSizes& groups, const std::shared_ptr<FusedForm>& form,
-                                  const DeviceTraits& device, bool repeats) {
+std::optional<Merged> cheapest_way(const LaunchList& list, const Levels& levels,
+                                   const GroupSizes& groups, const std::shared_ptr<FusedForm>& form,
+                                   const DeviceTraits& device, bool repeats) {
     const auto group_of = [&](std::size_t wanted) {
         return device.fusing.style == Fusing::Style::Loops
                    ? 1
                    : groups.closest_to(std::min(wanted, form->max_group_size));
     };
-    Fused fused{form, Way::SideBySide, group_of(usual_group_size)};
+    Merged fused{form, Way::SideBySide, {group_of(usual_group_size), 1, 1}};
     const auto by_levels = [&](Way way) {
         fused.way = way;
         fused.members.assign(levels.members.begin(), levels.members.end());
@@ -154,7 +154,7 @@ std::optional<Fused> cheapest_way(const LaunchList& list, const Levels& levels,
     const Costs costs(list, device);
     const auto widen_if_needed = [&] {
         if (costs.work_items(levels.members) > wide_level * levels.ends.size()) {
-            fused.group_size = group_of(largest_group);
+            fused.local[0] = group_of(largest_group);
         }
     };
     if (levels.ends.size() == 1) {
@@ -175,13 +175,13 @@ std::optional<Fused> cheapest_way(const LaunchList& list, const Levels& levels,
             if (seconds < least) {
                 least = seconds;
                 fused.way = way;
-                fused.group_size = group_size;
+                fused.local[0] = group_size;
             }
         };
         if (strands.are_elementwise && groups.least() == 0) {
-            consider(Way::OwnElement, fused.group_size, costs.by_own_element(strands));
+            consider(Way::OwnElement, fused.local[0], costs.by_own_element(strands));
         }
-        for (const std::size_t size : {fused.group_size, group_of(largest_group)}) {
+        for (const std::size_t size : {fused.local[0], group_of(largest_group)}) {
             consider(Way::OneGroup, size, costs.by_one_group(strands, size));
         }
         if (fused.way != Way::SideBySide) {

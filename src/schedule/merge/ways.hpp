@@ -39,8 +39,8 @@ private:
 
 /// The fused launch that should run the levels soonest, or nothing if a driver launch for each
 /// level should be sooner. Finding strands takes the host's time too, unless the launch `repeats`.
-std::optional<Fused> cheapest_way(const LaunchList& list, const Levels& levels,
-                                  const GroupSizes& groups, const std::shared_ptr<FusedForm>& form,
-                                  const DeviceTraits& device, bool repeats);
+std::optional<Merged> cheapest_way(const LaunchList& list, const Levels& levels,
+                                   const GroupSizes& groups, const std::shared_ptr<FusedForm>& form,
+                                   const DeviceTraits& device, bool repeats);
 
 } // namespace clmulti::detail

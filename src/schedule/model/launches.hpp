@@ -106,24 +106,7 @@ struct Lone {
     MemberIndex member = 0;
 };
 
-/// Independent launches of one kernel, run at once by its batched form.
-struct Batch {
-    std::vector<MemberIndex> members;
-    /// The work-group of the batched form.
-    Range::Sizes local{};
-    std::shared_ptr<EncodedTable> table{};
-};
-
-/// Some work-groups of a split launch, run by the batched form so that it sees the whole range.
-struct Portion {
-    MemberIndex member = 0;
-    /// Along the last dimension. Empty for all of them.
-    std::optional<Stretch> indices{};
-    Range::Sizes local{};
-    std::shared_ptr<EncodedTable> table{};
-};
-
-/// How the members of a fused launch are kept in order, the cheapest way first.
+/// How the members of a merged launch are kept in order, the cheapest way first.
 enum class Way : std::uint8_t {
     /// They are independent.
     SideBySide,
@@ -136,23 +119,28 @@ enum class Way : std::uint8_t {
     Counters,
 };
 
-/// Launches of any kernels, run by one generated kernel that holds the bodies of them all.
-struct Fused {
-    std::shared_ptr<FusedForm> form;
+/// Launches that one generated kernel runs from a table.
+struct Merged {
+    /// Holds the bodies of the members' kernels. It is null in the simplest case, a *batch*:
+    /// launches of one kernel side by side, for which every kernel has a form of its own.
+    std::shared_ptr<FusedForm> form{};
     Way way = Way::SideBySide;
-    /// Work-items in one of its work-groups.
-    std::size_t group_size = 0;
+    /// One of its work-groups. Only those of a batch have more than one dimension.
+    Range::Sizes local{};
     std::vector<MemberIndex> members{};
-    /// Cuts `members` into consecutive parts. With OwnElement and OneGroup these are *strands*,
-    /// whose members run in order, and which are independent of each other. Otherwise they are
-    /// *levels*, which run in order, and whose members are independent.
+    /// Cuts `members` into consecutive parts, unless they run side by side. With Counters these are
+    /// *levels*, which run in order, and whose members are independent. Otherwise they are
+    /// *strands*, whose members run in order, and which are independent of each other.
     std::vector<std::uint32_t> ends{};
-    /// With OwnElement: only these work-items of each member run.
+    /// Only these work-items of each member run, counting along the first dimension first. That is
+    /// for OwnElement, and for a batch of one, by which a share of a split sees the whole range.
     Stretch items{0, SIZE_MAX};
     std::shared_ptr<EncodedTable> table{};
+
+    bool is_batch() const { return form == nullptr; }
 };
 
-using DriverLaunch = std::variant<Lone, Batch, Portion, Fused>;
+using DriverLaunch = std::variant<Lone, Merged>;
 
 /// Which launches share a step.
 enum class Company : std::uint8_t {
@@ -205,13 +193,9 @@ struct Launches {
 /// For when an argument has changed, or after a failure, which may have been that of their upload.
 inline void drop_tables(Launches& launches) {
     for (DriverLaunch& launch : launches.plan) {
-        std::visit(
-            [](auto& each) {
-                if constexpr (requires { each.table; }) {
-                    each.table.reset();
-                }
-            },
-            launch);
+        if (auto* merged = std::get_if<Merged>(&launch)) {
+            merged->table.reset();
+        }
     }
 }
 

@@ -1,7 +1,7 @@
-#include "program/fuse/fusability.hpp"
+#include "program/merge/fusability.hpp"
 
+#include "common/table.hpp"
 #include "program/analyse/analysis.hpp"
-#include "program/fuse/fused_row.hpp"
 #include "program/rewrite/heads.hpp"
 
 #include <fmt/format.h>
@@ -92,11 +92,7 @@ std::string why_not_fusable(const Signature& signature) {
     } catch (const Unclear& reason) {
         return reason.what();
     }
-    std::size_t words = 0;
-    for (const Parameter& parameter : signature.parameters) {
-        words += words_for(parameter);
-    }
-    if (words > most_argument_words) {
+    if (words_for(signature) > most_argument_words) {
         return fmt::format("its arguments take more than {} bytes; a buffer for the largest would "
                            "help",
                            most_argument_words * sizeof(Word));

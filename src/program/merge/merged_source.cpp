@@ -1,12 +1,16 @@
-#include "program/fuse/fused_source.hpp"
+#include "program/merge/merged_source.hpp"
 
+#include "batch_main.cl.hpp"
+#include "common/table.hpp"
 #include "fused_main.cl.hpp"
 #include "fused_member.cl.hpp"
 #include "fused_prelude.cl.hpp"
 #include "fused_rows.cl.hpp"
-#include "program/fuse/fusability.hpp"
-#include "program/fuse/fused_row.hpp"
-#include "program/rewrite/table_prelude.hpp"
+#include "program/analyse/analysis.hpp"
+#include "program/merge/fusability.hpp"
+#include "program/rewrite/heads.hpp"
+#include "row.cl.hpp"
+#include "work_item.cl.hpp"
 
 #include <fmt/format.h>
 
@@ -49,8 +53,8 @@ SortedNames macros_in(std::string_view text) {
 
 /// A program's text as one of several. Its macros end with it, and the names that it declares get a
 /// prefix if `users`, which counts programs, shows that another program has them too.
-std::string enclosed(const FusedPart& part, const std::map<std::string_view, std::size_t>& users) {
-    const Tree& tree = part.code->tree();
+std::string enclosed(const MergedPart& part, const std::map<std::string_view, std::size_t>& users) {
+    const Tree& tree = *part.tree;
     std::string text;
     for (const std::string_view name : outer_names(tree)) {
         if (users.at(name) > 1 && tree.program_names().contains(name)) {
@@ -58,7 +62,7 @@ std::string enclosed(const FusedPart& part, const std::map<std::string_view, std
                                 part.members.front().index);
         }
     }
-    text += shared_flags(*part.code).definitions + members_source(tree, part.members) + '\n';
+    text += part.definitions + members_source(tree, part.members, MemberRole::Function) + '\n';
     std::string before;
     std::string after;
     for (const std::string_view name : macros_in(text)) {
@@ -69,7 +73,7 @@ std::string enclosed(const FusedPart& part, const std::map<std::string_view, std
 }
 
 /// The function `clmulti_run_N`, which runs a part of a row of member N.
-std::string runner_of(const MemberSource& member, std::size_t& most_words) {
+std::string runner_of(const MemberSource& member) {
     std::string words;
     std::string renewals;
     std::size_t count = 0;
@@ -81,7 +85,6 @@ std::string runner_of(const MemberSource& member, std::size_t& most_words) {
             }
         }
     }
-    most_words = std::max(most_words, count);
     return fmt::format("#define clmulti_run clmulti_run_{0}\n"
                        "#define clmulti_body clmulti_body_{0}\n"
                        "#define clmulti_needs_group {1:d}\n"
@@ -92,12 +95,40 @@ std::string runner_of(const MemberSource& member, std::size_t& most_words) {
                        kernels::fused_member);
 }
 
-} // namespace
+/// What a kernel that is its own only member needs before it: cl/library/batch_main.cl.
+std::string batch_prelude(const Signature& signature, const TableFormat& format) {
+    // Kernels with large structs seldom use all of them.
+    constexpr std::size_t most_early_arguments = 19;
+    const std::size_t count = words_for(signature);
+    std::string loads;
+    std::string early = "clmulti_head";
+    for (std::size_t w = 0; w < count + shape_words; ++w) {
+        loads += fmt::format(" clmulti_load(from, {})", w);
+        if (w < most_early_arguments || w >= count) {
+            early += fmt::format(" ^ clmulti_word({})", w);
+        }
+    }
+    return fmt::format("#define clmulti_word_count {}\n"
+                       "#define clmulti_row_words {}\n"
+                       "#define clmulti_each_word(from){}\n"
+                       "#define clmulti_early_words {}\n"
+                       "#define clmulti_sees_groups {:d}\n"
+                       "#define clmulti_exact_boxes {:d}\n{}",
+                       count, 1 + count + shape_words, loads, early, signature.sees_groups,
+                       needs_exact_boxes(signature, format.inline_bytes > 0), kernels::batch_main);
+}
 
-std::string fused_source(std::span<const FusedPart> parts, const OpenDevice& device) {
+std::string fused_prelude(const Fusing& fusing) {
+    return fmt::format("#define clmulti_loops {:d}\n#define clmulti_ptx {:d}\n{}",
+                       fusing.style == Fusing::Style::Loops, fusing.has_partial_barriers,
+                       kernels::fused_prelude);
+}
+
+/// The members as functions, and the kernel that calls them as the table says.
+std::string called_members(std::span<const MergedPart> parts) {
     std::map<std::string_view, std::size_t> users;
-    for (const FusedPart& part : parts) {
-        for (const std::string_view name : outer_names(part.code->tree())) {
+    for (const MergedPart& part : parts) {
+        for (const std::string_view name : outer_names(*part.tree)) {
             ++users[name];
         }
     }
@@ -105,10 +136,11 @@ std::string fused_source(std::span<const FusedPart> parts, const OpenDevice& dev
     std::string runners;
     std::string cases;
     std::size_t most_words = 0;
-    for (const FusedPart& part : parts) {
+    for (const MergedPart& part : parts) {
         for (const MemberSource& member : part.members) {
-            require_fusable(part.code->tree(), *member.signature);
-            runners += runner_of(member, most_words);
+            require_fusable(*part.tree, *member.signature);
+            most_words = std::max(most_words, words_for(*member.signature));
+            runners += runner_of(member);
             cases += fmt::format("    case {0}: clmulti_run_{0}(head, row, first, end, pool, gate "
                                  "clmulti_slab_arguments); break;\n",
                                  member.index);
@@ -116,19 +148,37 @@ std::string fused_source(std::span<const FusedPart> parts, const OpenDevice& dev
         bodies += enclosed(part, users);
     }
     return fmt::format(
-        "#define clmulti_loops {:d}\n"
-        "#define clmulti_ptx {:d}\n"
         "#define clmulti_window_words {}\n"
         "#define clmulti_longest_row {}\n"
-        "{}{}{}#line 1 \"fused kernel\"\n{}"
+        "{}{}#line 1 \"fused kernel\"\n{}"
         "clmulti_function void clmulti_run_row(clmulti_Word head, clmulti_Row row, uint first,\n"
         "                                      uint end, clmulti_Pool pool, clmulti_Gate gate\n"
         "                                      clmulti_slab_parameters) {{\n"
         "    switch (clmulti_member_of(head)) {{\n{}    }}\n}}\n{}",
-        device.quirks.fusing.style == Fusing::Style::Loops,
-        device.quirks.fusing.has_partial_barriers, window_words, longest_row(most_words),
-        merged_prelude(table_format_of(device), kernels::fused_prelude), kernels::fused_rows,
-        bodies, runners, cases, kernels::fused_main);
+        window_words, longest_row(most_words), kernels::fused_rows, bodies, runners, cases,
+        kernels::fused_main);
+}
+
+} // namespace
+
+std::string merged_source(std::span<const MergedPart> parts, const TableFormat& format,
+                          const std::optional<Fusing>& fusing) {
+    for (const MergedPart& part : parts) {
+        for (const MemberSource& member : part.members) {
+            if (const auto why = why_unclear(*part.tree, member.signature->name); !why.empty()) {
+                throw Unclear(why);
+            }
+            require_mergeable(*member.signature);
+        }
+    }
+    const MergedPart& first = parts.front();
+    return fmt::format("#define clmulti_fuses {:d}\n{}{}{}{}{}", fusing.has_value(),
+                       table_prelude(format), kernels::row,
+                       fusing ? fused_prelude(*fusing)
+                              : batch_prelude(*first.members.front().signature, format),
+                       kernels::work_item,
+                       fusing ? called_members(parts)
+                              : members_source(*first.tree, first.members, MemberRole::Kernel));
 }
 
 } // namespace clmulti::detail

@@ -1,8 +1,6 @@
-#include "execute/launch/fused_launch.hpp"
+#include "execute/launch/fused_forms.hpp"
 
-#include "execute/launch/encoded_table.hpp"
-#include "execute/launch/fused_table.hpp"
-#include "program/fuse/fusability.hpp"
+#include "program/merge/fusability.hpp"
 
 namespace clmulti::detail {
 
@@ -21,22 +19,7 @@ struct FusingRecord {
     std::string reason;
 };
 
-class FusedCode {
-public:
-    FusedCode(FusedKernel compiled, const OpenDevice& device, std::vector<std::uint64_t> serials)
-        : kernel(std::move(compiled)), table(device, std::move(serials), kernel) {}
-
-    const FusedKernel kernel;
-    KernelObjects objects;
-    FusedTable table;
-};
-
 namespace {
-
-struct EncodedFusion : EncodedTable {
-    FusedPlan plan;
-    std::size_t local_bytes = 0;
-};
 
 FusingRecord& fusing_record_of(KernelState& kernel) {
     if (!kernel.fusing_record) {
@@ -61,8 +44,7 @@ struct FusingJob {
         if (compiled) {
             form.max_group_size = compiled->form.max_group_size;
             form.local_argument_bytes = compiled->local_argument_bytes;
-            form.code = std::make_shared<FusedCode>(
-                std::move(*compiled), kernels.front()->code().compiler.topology()[device], serials);
+            form.code = std::make_shared<FusedCode>(FusedCode{std::move(*compiled), serials});
         }
         form.state = compiled ? FusedForm::State::Ready : FusedForm::State::Impossible;
     }
@@ -82,16 +64,6 @@ struct FusingJob {
         return std::nullopt;
     }
 };
-
-std::shared_ptr<EncodedTable> encode_fusion(const Enqueuer& to, MoveKernels& kernels,
-                                            const LaunchList& list, const Fused& fused) {
-    FusedTable& table = fused.form->code->table;
-    table.encode(list, fused);
-    const auto sent = encode_table(to, kernels, table.range(), table.word_count(),
-                                   [&](Word* words) { table.write(words); });
-    return std::make_shared<EncodedFusion>(
-        EncodedFusion{std::move(*sent), table.plan(), table.local_bytes()});
-}
 
 } // namespace
 
@@ -141,29 +113,6 @@ std::string why_unfused(KernelState& kernel) {
     return record.reason.empty() && record.lacked_group
                ? "it has barriers or local memory, which are not fused on a CPU"
                : record.reason;
-}
-
-void enqueue_fused(const Enqueuer& to, MoveKernels& kernels, const LaunchList& list, Fused& fused,
-                   bool keeps_table) {
-    const auto table = fused.table ? fused.table : encode_fusion(to, kernels, list, fused);
-    const auto& encoded = static_cast<const EncodedFusion&>(*table);
-    KernelCall call;
-    pass_table(to, table, list, call);
-    call.value(&encoded.plan, sizeof encoded.plan);
-    call.memory(to.queue_scratch());
-    call.local(encoded.local_bytes);
-    call.enqueue(to, fused.form->code->objects, fused.form->code->kernel.form, table->range);
-    fused.table = keeps_table ? table : nullptr;
-}
-
-VariantGuard::Shape shape_of(const LaunchList& list, const Fused& fused, const OpenDevice& device) {
-    FusedCode& code = *fused.form->code;
-    Range range = range_for_loops(device);
-    if (device.quirks.fusing.style != Fusing::Style::Loops) {
-        code.table.encode(list, fused);
-        range = code.table.range();
-    }
-    return {{code.kernel.identity, device.device(), true, range.local_size()}, range.global_size()};
 }
 
 } // namespace clmulti::detail

@@ -15,7 +15,7 @@ struct TableFormat {
     /// Its addresses are those of slabs, not of SVM.
     bool has_slabs = false;
 
-    /// Of the parameters that pass_table() gives, with their padding.
+    /// Of the parameters for the table, with their padding.
     std::size_t parameter_bytes() const;
 };
 
@@ -23,9 +23,5 @@ TableFormat table_format_of(const OpenDevice& device);
 
 /// cl/library/table.cl, with the macros that it needs.
 std::string table_prelude(const TableFormat& format);
-
-/// What comes before the users' text in a batched or a fused kernel. `own` is the part in which the
-/// two differ, which says how a real work-item plays a member's: see cl/library/work_item.cl.
-std::string merged_prelude(const TableFormat& format, std::string_view own);
 
 } // namespace clmulti::detail

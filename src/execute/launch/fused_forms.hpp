@@ -1,11 +1,18 @@
-// Compiles and enqueues fused launches.
+// Gets the fused kernels that the scheduler asks for compiled.
 #pragma once
 
-#include "execute/copy/move_kernels.hpp"
-#include "execute/launch/variant_guard.hpp"
+#include "execute/launch/kernel_call.hpp"
+#include "program/merge/fused_kernel.hpp"
 #include "schedule/merge/kernel_forms.hpp"
 
 namespace clmulti::detail {
+
+struct FusedCode {
+    FusedKernel kernel;
+    /// Those of its kernels, in the order of FusedKernel::members.
+    std::vector<std::uint64_t> serials;
+    KernelObjects objects{};
+};
 
 /// As in KernelForms.
 std::size_t fusion_family(KernelState& kernel, const OpenDevice& device, DeviceIndex index);
@@ -15,10 +22,5 @@ std::shared_ptr<FusedForm> start_fusing(std::span<const std::shared_ptr<KernelSt
 void await_fusing(const BuiltKernel& kernel);
 /// Why the kernel cannot be fused, in words for users; empty if it can, as far as is known.
 std::string why_unfused(KernelState& kernel);
-
-void enqueue_fused(const Enqueuer& to, MoveKernels& kernels, const LaunchList& list, Fused& fused,
-                   bool keeps_table);
-
-VariantGuard::Shape shape_of(const LaunchList& list, const Fused& fused, const OpenDevice& device);
 
 } // namespace clmulti::detail

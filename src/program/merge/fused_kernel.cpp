@@ -1,10 +1,10 @@
-#include "program/fuse/fused_kernel.hpp"
+#include "program/merge/fused_kernel.hpp"
 
 #include "common/slab_address.hpp"
+#include "common/table.hpp"
 #include "program/compile/build_log.hpp"
-#include "program/fuse/fusability.hpp"
-#include "program/fuse/fused_row.hpp"
-#include "program/fuse/fused_source.hpp"
+#include "program/merge/fusability.hpp"
+#include "program/merge/merged_source.hpp"
 
 #include <fmt/format.h>
 
@@ -16,8 +16,8 @@ namespace clmulti::detail {
 namespace {
 
 /// Sorts the kernels by their text, and gives equal ones the same place.
-std::vector<FusedPart> arrange(std::span<const std::shared_ptr<BuiltKernel>> kernels,
-                               DeviceIndex device, std::vector<FusedKernel::Member>& places) {
+std::vector<MergedPart> arrange(std::span<const std::shared_ptr<BuiltKernel>> kernels,
+                                DeviceIndex device, std::vector<FusedKernel::Member>& places) {
     const auto text_of = [](const ProgramCode& code) {
         return std::tie(code.source.text, code.flags);
     };
@@ -26,14 +26,16 @@ std::vector<FusedPart> arrange(std::span<const std::shared_ptr<BuiltKernel>> ker
     std::ranges::sort(order, {}, [&](std::size_t k) {
         return std::tuple_cat(text_of(kernels[k]->code()), std::tie(kernels[k]->signature().name));
     });
-    std::vector<FusedPart> parts;
+    std::vector<MergedPart> parts;
+    const ProgramCode* last = nullptr;
     std::size_t count = 0;
     places.resize(kernels.size());
     for (const std::size_t k : order) {
         const ProgramCode& code = kernels[k]->code();
         const Signature& signature = kernels[k]->signature();
-        if (parts.empty() || text_of(*parts.back().code) != text_of(code)) {
-            parts.push_back({&code});
+        if (last == nullptr || text_of(*last) != text_of(code)) {
+            parts.push_back({&code.tree(), {}, shared_flags(code).definitions});
+            last = &code;
         }
         std::vector<MemberSource>& members = parts.back().members;
         if (members.empty() || members.back().signature->name != signature.name) {
@@ -100,7 +102,8 @@ FusedKernel compile_fused(std::span<const std::shared_ptr<BuiltKernel>> kernels,
         }
     }
     FusedKernel fused;
-    const Compilation job{.text = fused_source(arrange(kernels, device, fused.members), open),
+    const Compilation job{.text = merged_source(arrange(kernels, device, fused.members),
+                                                table_format_of(open), open.quirks.fusing),
                           .flags = shared_flags(first).rest + " -w",
                           .name = "a fused kernel",
                           .keeps_rejection = true};

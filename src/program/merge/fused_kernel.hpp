@@ -7,7 +7,7 @@
 
 namespace clmulti::detail {
 
-/// Its parameters are the table as pass_table() gives it, a FusedPlan, 256 bytes of counters that
+/// Its parameters are those of cl/library/table.cl, a FusedPlan, 256 bytes of counters that
 /// it finds and leaves at zero, and local memory for its members.
 struct FusedKernel {
     struct Member {

@@ -1,10 +1,9 @@
-#include "program/rewrite/table_prelude.hpp"
+#include "program/merge/table_prelude.hpp"
 
 #include "common/footprint.hpp"
 #include "common/slab_address.hpp"
 #include "platform/topology.hpp"
 #include "table.cl.hpp"
-#include "work_item.cl.hpp"
 
 #include <fmt/format.h>
 
@@ -22,10 +21,6 @@ std::string table_prelude(const TableFormat& format) {
     return fmt::format("#define clmulti_inline_words {}\n#define clmulti_slab_bits {}\n{}",
                        format.inline_bytes / sizeof(Word), format.has_slabs ? slab_bits : 0,
                        kernels::table);
-}
-
-std::string merged_prelude(const TableFormat& format, std::string_view own) {
-    return table_prelude(format).append(own).append(kernels::work_item);
 }
 
 } // namespace clmulti::detail

@@ -1,4 +1,4 @@
-// Turns kernels into functions that a fused kernel can call.
+// Rewrites kernels so that they take their arguments and their work-item from a row of a table.
 #pragma once
 
 #include "common/signature.hpp"
@@ -17,9 +17,18 @@ struct MemberSource {
 /// Room for the kernel's `local` variables, of which the driver says that they take `reported`.
 std::size_t variable_bytes_of(const Tree& tree, const Signature& signature, std::size_t reported);
 
-/// The program's text, with those kernels as functions of a work-item, their argument words and
-/// the local memory. Throws Unclear.
-std::string members_source(const Tree& tree, std::span<const MemberSource> members);
+/// What a member's body becomes.
+enum class MemberRole : std::uint8_t {
+    /// The merged kernel itself, which it can be if it is the only member and its launches are
+    /// independent. It keeps its attributes, its local memory and its work-groups.
+    Kernel,
+    /// A function of a work-item, the argument words and the local memory.
+    Function,
+};
+
+/// The program's text, with those kernels rewritten. Throws Unclear.
+std::string members_source(const Tree& tree, std::span<const MemberSource> members,
+                           MemberRole role);
 
 /// Directives that save what a name means to the preprocessor, and that bring that meaning back.
 std::string save_macro(std::string_view name);

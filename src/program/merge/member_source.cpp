@@ -1,7 +1,7 @@
-#include "program/fuse/member_source.hpp"
+#include "program/merge/member_source.hpp"
 
+#include "common/table.hpp"
 #include "program/analyse/analysis.hpp"
-#include "program/fuse/fused_row.hpp"
 #include "program/parse/vocabulary.hpp"
 #include "program/rewrite/heads.hpp"
 
@@ -21,6 +21,25 @@ std::vector<const Variable*> declared_in(const Function& kernel, TokenRange decl
     return variables;
 }
 
+/// Declares a pointer or a value from `clmulti_word(word)` onwards.
+std::string from_words(const std::string& declaration, const Parameter& parameter,
+                       std::size_t word) {
+    const std::string variable = as_variable(declaration, parameter);
+    if (parameter.kind != Parameter::Kind::Value) {
+        return fmt::format("{}= clmulti_pointer_to(clmulti_word({})); ", variable, word);
+    }
+    std::string words;
+    for (std::size_t w = 0; w < words_for(parameter); ++w) {
+        words += fmt::format("clmulti_word({}), ", word + w);
+    }
+    // The size is checked because it was asked of one device only.
+    return fmt::format(
+        "union {{ clmulti_Word clmulti_words[{0}]; {1}; }} clmulti_{2} = {{{{{3}}}}}; "
+        "{1}= clmulti_{2}.{4}; typedef char clmulti_size_{2}[sizeof({4}) == {5} ? 1 : "
+        "-1]; ",
+        words_for(parameter), variable, word, words, parameter.name, parameter.size);
+}
+
 /// An earlier member may have written the buffer, which `constant` memory would not show.
 std::string as_global(const std::string& declaration) {
     std::string text;
@@ -32,25 +51,40 @@ std::string as_global(const std::string& declaration) {
 
 /// The kernel's own head, with its attributes, ends as a prototype that nothing uses. The body then
 /// belongs to a new function.
-NewHead member_head(const std::vector<std::string>& declarations, const MemberSource& member) {
-    NewHead head{{fmt::format("void); clmulti_function void clmulti_body_{}(clmulti_Item "
-                              "clmulti_item",
-                              member.index),
-                  "const clmulti_Word* clmulti_arguments",
-                  "clmulti_Pool clmulti_pool clmulti_slab_parameters"},
-                 " enum { clmulti_end_0 }; "};
+NewHead function_head(const MemberSource& member) {
+    return {{fmt::format("void); clmulti_function void clmulti_body_{}(clmulti_Item clmulti_item",
+                         member.index),
+             "const clmulti_Word* clmulti_arguments",
+             "clmulti_Pool clmulti_pool clmulti_slab_parameters"},
+            " enum { clmulti_end_0 }; "};
+}
+
+NewHead member_head(const std::vector<std::string>& declarations, const MemberSource& member,
+                    MemberRole role) {
+    const bool is_kernel = role == MemberRole::Kernel;
+    NewHead head = is_kernel ? NewHead{{"clmulti_table_parameters"}, " clmulti_begin() "}
+                             : function_head(member);
     std::size_t word = 0;
     for (std::size_t p = 0; p < declarations.size(); ++p) {
         const Parameter& parameter = member.signature->parameters[p];
-        if (parameter.kind == Parameter::Kind::Local) {
+        if (!is_shared_in_a_batch(parameter)) {
+            head.prologue += from_words(declarations[p], parameter, word);
+        } else if (is_kernel) {
+            head.parameters.push_back(declarations[p]);
+        } else if (parameter.kind == Parameter::Kind::Constant) {
+            head.prologue += from_words(as_global(declarations[p]), parameter, word);
+        } else {
             head.prologue += fmt::format("{}= clmulti_local_address((uint)clmulti_word({})); ",
                                          as_variable(declarations[p], parameter), word);
-        } else {
-            head.prologue += from_words(as_global(declarations[p]), parameter, word);
         }
         word += words_for(parameter);
     }
+    head.prologue += is_kernel ? "clmulti_skip() " : "";
     return head;
+}
+
+bool depends_on_launch_or_group(const Token& name) {
+    return depends_on_launch(name) || (reveals_groups(name) && !is_group_function(name));
 }
 
 /// Lines of their own after a token, which leave line numbers as they were.
@@ -124,7 +158,8 @@ std::size_t variable_bytes_of(const Tree& tree, const Signature& signature, std:
     return most;
 }
 
-std::string members_source(const Tree& tree, std::span<const MemberSource> members) {
+std::string members_source(const Tree& tree, std::span<const MemberSource> members,
+                           MemberRole role) {
     std::vector<std::size_t> roots;
     Names kernels;
     for (const MemberSource& member : members) {
@@ -133,15 +168,17 @@ std::string members_source(const Tree& tree, std::span<const MemberSource> membe
     }
     Editor editor(tree, roots);
     for (const MemberSource& member : members) {
-        rewrite_heads(tree, editor, *member.signature,
-                      [&](const auto& declarations) { return member_head(declarations, member); });
-        for (const std::size_t index : definitions_of(tree, member.signature->name)) {
-            move_local_variables(tree, editor, tree.functions()[index], member.variable_bytes);
+        rewrite_heads(tree, editor, *member.signature, [&](const auto& declarations) {
+            return member_head(declarations, member, role);
+        });
+        if (role == MemberRole::Function) {
+            for (const std::size_t index : definitions_of(tree, member.signature->name)) {
+                move_local_variables(tree, editor, tree.functions()[index], member.variable_bytes);
+            }
         }
     }
-    pass_item(tree, editor, kernels, [](const Token& name) {
-        return depends_on_launch(name) || (reveals_groups(name) && !is_group_function(name));
-    });
+    pass_item(tree, editor, kernels,
+              role == MemberRole::Kernel ? depends_on_launch : depends_on_launch_or_group);
     return editor.result();
 }
 
