@@ -54,7 +54,8 @@ PollingPolicy::DispatcherView Dispatcher::look_around(double time) {
         std::exchange(progress_, count) != count) {
         changed_at_ = time;
     }
-    return {pipeline_.outlook(), pipeline_.goals.any(), time - called_at_, time - changed_at_};
+    const Outlook outlook = pipeline_.outlook();
+    return {outlook, pipeline_.has_waiters(outlook), time - called_at_, time - changed_at_};
 }
 
 bool Dispatcher::has_calls_to_plan() const {
@@ -86,7 +87,8 @@ void Dispatcher::plan_calls() {
 }
 
 bool Dispatcher::is_alarm_unanswered() const {
-    return pipeline_.alarm.has_rung() && !pipeline_.goals.any() && pipeline_.outlook().has_steps;
+    return pipeline_.alarm.has_rung() && !pipeline_.goals.any_looking() &&
+           pipeline_.outlook().has_steps;
 }
 
 bool Dispatcher::try_turn(Planning planning, bool marks_all) {
@@ -115,8 +117,8 @@ void Dispatcher::rest(const PollingPolicy::DispatcherView& view) {
     }
     pipeline_.work_arrived.pause(pause, 0, [&] {
         return stopping_ || pipeline_.pending.tail() != tail_ || has_calls_to_plan() ||
-               pipeline_.outlook() != view.outlook || pipeline_.goals.any() != view.has_waiters ||
-               is_alarm_unanswered() ||
+               pipeline_.outlook() != view.outlook ||
+               pipeline_.has_waiters(view.outlook) != view.has_waiters || is_alarm_unanswered() ||
                (view.outlook.is_stalled && pipeline_.progress() != progress_);
     });
 }

@@ -90,7 +90,7 @@ void Engine::before_exit(Exit how) {
     }
     bool is_finished = false;
     if (!pipeline_.is_inside()) {
-        Waiter waiter(pipeline_, std::nullopt);
+        Waiter waiter(pipeline_, std::nullopt, Waiter::Purpose::Watching);
         const auto is_busy = [&](std::uint64_t progress) {
             const Lock lock(pipeline_);
             return pipeline_.executor.is_busy() || pipeline_.progress() != progress;
@@ -166,7 +166,7 @@ bool Engine::is_done(Ticket ticket) {
     if (pipeline_.is_known_good(ticket)) {
         return true;
     }
-    Waiter asking(pipeline_, ticket, true);
+    Waiter asking(pipeline_, ticket, Waiter::Purpose::Asking);
     asking.await(Stage::Stalled);
     return asking.is_reached();
 }
@@ -212,7 +212,7 @@ double Engine::device_seconds(Ticket ticket) {
 
 cl::Event Engine::event_after(Ticket ticket, DeviceIndex device) {
     refuse_if_unusable();
-    Waiter waiter(pipeline_, ticket);
+    Waiter waiter(pipeline_, ticket, Waiter::Purpose::Watching);
     waiter.await(Stage::Watched);
     for (std::uint64_t progress = 0;; waiter.pause(progress, false)) {
         progress = pipeline_.progress();

@@ -1,11 +1,20 @@
 #include "engine/goals.hpp"
 
 namespace clmulti::detail {
+namespace {
+
+/// For a goal whose calls have been planned.
+bool has_live_steps(const Goal& goal, const Ledger& ledger) {
+    return goal.ticket ? ledger.find(*goal.ticket) != nullptr : ledger.oldest_id() < goal.steps_end;
+}
+
+} // namespace
 
 void Goals::post(Goal& goal) {
     const std::scoped_lock lock(mutex_);
     goals_.push_back(&goal);
     ++count_;
+    ++looking_;
     update_cut_off();
 }
 
@@ -13,7 +22,13 @@ void Goals::withdraw(Goal& goal) {
     const std::scoped_lock lock(mutex_);
     std::erase(goals_, &goal);
     --count_;
+    --looking_;
     update_cut_off();
+}
+
+void Goals::note_return(Goal& goal) {
+    ++looking_;
+    goal.is_in_driver = false;
 }
 
 void Goals::update_cut_off() {
@@ -51,6 +66,25 @@ bool Goals::watch(Ticket planned, bool is_stalled, const Ledger& ledger, Executo
     return follows_last_call;
 }
 
+bool Goals::send_into_driver(Ticket planned, const Ledger& ledger, Executor& executor) {
+    if (count_ != 1) {
+        return false;
+    }
+    const std::scoped_lock lock(mutex_);
+    Goal* goal = goals_.size() == 1 ? goals_.front() : nullptr;
+    if (goal == nullptr || !goal->may_block || goal->is_in_driver ||
+        goal->steps_end == StepId::None || !has_live_steps(*goal, ledger) ||
+        !executor.suits_direct_wait(!goal->ticket && goal->cut_off == planned)) {
+        return false;
+    }
+    --looking_;
+    // Even if this throws, the lanes that were handed over must be waited for.
+    const auto tell = [](Goal* told) { told->is_in_driver = true; };
+    const std::unique_ptr<Goal, decltype(tell)> telling(goal);
+    executor.hand_over(goal->direct_wait);
+    return true;
+}
+
 bool Goals::settle(const Ledger& ledger) {
     if (!any()) {
         return false;
@@ -61,8 +95,7 @@ bool Goals::settle(const Ledger& ledger) {
         if (goal->steps_end == StepId::None || goal->stage == Goal::Stage::Reached) {
             continue;
         }
-        if (goal->ticket ? ledger.find(*goal->ticket) != nullptr
-                         : ledger.oldest_id() < goal->steps_end) {
+        if (has_live_steps(*goal, ledger)) {
             goal->stage = Goal::Stage::Watched;
             continue;
         }

@@ -27,15 +27,23 @@ struct Goal {
     std::exception_ptr error{};
     /// The thread only asks, so a failure has not been seen by it.
     bool only_asks = false;
+    /// The thread has no deadline, and so may be told to wait in the driver.
+    bool may_block = false;
+    /// It has been told to: it must run `direct_wait`, and call Goals::note_return().
+    std::atomic<bool> is_in_driver = false;
+    DirectWait direct_wait{};
 };
 
 /// A waiting thread posts its goal here, and whichever thread holds the pipeline's lock serves it.
 class Goals {
 public:
-    /// Any thread may call these four.
+    /// Any thread may call these six.
     void post(Goal& goal);
     void withdraw(Goal& goal);
+    void note_return(Goal& goal);
     bool any() const { return count_ > 0; }
+    /// Whether any of the threads looks for ended steps, which one in the driver does not.
+    bool any_looking() const { return looking_ > 0; }
     /// Calls from this one on are held back for a moment. Otherwise they could be queued ahead of a
     /// waiting thread's mark, and it would wait for them too.
     Ticket cut_off() const { return cut_off_.load(std::memory_order_relaxed); }
@@ -43,6 +51,9 @@ public:
     /// Asks the executor to watch the steps of goals whose calls are all before `planned`. True if
     /// one of them was posted after exactly those calls.
     bool watch(Ticket planned, bool is_stalled, const Ledger& ledger, Executor& executor);
+    /// Between Executor::issue() and flush(). If only one thread waits, sends it into the driver
+    /// where that suits the executor, and says whether it did.
+    bool send_into_driver(Ticket planned, const Ledger& ledger, Executor& executor);
     /// Finds the goals that have been reached. True if there were any.
     bool settle(const Ledger& ledger);
     void fail_all(const std::exception_ptr& error);
@@ -55,6 +66,7 @@ private:
     std::mutex mutex_;
     std::vector<Goal*> goals_;
     std::atomic<std::size_t> count_ = 0;
+    std::atomic<std::size_t> looking_ = 0;
     alignas(64) std::atomic<Ticket> cut_off_{no_cut_off};
 };
 

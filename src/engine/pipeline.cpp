@@ -105,7 +105,7 @@ Pipeline::Pipeline(Engine* engine, Topology devices, const EngineSettings& chose
       event_owners(engine), alarm(
                                 [this] {
                                     announce_progress();
-                                    if (!goals.any()) {
+                                    if (!goals.any_looking()) {
                                         work_arrived.ring();
                                     }
                                 },
@@ -259,6 +259,7 @@ void Pipeline::advance(bool marks_all) {
     if (marks_all || is_stalled_) {
         executor.want_all();
     }
+    const bool has_sent_waiter = goals.send_into_driver(pending.head(), ledger, executor);
     executor.flush();
 
     const Ticket ended = ledger.oldest_ticket().value_or(pending.head());
@@ -274,7 +275,7 @@ void Pipeline::advance(bool marks_all) {
     if (has_retired) {
         renew_exit_handler();
     }
-    publish_outlook(goals.settle(ledger) || has_retired);
+    publish_outlook(goals.settle(ledger) || has_retired || has_sent_waiter);
 }
 
 void Pipeline::publish_outlook(bool has_progress) {
@@ -290,7 +291,7 @@ void Pipeline::publish_outlook(bool has_progress) {
     if (has_progress || has_lost_alarm) {
         announce_progress();
     }
-    if (is_stalled_ ? has_progress || next != last : next != last && !goals.any()) {
+    if (is_stalled_ ? has_progress || next != last : next != last && !has_waiters(next)) {
         work_arrived.ring();
     }
 }

@@ -40,6 +40,8 @@ struct EngineSettings {
 ///   the dispatcher has already begun on its calls; see dispatcher_leads(). It sleeps
 ///   on `progress_made`, which is rung by a turn in which a step retired or a goal was reached, and
 ///   by the alarm.
+/// - A thread that waits alone may be sent into the driver by any turn; see DirectWait. It rings
+///   the alarm when it is back.
 /// - A thread that has ended an errand takes a turn. If the lock is taken it rings the alarm,
 ///   except after a native task, when it waits for the lock.
 /// - On drivers that call back promptly, the alarm is also rung when a marked step ends.
@@ -79,6 +81,11 @@ public:
     }
 
     Outlook outlook() const { return outlook_.load(); }
+    /// Whether waiting threads see to all that the outlook calls for. One that is in the driver
+    /// will be back for its own steps, but not in time to start held ones.
+    bool has_waiters(Outlook outlook) const {
+        return outlook.has_held_steps ? goals.any_looking() : goals.any();
+    }
     /// Counts the times that `progress_made` was rung.
     std::uint64_t progress() const { return progress_.load(); }
     bool may_have_failed() const { return may_have_failed_; }

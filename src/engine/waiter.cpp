@@ -2,10 +2,11 @@
 
 namespace clmulti::detail {
 
-Waiter::Waiter(Pipeline& pipeline, std::optional<Ticket> ticket, bool only_asks)
+Waiter::Waiter(Pipeline& pipeline, std::optional<Ticket> ticket, Purpose purpose)
     : pipeline_(pipeline), goal_{.ticket = ticket,
                                  .cut_off = pipeline.pending.tail(),
-                                 .only_asks = only_asks} {
+                                 .only_asks = purpose == Purpose::Asking,
+                                 .may_block = purpose == Purpose::Waiting} {
     pipeline_.goals.post(goal_);
 }
 
@@ -36,7 +37,15 @@ void Waiter::await(Goal::Stage stage, double longest_seconds) {
             has_looked = true;
             has_planned = head != pipeline_.pending.head();
         }
-        if (goal_.stage >= stage || now() >= deadline) {
+        // In this order, since a goal may be reached just after its thread was sent to the driver.
+        const bool is_over = goal_.stage >= stage || now() >= deadline;
+        if (goal_.is_in_driver) {
+            goal_.direct_wait.run();
+            pipeline_.goals.note_return(goal_);
+            pipeline_.alarm.ring();
+            continue;
+        }
+        if (is_over) {
             return;
         }
         if (!has_planned || goal_.stage >= Goal::Stage::Watched) {

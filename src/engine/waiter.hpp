@@ -8,8 +8,17 @@ namespace clmulti::detail {
 /// Its goal is posted for as long as it lives. Pipeline says who wakes it.
 class Waiter {
 public:
+    enum class Purpose : std::uint8_t {
+        /// For as long as it takes to reach the goal.
+        Waiting,
+        /// Until a deadline, or for an earlier stage.
+        Watching,
+        /// The same, and it will not throw the goal's failure.
+        Asking,
+    };
+
     /// Without a ticket, the goal is all calls made so far.
-    Waiter(Pipeline& pipeline, std::optional<Ticket> ticket, bool only_asks = false);
+    Waiter(Pipeline& pipeline, std::optional<Ticket> ticket, Purpose purpose = Purpose::Waiting);
     Waiter(const Waiter&) = delete;
     Waiter& operator=(const Waiter&) = delete;
     ~Waiter();

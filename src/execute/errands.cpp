@@ -8,14 +8,14 @@ namespace {
 /// Tasks may block, on MPI say, so they may far outnumber the cores.
 std::size_t most_host_threads() { return std::max(16U, 2 * std::thread::hardware_concurrency()); }
 
-/// Native tasks come in runs, and waking a thread takes longer than most of them do.
-constexpr double spin_between_native_tasks = 300e-6;
+/// Tasks come in runs, and waking a thread takes longer than most of them do.
+constexpr double spin_between_tasks = 300e-6;
 
 } // namespace
 
 Errands::Errands(Wrapper wrap, bool may_spin)
-    : wrap_(std::move(wrap)), host_tasks_(most_host_threads()),
-      native_tasks_(1, may_spin ? spin_between_native_tasks : 0), own_jobs_(most_host_threads()) {}
+    : wrap_(std::move(wrap)), host_tasks_(most_host_threads(), may_spin ? spin_between_tasks : 0),
+      native_tasks_(1, may_spin ? spin_between_tasks : 0), own_jobs_(most_host_threads()) {}
 
 HostThreads& Errands::threads_for(Kind kind) {
     if (kind == Kind::HostTask) {

@@ -37,6 +37,8 @@ public:
     void start(Step& step, Kind kind, std::function<void()> job, bool at_once);
     std::list<Result> take_results();
     bool any_running() const { return running_ > 0; }
+    /// None is running, and all results have been taken.
+    bool is_settled() const { return !any_running() && !has_results_; }
     void join();
 
 private:

@@ -38,6 +38,11 @@ public:
     void poll();
     /// True if poll() need not be called until the alarm rings.
     bool set_alarms();
+    /// Between issue() and flush(): whether a thread that has yet to see its work end would miss
+    /// nothing by waiting in the driver. It must want all steps if there are several lanes.
+    bool suits_direct_wait(bool wants_all) const;
+    /// The thread must run the wait and then ring the alarm.
+    void hand_over(DirectWait& wait);
     /// Waits in the driver for all queues, after which nothing but this may be called.
     void finish_queues();
 
@@ -77,6 +82,7 @@ private:
     // executor_starts.cpp
     bool try_start(Step& step);
     bool try_start_on_lane(Step& step);
+    bool try_move_in_place(Step& step, const LaneState& lane);
     bool clear_the_way(Step& step, LaneState& lane, Held& held);
     bool would_block_queues(const Step& step) const;
     bool is_in_a_queue_of(const Step& earlier, DeviceIndex device) const;

@@ -9,6 +9,9 @@
 namespace clmulti::detail {
 namespace {
 
+/// Waking a thread would take longer than such a copy does.
+constexpr std::size_t largest_move_in_a_turn = 256 * kib;
+
 std::vector<cl_event> handles_of(std::span<const cl::Event> events) {
     std::vector<cl_event> handles(events.size());
     std::ranges::transform(events, handles.begin(), [](const cl::Event& each) { return each(); });
@@ -227,6 +230,28 @@ bool Executor::has_slabs_on_host(Step& step) {
                                 [&](const Need& wait) { return ledger_.find(wait.step); });
 }
 
+/// Where the device's memory is the host's, a small move that has nothing to wait for is made at
+/// once. That takes less time than giving it to the driver.
+bool Executor::try_move_in_place(Step& step, const LaneState& lane) {
+    const auto* moves = std::get_if<Moves>(step.work.get());
+    const auto is_hosts = [&](const Place& place) {
+        return place.is_host() || (place.kind == MemoryKind::Svm &&
+                                   parts_.topology[place.device].quirks.svm_is_host_memory);
+    };
+    if (moves == nullptr || moves->bytes > largest_move_in_a_turn || step.failure ||
+        step.unretired_needs > 0 || !lane.queue.empty() || parts_.timeline != nullptr ||
+        !std::ranges::all_of(moves->moves, [&](const Move& move) {
+            return is_hosts(move.from) && is_hosts(move.to);
+        })) {
+        return false;
+    }
+    std::ranges::for_each(moves->moves, move_on_host);
+    step.issued = true;
+    retry_held();
+    parts_.scheduler.end(step, {pass_began_at_});
+    return true;
+}
+
 /// Does all that must precede the step's own commands. False if it must be held.
 bool Executor::clear_the_way(Step& step, LaneState& lane, Held& held) {
     const OpenDevice& device = parts_.topology[step.device];
@@ -272,6 +297,9 @@ bool Executor::try_start_on_lane(Step& step) {
     std::erase_if(lane.failed, [&](StepId id) { return ledger_.find(id) == nullptr; });
     if (lane.is_compiling || !lane.failed.empty()) {
         return false;
+    }
+    if (try_move_in_place(step, lane)) {
+        return true;
     }
     if (!queue.takes_steps(parts_.topology[step.device].quirks.queue_depth)) {
         return false;
@@ -348,8 +376,7 @@ void Executor::start_on_host(Step& step) {
         return;
     }
     const auto job = [this, &work = *step.work] { run_moves(work); };
-    if (step.device == the_host && std::get<Moves>(*step.work).bytes <= 256 * kib) {
-        // Waking a thread would take longer than the copy does.
+    if (step.device == the_host && std::get<Moves>(*step.work).bytes <= largest_move_in_a_turn) {
         parts_.errands.start(step, Errands::Kind::Copy, job, true);
     } else {
         start_errand(step, Errands::Kind::Copy, job);

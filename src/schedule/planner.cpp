@@ -114,7 +114,8 @@ StepId Planner::last_of(const StepIds& steps) {
 }
 
 /// Plans a small transfer as a launch if it follows brief launches that it could be fused with, or
-/// resets what launches wrote, since those are likely to come again.
+/// resets what launches wrote, since those are likely to come again. In the host's own memory, a
+/// reset costs less by itself.
 Step* Planner::plan_among_launches(const Command& command, DeviceIndex device) {
     Binding binding;
     if (!context_.settings.batching || !context_.settings.mixes_launches || device == the_host ||
@@ -126,7 +127,8 @@ Step* Planner::plan_among_launches(const Command& command, DeviceIndex device) {
     const Step* before = dependencies.deepest;
     const Launches* launches = before != nullptr ? before->launches() : nullptr;
     const bool may_join =
-        (dependencies.needs.empty() ? was_written_by_launch(binding.touches().back())
+        (dependencies.needs.empty() ? !context_.devices[device].svm_is_host_memory &&
+                                          was_written_by_launch(binding.touches().back())
                                     : launches != nullptr && launches->company == Company::Brief) &&
         std::ranges::none_of(binding.touches(), &Replica::is_plain, &Touch::replica);
     const WordMovers* kernels = may_join ? context_.forms.word_movers() : nullptr;

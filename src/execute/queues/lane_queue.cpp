@@ -14,6 +14,21 @@ constexpr double signal_latency = 200e-6;
 /// A mark at least this often retires steps as a long run goes on, and narrows down a failure.
 constexpr std::size_t most_unmarked_commands = 224;
 
+/// The driver spins in a wait, so longer work is left to threads that can sleep.
+constexpr double longest_direct_wait = 2e-3;
+
+/// Roughly, with so many lanes sharing the device. Infinite if there is no telling.
+double seconds_of(const Step& step, std::size_t lanes) {
+    constexpr double bytes_per_second = 10e9;
+    const auto sharers = static_cast<double>(lanes);
+    if (const Launches* launches = step.launches()) {
+        return std::max(launches->seconds(), sharers * launches->busy_seconds);
+    }
+    const auto* moves = std::get_if<Moves>(step.work.get());
+    return moves != nullptr ? sharers * static_cast<double>(moves->bytes) / bytes_per_second
+                            : HUGE_VAL;
+}
+
 /// One more than its own commands, for the signal that may follow.
 std::size_t commands_of(const IssuedStep& issued) { return issued.held.commands + 1; }
 
@@ -32,6 +47,7 @@ void LaneQueue::open(cl::CommandQueue queue, std::optional<Beacon> beacon, const
 
 void LaneQueue::wait_for(std::span<const cl_event> events) {
     if (!events.empty()) {
+        send_due_signal();
         check(clEnqueueBarrierWithWaitList(queue_(), static_cast<cl_uint>(events.size()),
                                            events.data(), nullptr),
               "clEnqueueBarrierWithWaitList");
@@ -39,6 +55,7 @@ void LaneQueue::wait_for(std::span<const cl_event> events) {
 }
 
 IssuedStep& LaneQueue::begin_step(Step& step) {
+    send_due_signal();
     IssuedStep& issued = issued_.emplace_back(IssuedStep{&step});
     is_enqueuing_ = true;
     return issued;
@@ -66,6 +83,7 @@ bool LaneQueue::may_put_off_flush() const {
 }
 
 void LaneQueue::flush() {
+    send_due_signal();
     if (unflushed_ && !may_put_off_flush()) {
         flush_now();
     }
@@ -107,17 +125,24 @@ void LaneQueue::mark(const Step& step) {
         if (next == marks_.end() || next->position != step.position) {
             marks_.insert(next, {step.position});
         }
-    } else if (next == marks_.end() && broken_ == CL_SUCCESS) {
-        // A signal can only go behind all that is in the queue.
-        const double time = now();
-        const bool prompt = unflushed_ || time - flushed_at_ < signal_latency;
-        try {
-            marks_.push_back({issued_[complete_steps() - 1].step->position, beacon_->send(queue_()),
-                              prompt ? time : time + signal_latency});
-            unflushed_ = false;
-        } catch (const Error& error) {
-            broken_ = error.status();
-        }
+    } else if (next == marks_.end() && !finish_) {
+        is_signal_due_ = true;
+    }
+}
+
+/// A signal can only go behind all that is in the queue.
+void LaneQueue::send_due_signal() {
+    if (!std::exchange(is_signal_due_, false) || broken_ != CL_SUCCESS || complete_steps() == 0) {
+        return;
+    }
+    const double time = now();
+    const bool prompt = unflushed_ || time - flushed_at_ < signal_latency;
+    try {
+        marks_.push_back({issued_[complete_steps() - 1].step->position, beacon_->send(queue_()),
+                          prompt ? time : time + signal_latency});
+        unflushed_ = false;
+    } catch (const Error& error) {
+        broken_ = error.status();
     }
 }
 
@@ -144,17 +169,55 @@ cl::Event LaneQueue::event_after(const Step& step) {
     }
 }
 
+void LaneQueue::note_alarm(Mark& mark, cl_event event) {
+    mark.has_alarm = true;
+    // An alarm set after the event ended says nothing about when that was.
+    mark.telling_from = pending_status(event).value_or(CL_COMPLETE) > 0 ? 0 : HUGE_VAL;
+}
+
 bool LaneQueue::set_alarm(Alarm& alarm) {
     if (broken_ != CL_SUCCESS || marks_.empty()) {
         return broken_ == CL_SUCCESS;
     }
     Mark& first = marks_.front();
-    if (cl_event event = first.has_alarm ? nullptr : last_event_up_to(first.position)) {
-        first.has_alarm = alarm.set(event);
-        // An alarm set after the event ended says nothing about when that was.
-        first.telling_from = pending_status(event).value_or(CL_COMPLETE) > 0 ? 0 : HUGE_VAL;
+    if (cl_event event = first.has_alarm ? nullptr : last_event_up_to(first.position);
+        event != nullptr && alarm.set(event)) {
+        note_alarm(first, event);
     }
     return first.has_alarm;
+}
+
+bool LaneQueue::suits_direct_wait(std::size_t lanes) const {
+    if (broken_ != CL_SUCCESS || is_enqueuing_) {
+        return false;
+    }
+    if (!beacon_) {
+        return !marks_.empty() && !marks_.front().has_alarm &&
+               last_event_up_to(marks_.front().position) != nullptr;
+    }
+    if (!is_signal_due_ || !marks_.empty()) {
+        return false;
+    }
+    double seconds = 0;
+    for (const IssuedStep& issued : issued_) {
+        seconds += seconds_of(*issued.step, lanes);
+    }
+    return seconds <= longest_direct_wait;
+}
+
+void LaneQueue::hand_over(DirectWait& wait) {
+    flush_now();
+    if (beacon_) {
+        auto finish = std::make_unique<Finish>();
+        wait.add(queue_(), *finish);
+        finish_ = std::move(finish);
+        is_signal_due_ = false;
+        return;
+    }
+    Mark& first = marks_.front();
+    cl_event event = last_event_up_to(first.position);
+    wait.add(event);
+    note_alarm(first, event);
 }
 
 std::size_t LaneQueue::count_ended_by_events(double time) {
@@ -183,6 +246,10 @@ std::size_t LaneQueue::count_ended_by_events(double time) {
 }
 
 std::size_t LaneQueue::count_ended_by_beacon(double time) {
+    if (const std::unique_ptr<Finish> finish = std::move(finish_)) {
+        broken_ = finish->status;
+        return broken_ == CL_SUCCESS ? issued_.size() : 0;
+    }
     if (marks_.empty()) {
         return 0;
     }
@@ -208,6 +275,12 @@ void LaneQueue::take(std::size_t count, Progress& progress) {
 }
 
 LaneQueue::Progress LaneQueue::poll(double time, double silent_until) {
+    if (finish_) {
+        if (finish_->status == Finish::pending) {
+            return {};
+        }
+        busy_at_ = std::min(finish_->busy_at, std::nextafter(time, 0));
+    }
     const bool is_telling = !marks_.empty() && time >= marks_.front().telling_from;
     if (is_telling && marks_.front().has_alarm) {
         busy_at_ = std::max(busy_at_, silent_until);
