@@ -16,10 +16,10 @@ constexpr std::size_t worthwhile_run = 32;
 constexpr std::size_t longest_run_needed = 4096;
 constexpr std::size_t most_followers = 3;
 
-/// No driver takes a command faster than this, so there is nothing to try.
+/// No driver takes a command faster than this, so only time beyond it counts towards trying one.
 constexpr double unbeatable_seconds = 2.5e-6;
 /// By way. To start deferring takes memory and a compile, so it waits for a program that lasts.
-constexpr std::array seconds_before_first_trial{250e-3, 25e-3};
+constexpr std::array seconds_before_first_trial{250e-3, 5e-3};
 constexpr double least_patience = 16;
 constexpr double most_patience = 256;
 /// Forwarding takes no thread and no memory, so deferring must be this much faster.
@@ -123,7 +123,9 @@ void Policy::note_compiles(std::uint64_t count) {
 
 void Policy::note_time(Habit& habit, double seconds) {
     if (!trial_) {
-        habit.seconds_to_trial -= seconds;
+        const double unavoidable =
+            habit.way == Defer ? unbeatable_seconds * static_cast<double>(stretch_.commands) : 0;
+        habit.seconds_to_trial -= std::max(seconds - unavoidable, 0.0);
         if (habit.way && habit.may_gain() && habit.seconds_to_trial <= 0) {
             trial_ = {.leader = &habit, .way = habit.way == Defer ? Forward : Defer};
         }
@@ -140,9 +142,7 @@ void Policy::note_time(Habit& habit, double seconds) {
     if (!trial_->is_half_over()) {
         return;
     }
-    const double pace = trial_->timings[trial_->leader].best[0];
-    if (trial_->is_second_half || pace == Trial::unknown ||
-        (trial_->way == Forward && pace < unbeatable_seconds)) {
+    if (trial_->is_second_half || trial_->timings[trial_->leader].best[0] == Trial::unknown) {
         end_trial();
     } else {
         trial_->is_second_half = true;

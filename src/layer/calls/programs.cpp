@@ -97,6 +97,8 @@ cl_int build_program(cl_program handle, cl_uint count, const cl_device_id* devic
     if (status != CL_SUCCESS) {
         // Whether an earlier build is left depends on the driver.
         program->replace_build(nullptr);
+    } else {
+        build->await_anticipated();
     }
     return status;
 }

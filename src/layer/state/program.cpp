@@ -1,5 +1,6 @@
 #include "layer/state/program.hpp"
 
+#include "common/arithmetic.hpp"
 #include "program/preprocess/preprocessor.hpp"
 
 #include <fmt/format.h>
@@ -22,20 +23,31 @@ Build::Build(Runtime& runtime, std::optional<Source> source)
     : runtime_(runtime), source_(runtime.is_possible() ? std::move(source) : std::nullopt) {}
 
 std::string Build::cache_key() const {
-    return fmt::format("clmulti layer wants 1\n{}\n{}", source_->flags, source_->text);
+    return fmt::format("clmulti layer wants 2\n{}\n{}", source_->flags, source_->text);
 }
 
 void Build::anticipate() {
     if (std::optional<Cache::Entry> sets =
             source_ ? disk_cache().load(cache_key()) : std::nullopt) {
         was_wanted_before_ = true;
-        fused_sets_ = *sets;
+        remembered_ = *sets;
+        if (!sets->empty()) {
+            runtime_.expect_bytes(std::strtoull(sets->back().c_str(), nullptr, 10) * mib);
+            sets->pop_back();
+            has_fused_before_ = true;
+        }
         runtime_.prepare([self = shared_from_this(), sets = std::move(*sets)] {
             if (self->program() != nullptr) {
                 std::ranges::for_each(sets, [&](const auto& set) { self->expect_fused(set); });
                 self->runtime_.warm_up();
             }
         });
+    }
+}
+
+void Build::await_anticipated() {
+    if (has_fused_before_) {
+        runtime_.await_preparations_briefly();
     }
 }
 
@@ -93,9 +105,11 @@ void Build::remember_fused_sets() noexcept {
                 }
             }
         });
-        if (!sets.empty() && sets != fused_sets_) {
+        sets.push_back(
+            std::to_string(divide_up((*core)->engine().memory().peak_bytes(device_at(0)), mib)));
+        if (sets.size() > 1 && sets != remembered_) {
             disk_cache().store(cache_key(), sets);
-            fused_sets_ = std::move(sets);
+            remembered_ = std::move(sets);
         }
     } catch (const std::exception&) {
         // The next run finds the sets again, a little later.

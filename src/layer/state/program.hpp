@@ -33,6 +33,8 @@ public:
     /// Starts the core's build if an earlier run of the program had a use for it, and then the
     /// fused kernels that that run remembered.
     void anticipate();
+    /// Gives that a moment to finish, if the earlier run had fused kernels.
+    void await_anticipated();
     void remember_fused_sets() noexcept;
     Code& code(std::string_view name);
     /// Has the core compile the kernel in the background, once.
@@ -60,8 +62,10 @@ private:
     Runtime& runtime_;
     const std::optional<Source> source_;
     std::atomic<bool> was_wanted_before_ = false;
-    /// The cache's entry: for each set, the names of its kernels, joined by spaces.
-    Cache::Entry fused_sets_;
+    bool has_fused_before_ = false;
+    /// The cache's entry: for each set, the names of its kernels, joined by spaces. If there are
+    /// any, the MiB of device memory that the core used follow.
+    Cache::Entry remembered_;
     std::mutex mutex_;
     std::map<std::string, std::unique_ptr<Code>, std::less<>> codes_;
     std::optional<std::shared_ptr<ProgramHandle>> program_;

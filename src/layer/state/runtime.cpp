@@ -1,5 +1,6 @@
 #include "layer/state/runtime.hpp"
 
+#include "common/arithmetic.hpp"
 #include "core/settings.hpp"
 #include "core/transfers.hpp"
 #include "layer/driver.hpp"
@@ -20,7 +21,10 @@ constexpr std::chrono::milliseconds time_for_last_compiles{1000};
 /// the next. Waiting for them keeps a core busy, which a CPU device would miss.
 constexpr double linger_beside_gpu = 60e-6;
 /// A slab of the usual size takes longer to allocate than a short program has to gain.
-constexpr std::size_t first_slab_bytes = 2 * mib;
+constexpr std::size_t smallest_first_slab = 2 * mib;
+constexpr std::size_t largest_first_slab = 16 * mib;
+/// How much later a program may start, so that its first launches are merged already.
+constexpr double most_seconds_awaited = 15e-3;
 
 struct Runtimes {
     std::mutex mutex;
@@ -96,7 +100,10 @@ const std::shared_ptr<Core>* Runtime::start() {
     std::call_once(starting_, [this] {
         try {
             if (is_possible_) {
-                Tuning tuning{.numbering = Numbering::None, .first_slab_bytes = first_slab_bytes};
+                Tuning tuning{.numbering = Numbering::None,
+                              .first_slab_bytes =
+                                  std::clamp(round_up(expected_bytes_ + mib / 4, mib),
+                                             smallest_first_slab, largest_first_slab)};
                 tuning.linger = shares_host_cores_ ? tuning.linger : linger_beside_gpu;
                 core_ = Core::start(*options(), context_, tuning);
                 started_ = &core_;
@@ -125,12 +132,25 @@ void Runtime::prepare(std::function<void()> job) {
     }
 }
 
-void Runtime::finish_compiles(std::chrono::steady_clock::time_point deadline) {
+void Runtime::await_preparations_briefly() {
+    const auto start = std::chrono::steady_clock::now();
+    const auto deadline = start + std::chrono::duration_cast<std::chrono::nanoseconds>(
+                                      Seconds(most_seconds_awaited - seconds_awaited_));
     preparer_.wait_until(deadline);
-    preparer_.stop();
+    await_compiles(deadline);
+    seconds_awaited_ = seconds_awaited_ + Seconds(std::chrono::steady_clock::now() - start).count();
+}
+
+void Runtime::await_compiles(std::chrono::steady_clock::time_point deadline) {
     if (const auto* started = core()) {
         (*started)->engine().builder().background().wait_until(deadline);
     }
+}
+
+void Runtime::finish_compiles(std::chrono::steady_clock::time_point deadline) {
+    preparer_.wait_until(deadline);
+    preparer_.stop();
+    await_compiles(deadline);
 }
 
 void Runtime::finish_all_compiles() {

@@ -27,6 +27,8 @@ public:
     /// Null if the core cannot be started.
     const std::shared_ptr<Core>* start();
 
+    /// Before start(): the core is likely to need this much device memory.
+    void expect_bytes(std::size_t bytes) { expected_bytes_ = bytes; }
     /// Has the started core make the queue and memory that its first commands will need.
     /// Only for the jobs of prepare().
     void warm_up();
@@ -38,6 +40,10 @@ public:
         preparer_.wait_until(std::chrono::steady_clock::time_point::max());
     }
 
+    /// The same, and for the kernels that those jobs have asked for. All calls together take a
+    /// few milliseconds at most.
+    void await_preparations_briefly();
+
     /// Lets all runtimes' compiles go on for a moment, so that the next run finds them in the
     /// cache, and starts no more.
     static void finish_all_compiles();
@@ -45,6 +51,7 @@ public:
     static std::vector<Findings> findings_of_all();
 
 private:
+    void await_compiles(std::chrono::steady_clock::time_point deadline);
     void finish_compiles(std::chrono::steady_clock::time_point deadline);
 
     cl_context context_;
@@ -53,6 +60,8 @@ private:
     bool shares_host_cores_ = false;
     std::once_flag starting_;
     std::atomic<bool> is_warm_ = false;
+    std::atomic<std::size_t> expected_bytes_ = 0;
+    std::atomic<double> seconds_awaited_ = 0;
     std::shared_ptr<Core> core_;
     std::atomic<const std::shared_ptr<Core>*> started_ = nullptr;
     Background preparer_;
