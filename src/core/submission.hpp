@@ -92,9 +92,11 @@ public:
         }
     }
 
-    Receipt commit() {
+    /// The arguments are those of Engine::publish(), after the ticket.
+    Receipt commit(const auto&... more) {
         command_ = nullptr;
-        return {recording_ == nullptr ? engine_.publish(ticket_) : core_.shared_engine(), ticket_};
+        return {recording_ == nullptr ? engine_.publish(ticket_, more...) : core_.shared_engine(),
+                ticket_};
     }
 
 protected:

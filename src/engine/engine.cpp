@@ -152,6 +152,12 @@ void Engine::release(std::unique_ptr<BufferState> buffer, std::shared_ptr<void> 
     pipeline_.work_arrived.ring();
 }
 
+void Engine::take_free_turn() {
+    if (const Lock lock{pipeline_, std::try_to_lock}) {
+        pipeline_.take_turn(Pipeline::Planning::CallsSoFar);
+    }
+}
+
 void Engine::wait_for_room(Ticket ticket) {
     pipeline_.work_arrived.ring();
     const auto has_room = [&] { return pipeline_.pending.has_room(ticket); };

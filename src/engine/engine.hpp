@@ -38,6 +38,16 @@ public:
         return owner;
     }
 
+    /// The same for a launch, which this thread may then start itself.
+    std::shared_ptr<Engine> publish(Ticket ticket, const Launch& launch) {
+        const bool starts_it = pipeline_.policy.may_spin() && pipeline_.head_start.takes(launch);
+        std::shared_ptr<Engine> owner = publish(ticket);
+        if (starts_it) {
+            take_free_turn();
+        }
+        return owner;
+    }
+
     /// Frees the buffer once the calls made so far are done with it, and lets go of `other` when
     /// they have all ended. Never blocks.
     void release(std::unique_ptr<BufferState> buffer, std::shared_ptr<void> other = {});
@@ -79,6 +89,7 @@ private:
     ~Engine() override;
     static void destroy(Engine* engine);
 
+    void take_free_turn();
     void wait_for_room(Ticket ticket);
     [[noreturn]] static void refuse_call_from_task();
     /// Prints the failures that nobody has seen, and completes the trace.

@@ -244,8 +244,9 @@ void Pipeline::advance(bool marks_all) {
     const std::uint64_t retired = ledger.retired_steps();
     // Lanes are chosen better when it is known which have become idle.
     executor.poll();
-    if (ledger.live_steps() == 0) {
+    if (ledger.live_steps() == 0 && busy_since_ > 0) {
         busy_since_ = 0;
+        head_start.note_idle();
     }
     scheduler.close();
     if (busy_since_ == 0 && scheduler.has_steps()) {
@@ -255,10 +256,10 @@ void Pipeline::advance(bool marks_all) {
     if (goals.watch(pending.head(), is_stalled_, ledger, executor)) {
         scheduler.note_wait();
     }
-    executor.issue();
     if (marks_all || is_stalled_) {
         executor.want_all();
     }
+    executor.issue();
     const bool has_sent_waiter = goals.send_into_driver(pending.head(), ledger, executor);
     executor.flush();
 

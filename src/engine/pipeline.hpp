@@ -4,6 +4,7 @@
 #include "engine/bell.hpp"
 #include "engine/event_owners.hpp"
 #include "engine/goals.hpp"
+#include "engine/head_start.hpp"
 #include "engine/pending_list.hpp"
 #include "engine/release_list.hpp"
 #include "execute/launch/launches.hpp"
@@ -40,6 +41,7 @@ struct EngineSettings {
 ///   the dispatcher has already begun on its calls; see dispatcher_leads(). It sleeps
 ///   on `progress_made`, which is rung by a turn in which a step retired or a goal was reached, and
 ///   by the alarm.
+/// - A caller takes a turn for a long launch that idle devices are waiting for; see HeadStart.
 /// - A thread that waits alone may be sent into the driver by any turn; see DirectWait. It rings
 ///   the alarm when it is back.
 /// - A thread that has ended an errand takes a turn. If the lock is taken it rings the alarm,
@@ -120,6 +122,7 @@ public:
     PendingList pending;
     ReleaseList releases;
     Goals goals;
+    HeadStart head_start{scheduler.devices()[fastest_of(scheduler.devices())]};
     Bell work_arrived;
     Bell progress_made;
     Alarm alarm;

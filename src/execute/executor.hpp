@@ -47,8 +47,9 @@ public:
     void finish_queues();
 
     /// Makes sure that the end of the step, or of all steps so far, will be noticed promptly.
+    /// issue() must follow.
     void want(Step& step);
-    void want_all();
+    void want_all() { is_asked_for_all_ = true; }
 
     /// Whether some step cannot start, or end, until poll() has seen something.
     bool needs_polling() const { return !held_.empty() || !outside_.empty(); }
@@ -93,6 +94,7 @@ private:
     void start_on_host(Step& step);
     void start_errand(Step& step, Errands::Kind kind, std::function<void()> job);
     void run_moves(const Work& work);
+    void mark_all();
     void want_waits(const Step& step);
 
     // executor_ends.cpp
@@ -122,8 +124,9 @@ private:
     std::vector<Follower> followers_;
     /// A held step waits for something that only trying again will show.
     bool retry_each_poll_ = false;
-    /// No step has come since want_all().
-    bool wants_all_ = false;
+    bool is_asked_for_all_ = false;
+    /// No step has come since mark_all().
+    bool has_marked_all_ = false;
     std::uint64_t pass_ = 1;
     double pass_began_at_ = 0;
 };

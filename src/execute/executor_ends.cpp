@@ -82,7 +82,7 @@ bool Executor::suits_direct_wait(bool wants_all) const {
 
 void Executor::hand_over(DirectWait& wait) {
     for (LaneState* lane : active_) {
-        lane->queue.hand_over(wait);
+        lane->queue.hand_over(wait, active_.size());
     }
 }
 

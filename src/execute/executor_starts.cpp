@@ -77,8 +77,8 @@ void Executor::want_waits(const Step& step) {
     }
 }
 
-void Executor::want_all() {
-    if (std::exchange(wants_all_, true)) {
+void Executor::mark_all() {
+    if (std::exchange(has_marked_all_, true)) {
         return;
     }
     enum class Behind : std::uint8_t { Nothing, FreeNativeTasks, OtherSteps };
@@ -104,7 +104,7 @@ void Executor::want_all() {
 void Executor::take_steps() {
     for (Step* step : parts_.scheduler.take_steps()) {
         held_.push_back(step);
-        wants_all_ = false;
+        has_marked_all_ = false;
         // The host must see these end. Known in time, a mark goes right behind the step instead of
         // behind its whole lane.
         for (const Need& wait : step->waits) {
@@ -134,8 +134,9 @@ void Executor::issue() {
         tried_ = std::min(tried_, held_.size());
         poll_errands(pass_began_at_);
     }
-    if (retry_each_poll_) {
-        want_all();
+    // Only now, so that a mark goes behind the steps that have just started.
+    if (std::exchange(is_asked_for_all_, false) || retry_each_poll_) {
+        mark_all();
     }
 }
 

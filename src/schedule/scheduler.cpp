@@ -206,6 +206,11 @@ void Scheduler::count(const Step& step) {
     }
     for (const LaunchList::Kernel& kernel : launches->list.kernels) {
         kernel.state->counts += kernel.counts;
+        if (kernel.counts.merged > 0 &&
+            kernel.work_items > kernel.counts.launches * kernel.state->most_items_merged) {
+            kernel.state->most_items_merged =
+                static_cast<std::size_t>(1 + kernel.work_items / kernel.counts.launches);
+        }
         if (is_users(kernel)) {
             stats_.launches += kernel.counts.launches;
             stats_.launches_by_device[to_size(step.device)] += kernel.counts.launches;

@@ -118,7 +118,7 @@ Receipt LaunchSubmission::commit() {
     }
     check_room("the launch of", kernel_.signature().name);
     keep(kernel_.program);
-    return Submission::commit();
+    return Submission::commit(launch_);
 }
 
 [[gnu::noinline]] Receipt LaunchSubmission::commit_afresh() {
@@ -134,8 +134,9 @@ Receipt LaunchSubmission::commit() {
     keep(kernel_.program);
     if (signature.prints && prints_on_several_devices()) {
         overwrite_output_afterwards();
+        return Submission::commit();
     }
-    return Submission::commit();
+    return Submission::commit(launch_);
 }
 
 [[gnu::noinline]] void refuse_launch(const KernelHandle& kernel, std::string_view expected,

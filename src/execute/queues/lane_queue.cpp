@@ -15,7 +15,7 @@ constexpr double signal_latency = 200e-6;
 constexpr std::size_t most_unmarked_commands = 224;
 
 /// The driver spins in a wait, so longer work is left to threads that can sleep.
-constexpr double longest_direct_wait = 2e-3;
+constexpr double longest_direct_wait = 4e-3;
 
 /// Roughly, with so many lanes sharing the device. Infinite if there is no telling.
 double seconds_of(const Step& step, std::size_t lanes) {
@@ -29,8 +29,10 @@ double seconds_of(const Step& step, std::size_t lanes) {
                             : HUGE_VAL;
 }
 
-/// One more than its own commands, for the signal that may follow.
-std::size_t commands_of(const IssuedStep& issued) { return issued.held.commands + 1; }
+/// A native task's own commands are not counted.
+std::size_t commands_of(const IssuedStep& issued) {
+    return std::max<std::size_t>(issued.held.commands, 1);
+}
 
 } // namespace
 
@@ -205,7 +207,9 @@ bool LaneQueue::suits_direct_wait(std::size_t lanes) const {
     return seconds <= longest_direct_wait;
 }
 
-void LaneQueue::hand_over(DirectWait& wait) {
+void LaneQueue::hand_over(DirectWait& wait, std::size_t lanes) {
+    // The wait flushes a queue too, but only when it comes to it.
+    unflushed_ &= lanes > 1 || !beacon_;
     flush_now();
     if (beacon_) {
         auto finish = std::make_unique<Finish>();

@@ -82,12 +82,12 @@ public:
     bool suits_direct_wait(std::size_t lanes) const;
     /// Leaves it to the wait to find that the first mark is reached. With a beacon, the queue takes
     /// no step until then, since the wait might cover that too.
-    void hand_over(DirectWait& wait);
+    void hand_over(DirectWait& wait, std::size_t lanes);
 
     bool empty() const { return issued_.empty(); }
     bool takes_steps(std::size_t most_commands) const {
         return !is_enqueuing_ && !finish_ && !has_failed_ && broken_ == CL_SUCCESS &&
-               commands_ < most_commands;
+               commands_ + marks_.size() < most_commands;
     }
 
 private:

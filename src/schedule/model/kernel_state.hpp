@@ -5,6 +5,7 @@
 #include "common/signature.hpp"
 #include "schedule/causes/causes.hpp"
 
+#include <atomic>
 #include <memory>
 
 namespace clmulti::detail {
@@ -53,6 +54,10 @@ public:
 
     std::size_t word_count() const { return first_word.back(); }
     bool fixes_groups() const { return signature.sees_groups || signature.required_local; }
+
+    /// The most work-items that a launch had, on average, in a step that merged some of them.
+    /// The scheduler seldom writes it.
+    std::atomic<std::size_t> most_items_merged = 0;
 
     // Callers read the fields above while the scheduler and the executor write these.
     alignas(64) KernelCounts counts;

@@ -107,6 +107,17 @@ Lane* Lanes::lane_with_slab(const Step& step, const SlabUses& uses) {
     return nullptr;
 }
 
+/// Whether it is launches that fill the device several times over, and wait for nothing slow. Two
+/// such steps would overlap only at their ends.
+bool Lanes::saturates(const Step& step) const {
+    constexpr std::size_t fillings = 4;
+    const Launches* launches = step.launches();
+    return launches != nullptr && step.behind.task == StepId::None &&
+           step.behind.slow == StepId::None &&
+           launches->work_items >=
+               fillings * devices_[step.device].filling_items * launches->list.members.size();
+}
+
 Lane& Lanes::choose(const Step& step, std::span<const Step* const> before) {
     Lane* latest = nullptr;
     Lane* chain = nullptr;
@@ -132,7 +143,9 @@ Lane& Lanes::choose(const Step& step, std::span<const Step* const> before) {
     // A second lane would cost a mark, and a wait where the two meet again.
     if (Lane& last = lanes_[number(last_assigned_)];
         latest == nullptr && last.device == step.device && last.route == step.route &&
-        last.load() > 0 && last.ended >= last.last_lasting_step && is_short(step)) {
+        last.load() > 0 &&
+        ((last.ended >= last.last_lasting_step && is_short(step)) ||
+         (last.ends_saturated && saturates(step)))) {
         return last;
     }
     Lane& idlest = least_loaded(lanes_for(step));
@@ -156,6 +169,7 @@ void Lanes::assign(Step& step, std::span<const Step* const> before) {
         }
     }
     last_assigned_ = step.lane;
+    lane.ends_saturated = saturates(step);
     const auto is_beside = [&](const Step* earlier) { return earlier->lane != step.lane; };
     if (!is_instant(step, devices_[step.device].pace) || std::ranges::any_of(before, is_beside)) {
         lane.last_lasting_step = step.position;

@@ -18,6 +18,8 @@ struct Lane {
     /// The last step that may still be running when the host has enqueued the next.
     std::uint64_t last_lasting_step = 0;
     bool ends_with_share = false;
+    /// Its last step leaves no room on the device for as long as it runs.
+    bool ends_saturated = false;
     /// When it was last given a step, counted in assignments to any lane.
     std::uint64_t last_turn = 0;
 
@@ -40,6 +42,7 @@ private:
     Lane& choose(const Step& step, std::span<const Step* const> before);
     Lane* lane_with_slab(const Step& step, const SlabUses& uses);
     Lane* stream_for(const Step& step);
+    bool saturates(const Step& step) const;
     std::span<Lane> lanes_for(const Step& step);
     bool gains_nothing_from_forking(const Step& step, std::size_t lanes_waited_for) const;
 
