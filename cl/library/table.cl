@@ -25,8 +25,13 @@ typedef __typeof__(sizeof(0)) clmulti_Size;
 #define clmulti_pointer_to(address) clmulti_in_slab(address clmulti_slab_arguments)
 
 clmulti_function __global void* clmulti_in_slab(clmulti_Word clmulti_at clmulti_slab_parameters) {
+#if clmulti_slab_bits < 32
+    const clmulti_Count clmulti_number = clmulti_at >> 32;
+    const int clmulti_byte = (clmulti_Count)clmulti_at - (clmulti_number << clmulti_slab_bits);
+#else
     const clmulti_Count clmulti_number = ((clmulti_at >> (clmulti_slab_bits - 1)) + 1) >> 1;
     const long clmulti_byte = clmulti_at - ((clmulti_Word)clmulti_number << clmulti_slab_bits);
+#endif
     return clmulti_each_slab(clmulti_slab_choice) 0;
 }
 #else

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/device_index.hpp"
+#include "common/slab_address.hpp"
 
 #include <cstddef>
 #include <memory>
@@ -34,6 +35,10 @@ struct Place {
     bool is_host() const { return device == the_host; }
     bool is_in_cl_mem() const { return kind == MemoryKind::Slab || kind == MemoryKind::Plain; }
     std::byte* address() const { return static_cast<std::byte*>(allocation) + offset; }
+    /// That address, for a kernel's table.
+    std::uint64_t word() const {
+        return table_word(reinterpret_cast<std::uintptr_t>(allocation) + offset, allocation);
+    }
     Place operator+(std::size_t bytes) const { return {kind, device, allocation, offset + bytes}; }
     friend bool operator==(const Place&, const Place&) = default;
 };

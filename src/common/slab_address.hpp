@@ -23,4 +23,11 @@ inline std::uint32_t slab_number(const void* address) {
     return slab_number(reinterpret_cast<std::uintptr_t>(address));
 }
 
+/// How a table holds a pointer that was derived from an address in `allocation`. With 32 bits, a
+/// pointer may lie so far before its slab that it seems to be in another. So there the upper half
+/// of the word has the slab's number.
+inline std::uint64_t table_word(std::uintptr_t pointer, const void* allocation) {
+    return sizeof pointer == 8 ? pointer : std::uint64_t{slab_number(allocation)} << 32U | pointer;
+}
+
 } // namespace clmulti::detail

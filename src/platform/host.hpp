@@ -11,9 +11,9 @@
 
 namespace clmulti::detail {
 
-/// An amount of memory, or as much of it as a program of 32 bits can count.
+/// An amount of memory, or as much of it as one object can have in a program of 32 bits.
 constexpr std::size_t saturated_size(std::uint64_t bytes) {
-    return static_cast<std::size_t>(std::min<std::uint64_t>(bytes, SIZE_MAX));
+    return static_cast<std::size_t>(std::min<std::uint64_t>(bytes, PTRDIFF_MAX));
 }
 
 std::size_t host_memory_bytes();

@@ -189,7 +189,7 @@ TEST_F(Misuse, ARangeThatOverflows) {
 
 TEST_F(Misuse, MoreMemoryThanTheDeviceHas) {
     EXPECT_ERROR(rt.buffer<float>(huge / 2), "buffer", std::to_string(huge / 2));
-    EXPECT_ERROR(rt.buffer<char>(std::size_t{1} << 50), "buffer");
+    EXPECT_ERROR(rt.buffer<char>(std::min<std::uint64_t>(1ULL << 50, huge - 1)), "buffer");
     EXPECT_ERROR(rt.pinned<float>(huge / 2), "pinned", std::to_string(huge / 2));
     EXPECT_ERROR(rt.launch(group_sum, n, y, y, Local<std::uint32_t>(1 << 28)), "group_sum", "ocal");
     EXPECT_ERROR(rt.launch(group_sum, n, y, y, Local<std::uint32_t>(huge / 4 + 2)), "group_sum");

@@ -8,10 +8,10 @@
 namespace strict {
 namespace {
 
-using TableWords = std::vector<std::uintptr_t>;
+using TableWords = std::vector<std::uint64_t>;
 
 TableWords words_in(std::span<const std::byte> value) {
-    TableWords words(value.size() / sizeof(std::uintptr_t));
+    TableWords words(value.size() / sizeof(std::uint64_t));
     std::copy_n(value.begin(), std::span(words).size_bytes(),
                 reinterpret_cast<std::byte*>(words.data()));
     return words;
@@ -24,7 +24,7 @@ TableWords rows_in(const Memory& table, const Command& launch, const KernelState
     const std::size_t bytes = kernel.name == "move_rows"
                                   ? words_in(kernel.arguments.at(1).value).at(0) * move_row_bytes
                                   : table.last_upload_bytes;
-    TableWords words(bytes / sizeof(std::uintptr_t));
+    TableWords words(bytes / sizeof(std::uint64_t));
     if (!words.empty()) {
         REAL(clEnqueueReadBuffer)
         (launch.queue->real.get(), table.buffer, CL_TRUE, 0, std::span(words).size_bytes(),
@@ -53,7 +53,7 @@ void Machine::check_tables(const Command& launch, const KernelState& kernel,
         if (is_later_share(words, shape)) {
             continue;
         }
-        for (const std::uintptr_t word : words) {
+        for (const std::uint64_t word : words) {
             const auto memory = svm_at(word);
             if (memory && std::ranges::count(launch.accesses, memory, &Access::memory) == 0) {
                 violation(fmt::format("{} reaches SVM that was not declared", launch.name));

@@ -105,7 +105,7 @@ bool try_enqueue_packed(const Enqueuer& to, MoveKernels& kernels, std::span<cons
             if (place.is_host()) {
                 return runs.all()[host_ends[i].first].table_offset + host_ends[i].second;
             }
-            return reinterpret_cast<std::uintptr_t>(place.address());
+            return place.word();
         };
         const Move& move = moves[i];
         const MoveRow row{end_at(move.to, downloads),

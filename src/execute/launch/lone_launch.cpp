@@ -106,7 +106,8 @@ const KernelForm* offset_form(const Enqueuer& to, const LaunchList& list, const 
         std::uint64_t offset = 0;
         if (in_memory != plain.end()) {
             call.allocation(to, in_memory->pointer);
-            offset = in_memory->pointer.offset;
+            // It may be negative, and the device's addresses wider than the host's.
+            offset = static_cast<std::ptrdiff_t>(in_memory->pointer.offset);
         } else if (by_address && kind == Parameter::Kind::Global) {
             call.memory(nullptr);
             offset = *own;

@@ -98,8 +98,9 @@ Compiled Compiler::compile(const Target& target, const Compilation& job) {
     if (target.leader->quirks.single_threaded) {
         alone.lock();
     }
-    std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", cache_format, target.identity,
-                                  driver_flags_, job.flags, job.role, job.text);
+    // Programs of 32 and of 64 bits may share a folder, and lay out entries and tables differently.
+    std::string key = fmt::format("{} {}\n{}\n{}\n{}\n{}\n{}", cache_format, sizeof(void*),
+                                  target.identity, driver_flags_, job.flags, job.role, job.text);
     if (std::optional<Compiled> cached = job.cacheable ? load(target, job, key) : std::nullopt) {
         return std::move(*cached);
     }

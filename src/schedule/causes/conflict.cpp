@@ -96,18 +96,20 @@ public:
         if (claim.basis == Basis::Hint || !is_buffer(parameter_of(claim))) {
             return {{claim.area, claim.writes}};
         }
-        const auto pointer =
-            std::int64_t(claim.plain != nullptr ? claim.plain->pointer.offset
-                                                : words_[kernel_.first_word[claim.parameter]]);
+        const Word pointer = claim.plain != nullptr ? claim.plain->pointer.offset
+                                                    : words_[kernel_.first_word[claim.parameter]];
+        // Addresses are as wide as the host's, which may be narrower than a word.
+        const auto at = [&](std::int64_t byte) {
+            return std::int64_t(static_cast<std::size_t>(pointer + byte));
+        };
         SmallVector<Evidence, 4> all;
         for (const Region& region : regions_) {
             if (region.parameter != claim.parameter) {
                 continue;
             }
             const AccessSite& site = kernel_.signature.footprint.site(region);
-            all.push_back({region.is_proved
-                               ? Area{pointer + region.begin, pointer + region.end, region.stripes}
-                               : claim.area,
+            all.push_back({region.is_proved ? Area{at(region.begin), at(region.end), region.stripes}
+                                            : claim.area,
                            region.writes && claim.writes,
                            !region.is_proved || site.index_from_memory ? &site : nullptr});
         }

@@ -75,7 +75,7 @@ void add_memory(LaunchList& list, const KernelState& kernel, const Access& acces
         return;
     }
     list.words[list.members.back().first_word + kernel.first_word[access.parameter]] =
-        origin + access.base;
+        table_word(origin + access.base, place.allocation);
     auto& known = list.allocations;
     if ((known.empty() || known.back() != place.allocation) &&
         std::find(known.begin(), known.end(), place.allocation) == known.end()) {
@@ -208,8 +208,7 @@ bool Gatherer::may_run_beside(const Step& step, const Arrival& arrival,
         const Access* access = arrival.command.accesses.data();
         for (const Touch& touch : arrival.touches) {
             if (access->parameter != no_parameter && kernel.first_word[access->parameter] == word) {
-                return list.words[word] ==
-                       reinterpret_cast<std::uintptr_t>(touch.replica->at(access->base).address());
+                return list.words[word] == touch.replica->at(access->base).word();
             }
             ++access;
         }
