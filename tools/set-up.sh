@@ -26,6 +26,7 @@ has_driver() {
 has() {
     case $1 in
     g++) has_header vector ;;
+    g++-multilib) CXX="${CXX:-c++} -m32" has_header asm/errno.h ;;
     make) has_program make || has_program ninja ;;
     ninja-build) has_program ninja ;;
     dpkg-dev) has_program dpkg-shlibdeps ;;
