@@ -102,14 +102,7 @@ Image Runtime::wrap_image(Native<_cl_mem> image) const {
 
 Event AnyBuffer::write_bytes(std::span<const std::byte> from) const {
     check_same_size("write", *this, from.size());
-    return transfer(*this, [&](const Bytes& to) {
-        std::optional<Receipt> receipt = submit_write_of_copy(to, from.data());
-        if (!receipt) {
-            receipt = submit_write(to, from.data());
-            receipt->wait();
-        }
-        return std::move(*receipt);
-    });
+    return empty() ? Event() : write_now(Handles::bytes(*this), from.data());
 }
 
 void AnyBuffer::read_bytes(std::span<std::byte> to) const {

@@ -40,9 +40,8 @@ std::string advised_reason_for(const Waited& waited) {
 }
 
 std::string advised_reason_for(const Unmerged& unmerged) {
-    return unmerged.reason == Unmerged::Reason::BatchedFormNotReady
-               ? reason_for(unmerged) + " Kernel::prepare() waits for the compiler."
-               : reason_for(unmerged);
+    return unmerged.why +
+           (unmerged.lacked_batched_form ? " Kernel::prepare() waits for the compiler." : "");
 }
 
 std::string advised_reason_for(const Confined& confined) { return reason_for(confined); }
@@ -78,49 +77,56 @@ std::string rest_in_words(std::span<const Finding> rest) {
                        launches_in_words(rest.front().launches), kernel_list(kernels));
 }
 
-std::string contexts_in_words(const Contexts& contexts) {
-    if (contexts.devices == 1) {
+std::string contexts_in_words(const Topology& topology) {
+    if (topology.size() == 1) {
         return "";
     }
-    std::string text = fmt::format("The {} devices ", contexts.devices);
-    if (contexts.count == 1) {
+    std::set<cl_context> contexts;
+    bool keep_svm_local = false;
+    for (const OpenDevice& open : topology) {
+        contexts.insert(open.context());
+        keep_svm_local |= open.info.has_svm && open.quirks.spreads_shared_svm;
+    }
+    std::string text = fmt::format("The {} devices ", topology.size());
+    if (contexts.size() == 1) {
         text += "share one context.";
     } else {
-        text += contexts.count == contexts.devices
+        text += contexts.size() == topology.size()
                     ? "have a context each"
-                    : fmt::format("are in {} contexts", contexts.count);
+                    : fmt::format("are in {} contexts", contexts.size());
         text += ", and data crosses between contexts through host memory.";
     }
-    if (contexts.forgo_svm) {
+    if (std::ranges::any_of(topology, &OpenDevice::forgoes_svm)) {
         text += " Buffers are cl_mems, as this driver would not keep a shared context's virtual "
                 "memory in one device's own memory.";
-    } else if (contexts.keep_svm_local && contexts.count > 1) {
+    } else if (keep_svm_local && contexts.size() > 1) {
         text += " That keeps buffers in each device's own memory, which this driver does not do "
                 "for a shared context's virtual memory.";
     }
     return text + "\n";
 }
 
-std::string options_in_words(const Findings& findings) {
+std::string options_in_words(const Core& core, const Stats& stats) {
+    const EngineSettings& settings = core.engine().settings();
     std::string text;
-    if (findings.batching_is_off) {
+    if (!settings.scheduling.batching) {
         text += "Batching is off (Options::batching, CLMULTI_BATCHING), so nothing is batched or "
                 "fused.\n";
     }
-    if (findings.has_one_queue) {
+    if (settings.queues_per_device == 1) {
         text += "queues_per_device is 1, so launches overlap only within one driver launch.\n";
     }
-    if (findings.times_commands) {
+    if (settings.times_commands()) {
         text += "Tracing or profiling is on, so nothing is fused and only independent launches of "
                 "one kernel are batched. On NVIDIA a wait then also waits for earlier unrelated "
                 "work.\n";
     }
-    if (findings.is_checking) {
+    if (core.checking) {
         text += "The checking mode runs launches one at a time.\n";
     }
-    if (findings.stats.bytes_evicted > 0) {
+    if (stats.bytes_evicted > 0) {
         text += fmt::format("{} bytes were moved to the host to stay within the memory limit.\n",
-                            findings.stats.bytes_evicted);
+                            stats.bytes_evicted);
     }
     return text;
 }
@@ -128,7 +134,8 @@ std::string options_in_words(const Findings& findings) {
 } // namespace
 
 std::string Runtime::explain() const {
-    const Findings findings = findings_of(Handles::core(*this));
+    Core& core = Handles::core(*this);
+    const Findings findings = findings_of(core);
     const std::span<const Finding> ranked = findings.ranked;
     const std::size_t shown = std::min(ranked.size(), most_findings_shown);
     std::string text = first_line(findings);
@@ -138,7 +145,8 @@ std::string Runtime::explain() const {
     if (shown < ranked.size()) {
         text += rest_in_words(ranked.subspan(shown));
     }
-    return text + contexts_in_words(findings.contexts) + options_in_words(findings);
+    return text + contexts_in_words(core.engine().topology()) +
+           options_in_words(core, findings.stats);
 }
 
 } // namespace clmulti

@@ -15,9 +15,6 @@ struct RuntimeHandle {
     ~RuntimeHandle() { core->engine().wind_down(); }
 
     const std::shared_ptr<Core> core;
-    /// The library's reduction kernels, by their build flags.
-    std::map<std::string, std::shared_ptr<KernelHandle>> reductions;
-    std::mutex reductions_mutex;
 };
 
 struct ParamCell {

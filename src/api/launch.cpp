@@ -1,11 +1,10 @@
 #include "api/launch.hpp"
 
 #include "api/values.hpp"
+#include "program/parse/vocabulary.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-
-#include <bit>
 
 namespace clmulti {
 namespace detail {
@@ -278,15 +277,9 @@ void pack_param(ParamCell& cell, const Signature& kernel, std::size_t parameter,
 }
 
 std::string name_of(ElementType type) {
-    constexpr std::array<std::string_view, 4> integers{"char", "short", "int", "long"};
-    constexpr std::array<std::string_view, 4> floats{"", "half", "float", "double"};
-    const auto rank = static_cast<std::size_t>(std::countr_zero(type.size));
-    if (type.scalar == Scalar::Other || rank >= integers.size()) {
-        return fmt::format("{}-byte struct", type.size);
-    }
-    return type.scalar == Scalar::Floating
-               ? std::string(floats[rank])
-               : fmt::format("{}{}", type.scalar == Scalar::Unsigned ? "u" : "", integers[rank]);
+    const auto* found = std::ranges::find(scalar_types, type, &NamedScalar::type);
+    return found != scalar_types.end() ? std::string(found->name)
+                                       : fmt::format("{}-byte struct", type.size);
 }
 
 } // namespace detail

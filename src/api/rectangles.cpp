@@ -72,16 +72,7 @@ Event AnyBuffer::write_rectangle(const Rectangle& part, std::span<const std::byt
                                  const std::optional<Rectangle>& host_part) const {
     const BufferBox to = box_in(*this, part, "write");
     const auto [first, pitches] = placing_on_host(*this, part, from.size(), host_part, "write");
-    if (is_empty(part)) {
-        return {};
-    }
-    const BoxSize size = size_of(part, *this);
-    std::optional<Receipt> receipt = submit_write_of_copy(to, &from[first], pitches, size);
-    if (!receipt) {
-        receipt = submit_write(to, &from[first], pitches, size);
-        receipt->wait();
-    }
-    return Handles::event(std::move(*receipt));
+    return is_empty(part) ? Event() : write_now(to, &from[first], pitches, size_of(part, *this));
 }
 
 void AnyBuffer::read_rectangle(const Rectangle& part, std::span<std::byte> to,

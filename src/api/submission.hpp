@@ -19,6 +19,16 @@ std::optional<Parts> parts_named_by(const AnyUse* use);
 Event copy_buffer(Core& core, const AnyBuffer& from, const AnyBuffer& to,
                   std::optional<DeviceIndex> device = {});
 
+/// Leaves the caller's memory free on return: by copying it, or else by waiting for the write.
+template <class... Arguments> Event write_now(const Arguments&... arguments) {
+    std::optional<Receipt> receipt = submit_write_of_copy(arguments...);
+    if (!receipt) {
+        receipt = submit_write(arguments...);
+        receipt->wait();
+    }
+    return Handles::event(std::move(*receipt));
+}
+
 inline bool overlap(const AnyBuffer& a, const AnyBuffer& b) {
     return Handles::bytes(a).overlaps(Handles::bytes(b));
 }

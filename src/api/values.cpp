@@ -1,5 +1,7 @@
 #include "api/values.hpp"
 
+#include "common/integer_bytes.hpp"
+
 #include <fmt/format.h>
 
 #include <bit>
@@ -8,12 +10,6 @@
 
 namespace clmulti::detail {
 namespace {
-
-template <class T> T load(const void* value) {
-    T loaded{};
-    std::memcpy(&loaded, value, sizeof loaded);
-    return loaded;
-}
 
 template <class T> bool store(T value, Word* words) {
     std::memcpy(words, &value, sizeof value);
@@ -25,32 +21,19 @@ struct Integer {
     std::uint64_t magnitude = 0;
 };
 
-template <class Signed> Integer integer_at(const void* value, Scalar scalar) {
-    if (scalar == Scalar::Signed && load<Signed>(value) < 0) {
-        return {true, 0 - static_cast<std::uint64_t>(std::int64_t{load<Signed>(value)})};
-    }
-    return {false, load<std::make_unsigned_t<Signed>>(value)};
-}
-
 Integer integer_of(ElementType type, const void* value) {
-    switch (type.size) {
-    case 1:
-        return integer_at<std::int8_t>(value, type.scalar);
-    case 2:
-        return integer_at<std::int16_t>(value, type.scalar);
-    case 4:
-        return integer_at<std::int32_t>(value, type.scalar);
-    default:
-        return integer_at<std::int64_t>(value, type.scalar);
-    }
+    const bool is_signed = type.scalar == Scalar::Signed;
+    const std::int64_t number = integer_at(value, type.size, is_signed);
+    const auto bits = static_cast<std::uint64_t>(number);
+    return is_signed && number < 0 ? Integer{true, 0 - bits} : Integer{false, bits};
 }
 
 double floating_of(ElementType type, const void* value) {
     if (type.size == sizeof(float)) {
-        return load<float>(value);
+        return value_at<float>(value);
     }
-    return type.size == sizeof(double) ? load<double>(value)
-                                       : static_cast<double>(load<long double>(value));
+    return type.size == sizeof(double) ? value_at<double>(value)
+                                       : static_cast<double>(value_at<long double>(value));
 }
 
 std::uint64_t largest_of(ElementType type) {
@@ -133,7 +116,7 @@ std::string describe_value(ElementType type, const void* value) {
         return fmt::format("a struct of {} bytes", type.size);
     }
     if (type.scalar == Scalar::Floating) {
-        return type.size == sizeof(float) ? fmt::format("the float {}", load<float>(value))
+        return type.size == sizeof(float) ? fmt::format("the float {}", value_at<float>(value))
                                           : fmt::format("the double {}", floating_of(type, value));
     }
     const Integer integer = integer_of(type, value);

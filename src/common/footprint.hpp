@@ -69,7 +69,7 @@ inline bool is_buffer(const Parameter& parameter) {
 
 /// Some of a launch's work-items: those from `begin` to before `end` along its last dimension,
 /// counted without the offset. They still see the sizes and the offset of the whole launch.
-struct ItemSpan {
+struct Stretch {
     std::size_t begin = 0;
     std::size_t end = std::numeric_limits<std::size_t>::max();
 };
@@ -97,7 +97,7 @@ public:
     /// Returns a rough upper estimate of the operations that one work-item does, or infinity if a
     /// loop cannot be bounded. A kernel whose estimate is finite cannot wait for other work-items.
     float evaluate(const Range& range, std::span<const Word> words, Regions& regions,
-                   ItemSpan items = {}) const;
+                   Stretch items = {}) const;
     static constexpr std::size_t most_regions = 8;
 
     /// The argument words that any answer depends on, in rising order. All depend on the range.

@@ -12,6 +12,10 @@ struct Stripes {
     std::uint32_t pitch = 0;
 
     bool is_solid() const { return pitch == 0; }
+    /// How many bytes they mean of a range that is so long.
+    template <class Size> Size bytes_in(Size length) const {
+        return is_solid() ? length : (length / pitch + 1) * width;
+    }
     friend bool operator==(const Stripes&, const Stripes&) = default;
 };
 

@@ -120,8 +120,8 @@ Event Runtime::gather_bytes(const std::vector<AnyBuffer>& parts, const AnyBuffer
 }
 
 Event Runtime::all_reduce_bytes(const std::vector<AnyBuffer>& parts, Reduction reduction) const {
-    RuntimeHandle& runtime = Handles::runtime(*this);
-    check_parts(*runtime.core, parts);
+    const std::shared_ptr<Core>& core = Handles::runtime(*this).core;
+    check_parts(*core, parts);
     if (parts.size() < 2) {
         return {};
     }
@@ -134,14 +134,14 @@ Event Runtime::all_reduce_bytes(const std::vector<AnyBuffer>& parts, Reduction r
         for (std::size_t d = 0; d < stretches; ++d) {
             const Elements stretch{size * d / stretches,
                                    size * (d + 1) / stretches - size * d / stretches};
-            const AnyBuffer total = buffer_like(runtime.core, parts.front(), stretch.count);
-            copy_buffer(*runtime.core, Handles::slice(parts.front(), stretch), total, device_at(d));
+            const AnyBuffer total = buffer_like(core, parts.front(), stretch.count);
+            copy_buffer(*core, Handles::slice(parts.front(), stretch), total, device_at(d));
             for (std::size_t i = 1; i < parts.size(); ++i) {
-                reduce_into(runtime, total, Handles::slice(parts[i], stretch), reduction,
+                reduce_into(*core, total, Handles::slice(parts[i], stretch), reduction,
                             device_at(d));
             }
             for (std::size_t i = 0; i < parts.size(); ++i) {
-                copy_buffer(*runtime.core, total, Handles::slice(parts[i], stretch),
+                copy_buffer(*core, total, Handles::slice(parts[i], stretch),
                             device_at(i % device_count()));
             }
         }

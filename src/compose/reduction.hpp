@@ -9,7 +9,7 @@ namespace clmulti::detail {
 std::vector<std::byte> identity_of(Reduction reduction, ElementType type);
 
 /// total[i] = reduction(total[i], part[i]), on `device`. Compiles at the first use of a type.
-void reduce_into(RuntimeHandle& runtime, const AnyBuffer& total, const AnyBuffer& part,
-                 Reduction reduction, DeviceIndex device);
+void reduce_into(Core& core, const AnyBuffer& total, const AnyBuffer& part, Reduction reduction,
+                 DeviceIndex device);
 
 } // namespace clmulti::detail

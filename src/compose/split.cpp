@@ -28,10 +28,10 @@ constexpr std::array<std::size_t, 2> free_step{usual_group_size,
 
 class Split {
 public:
-    Split(RuntimeHandle& runtime, const Kernel& kernel, const Range& range,
+    Split(const std::shared_ptr<Core>& core, const Kernel& kernel, const Range& range,
           std::span<const Argument> arguments)
-        : runtime_(runtime), engine_(runtime.core->engine()),
-          kernel_(own_kernel(*runtime.core, kernel, arguments.size())), state_(*kernel_.state),
+        : core_(core), engine_(core->engine()),
+          kernel_(own_kernel(*core, kernel, arguments.size())), state_(*kernel_.state),
           signature_(state_.signature), range_(range), axis_(range.dimensions() - 1),
           given_local_(range.local_size()[axis_]), arguments_(arguments) {
         settle_range(kernel_, range_, {});
@@ -354,8 +354,8 @@ private:
         std::vector<Argument> arguments = arguments_for(piece, uses);
         for (std::size_t i = 0; i < arguments.size(); ++i) {
             const auto [buffer, use] = buffer_in(arguments_[i]);
-            if (is_combined(i) && own_bytes(*runtime_.core, *buffer, "combine").size() > 0) {
-                partials[i] = buffer_like(runtime_.core, *buffer, buffer->size());
+            if (is_combined(i) && own_bytes(*core_, *buffer, "combine").size() > 0) {
+                partials[i] = buffer_like(core_, *buffer, buffer->size());
                 submit_fill(Handles::bytes(partials[i]),
                             identity_of(*use->reduction, buffer->element_type()), piece.device);
                 arguments[i] = partials[i];
@@ -383,12 +383,12 @@ private:
         for (std::size_t i = 0; i < partials.size(); ++i) {
             const auto [buffer, use] = buffer_in(arguments_[i]);
             if (is_combined(i)) {
-                reduce_into(runtime_, *buffer, partials[i], *use->reduction, device);
+                reduce_into(*core_, *buffer, partials[i], *use->reduction, device);
             }
         }
     }
 
-    RuntimeHandle& runtime_;
+    const std::shared_ptr<Core>& core_;
     Engine& engine_;
     const KernelHandle& kernel_;
     KernelState& state_;
@@ -412,10 +412,10 @@ private:
 
 Event Runtime::split_with(const Kernel& kernel, const Range& range,
                           std::span<const Argument> arguments) const {
-    RuntimeHandle& runtime = Handles::runtime(*this);
-    runtime.core->engine().refuse_if_unusable();
+    const std::shared_ptr<Core>& core = Handles::runtime(*this).core;
+    core->engine().refuse_if_unusable();
     return Handles::event(
-        submit_together(*runtime.core, [&] { Split(runtime, kernel, range, arguments).submit(); }));
+        submit_together(*core, [&] { Split(core, kernel, range, arguments).submit(); }));
 }
 
 } // namespace clmulti

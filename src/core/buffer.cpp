@@ -105,7 +105,7 @@ HeldBytes wrap_memory(const std::shared_ptr<Core>& core, const cl::Memory& memor
     const std::size_t begin = is_part ? query<CL_MEM_OFFSET>(memory) : 0;
 
     // Its last release may run the user's destructor callbacks.
-    const Storage storage{storage_of(whole, device).place, make_foreign(cl::Memory(whole))};
+    const Storage storage{{MemoryKind::Plain, device, whole()}, make_foreign(cl::Memory(whole))};
     const auto [shared, is_new] = users_memory(*core, storage, size_of(whole));
     HeldBytes wrap{std::make_shared<BufferHandle>(core, shared), {begin, begin + size_of(memory)}};
     wrap.buffer->is_plain = true;

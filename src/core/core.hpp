@@ -8,6 +8,7 @@
 
 namespace clmulti::detail {
 
+struct KernelHandle;
 struct ProgramHandle;
 struct UsersMemory;
 
@@ -38,8 +39,10 @@ public:
     /// Kept for explain(), for a while even after their last handle has gone.
     void remember(std::shared_ptr<KernelState> kernel);
     std::vector<std::shared_ptr<KernelState>> kernels();
-    /// The library's kernels for copying rectangles, built at the first call.
-    ProgramHandle& rectangle_program();
+    /// A kernel of one of the library's own sources, which is built at the first call with these
+    /// flags.
+    std::shared_ptr<KernelHandle> library_kernel(std::string_view source, const std::string& flags,
+                                                 std::string_view name);
 
     // A stand-in is a tiny buffer of the library's that a command names in place of something else.
 
@@ -71,8 +74,8 @@ private:
     std::mutex mutex_;
     std::vector<std::shared_ptr<KernelState>> kernels_;
     std::size_t forget_at_ = 0;
-    std::mutex rectangle_mutex_;
-    std::shared_ptr<ProgramHandle> rectangle_program_;
+    std::mutex programs_mutex_;
+    std::map<std::pair<std::string_view, std::string>, std::shared_ptr<ProgramHandle>> programs_;
 };
 
 } // namespace clmulti::detail

@@ -22,22 +22,7 @@ inline std::string what_happened(const Waited& waited) {
                        waited.were_merged ? ", but were batched or fused" : "");
 }
 
-inline std::string what_happened(const Unmerged& unmerged) {
-    switch (unmerged.reason) {
-    case Unmerged::Reason::CannotBatch:
-    case Unmerged::Reason::BatchedFormNotReady:
-        return "were not batched";
-    case Unmerged::Reason::CannotFuse:
-    case Unmerged::Reason::FusedFormNotReady:
-    case Unmerged::Reason::SlowerFused:
-    case Unmerged::Reason::NotWorthFusing:
-        return "were not fused";
-    case Unmerged::Reason::BehindTransfer:
-        return "were not fused with earlier ones";
-    default:
-        return "were neither batched nor fused";
-    }
-}
+inline std::string what_happened(const Unmerged& unmerged) { return std::string(unmerged.what); }
 
 inline std::string what_happened(const Confined& confined) {
     return fmt::format("are kept on device {}", to_size(confined.device));
@@ -101,35 +86,7 @@ inline std::string reason_for(const Waited& waited, std::string_view advice = {}
                : fmt::format("{} Also, {}.", reason, indices_in_words(waited));
 }
 
-inline std::string reason_for(const Unmerged& unmerged) {
-    switch (unmerged.reason) {
-    case Unmerged::Reason::CannotBatch:
-    case Unmerged::Reason::CannotFuse:
-        // A compiler's message can have many lines.
-        return fmt::format("Reason: {}.", unmerged.detail.substr(0, unmerged.detail.find('\n')));
-    case Unmerged::Reason::BatchedFormNotReady:
-        return "The batched form was still being compiled, or does not allow so large a "
-               "work-group.";
-    case Unmerged::Reason::FusedFormNotReady:
-        return "A fused kernel is compiled in the background once the same kernels recur, and none "
-               "was ready yet.";
-    case Unmerged::Reason::NotWorthFusing:
-        return "At their sizes, no way of fusing them fitted the device and promised a gain.";
-    case Unmerged::Reason::BehindTransfer:
-        return "A transfer stood between them. A read always ends a fused launch, and so does a "
-               "fill, write or copy that is not a few whole words.";
-    case Unmerged::Reason::SlowerFused:
-        return "Fusing them was tried, and proved slower.";
-    case Unmerged::Reason::NotInSvm:
-        return "A buffer is a cl_mem, because it was wrapped or given to a native task.";
-    case Unmerged::Reason::TooLarge:
-        return "Each fills a device by itself or has very many work-groups, so a batch would gain "
-               "nothing.";
-    default:
-        return "Nothing that they could share a driver launch with was pending, as when the "
-               "program waits after each.";
-    }
-}
+inline std::string reason_for(const Unmerged& unmerged) { return unmerged.why; }
 
 inline std::string reason_for(const Confined&) {
     return "They are too short, or exchange too much data, to gain from another device.";

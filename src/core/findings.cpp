@@ -17,37 +17,25 @@ struct KernelFacts {
     std::optional<DeviceIndex> confined_to;
 };
 
-/// Makes one finding of each cause, however many kernels share it.
-template <class Cause> class FindingsByCause {
-public:
-    void add(const Cause& cause, const KernelState& kernel, std::uint64_t launches,
-             bool is_estimate = false) {
-        Affected& affected = causes_[cause];
-        affected.launches_by_kernel[kernel.signature.name] += launches;
-        affected.is_estimate |= is_estimate;
-    }
-
-    void append_to(std::vector<Finding>& findings) const {
-        for (const auto& [cause, affected] : causes_) {
-            Finding& finding = findings.emplace_back(Finding{cause, {}, 0, affected.is_estimate});
-            std::multimap<std::uint64_t, std::string, std::greater<>> most_first;
-            for (const auto& [name, launches] : affected.launches_by_kernel) {
-                most_first.emplace(launches, name);
-            }
-            for (const auto& [launches, name] : most_first) {
-                finding.launches += launches;
-                finding.kernels.push_back(name);
-            }
-        }
-    }
-
-private:
-    struct Affected {
-        std::map<std::string, std::uint64_t> launches_by_kernel;
-        bool is_estimate = false;
-    };
-    std::map<Cause, Affected> causes_;
+/// The launches that one cause affects, however many kernels share it.
+struct Affected {
+    std::map<std::string, std::uint64_t> launches_by_kernel;
+    bool is_estimate = false;
 };
+using AffectedByCause = std::map<decltype(Finding::cause), Affected>;
+
+Finding finding_of(const AffectedByCause::value_type& entry) {
+    const auto& [cause, affected] = entry;
+    Finding finding{cause, {}, 0, affected.is_estimate};
+    for (const auto& [name, launches] : affected.launches_by_kernel) {
+        finding.launches += launches;
+        finding.kernels.push_back(name);
+    }
+    std::ranges::stable_sort(finding.kernels, std::greater(), [&](const std::string& name) {
+        return entry.second.launches_by_kernel.at(name);
+    });
+    return finding;
+}
 
 Waited waited_from(WaitKind kind, Waits waits, const KernelFacts& kernel) {
     Waited waited{kind, {}, {waits.loose_indices.begin(), waits.loose_indices.end()}};
@@ -67,7 +55,7 @@ Waited waited_from(WaitKind kind, Waits waits, const KernelFacts& kernel) {
     return waited;
 }
 
-void add_waits(const KernelFacts& kernel, FindingsByCause<Waited>& findings) {
+void add_waits(const KernelFacts& kernel, AffectedByCause& all) {
     const KernelCauses& causes = kernel.causes;
     const auto ordered = static_cast<double>(kernel.counts.ordered);
     for (std::size_t kind = 0; kind < causes.waits.size(); ++kind) {
@@ -77,64 +65,70 @@ void add_waits(const KernelFacts& kernel, FindingsByCause<Waited>& findings) {
         }
         const double share = waits.launches / static_cast<double>(causes.represented);
         const auto launches = static_cast<std::uint64_t>(std::llround(share * ordered));
+        Affected& affected = all[waited_from(static_cast<WaitKind>(kind), waits, kernel)];
+        affected.launches_by_kernel[kernel.state->signature.name] += launches;
         // Where all samples agree, the count is the scheduler's own.
-        findings.add(waited_from(static_cast<WaitKind>(kind), waits, kernel), *kernel.state,
-                     launches,
-                     causes.sampled < kernel.counts.ordered && launches < kernel.counts.ordered);
+        affected.is_estimate |= std::max(causes.sampled, launches) < kernel.counts.ordered;
     }
 }
 
 /// Divides the kernel's lone launches among the reasons. Those left over ran alone because they
 /// waited, which is a finding already.
-std::map<Unmerged, std::uint64_t> unmerged_of(const KernelFacts& kernel, bool may_fuse) {
-    using enum Unmerged::Reason;
+void add_unmerged(const KernelFacts& kernel, bool may_fuse, AffectedByCause& all) {
+    constexpr std::string_view unbatched = "were not batched";
+    constexpr std::string_view unfused = "were not fused";
+    constexpr std::string_view neither = "were neither batched nor fused";
     const KernelCounts& counts = kernel.counts;
-    std::map<Unmerged, std::uint64_t> shares;
     std::uint64_t left = counts.launches - counts.merged;
-    const auto take = [&](std::uint64_t count, Unmerged reason) {
+    // One launch has nothing to merge with, and a few at the start of a burst often go alone.
+    std::uint64_t few = counts.launches / 50;
+    const auto take = [&](std::uint64_t count, const Unmerged& cause) {
         count = std::min(count, left);
         left -= count;
-        // One launch has nothing to merge with, and a few at the start of a burst often go alone.
-        const std::uint64_t few = counts.launches / (reason.reason == NoCompany ? 4 : 50);
         if (count > std::max<std::uint64_t>(few, 1)) {
-            shares[std::move(reason)] = count;
+            all[cause].launches_by_kernel[kernel.state->signature.name] += count;
         }
     };
-    if (std::string why = kernel.state->built->why_unbatched(); !why.empty()) {
+    // A compiler's message can have many lines.
+    const auto reason = [](const std::string& text) {
+        return "Reason: " + text.substr(0, text.find('\n')) + ".";
+    };
+    if (const std::string why = kernel.state->built->why_unbatched(); !why.empty()) {
         // What cannot be batched cannot be fused either, so it costs ordered launches too.
         const std::uint64_t independent =
             std::max(counts.no_batched_form, counts.launches - counts.ordered);
         take(std::min(may_fuse ? left : independent, left - counts.too_large),
-             {CannotBatch, std::move(why)});
+             {unbatched, reason(why)});
     }
-    take(counts.not_in_svm, {NotInSvm});
-    take(counts.too_large, {TooLarge});
-    take(kernel.causes.slower_fused, {SlowerFused});
-    take(counts.no_batched_form + kernel.causes.before_batched_form, {BatchedFormNotReady});
-    if (std::string why = why_unfused(*kernel.state); may_fuse && !why.empty()) {
-        take(left, {CannotFuse, std::move(why)});
-    }
-    if (const std::uint64_t cut = kernel.causes.behind_transfers;
-        may_fuse && cut > 1 && why_unfused(*kernel.state).empty()) {
-        shares[{BehindTransfer}] = cut;
+    take(counts.not_in_svm,
+         {neither, "A buffer is a cl_mem, because it was wrapped or given to a native task."});
+    take(counts.too_large, {neither, "Each fills a device by itself or has very many work-groups, "
+                                     "so a batch would gain nothing."});
+    take(kernel.causes.slower_fused, {unfused, "Fusing them was tried, and proved slower."});
+    take(counts.no_batched_form + kernel.causes.before_batched_form,
+         {unbatched,
+          "The batched form was still being compiled, or does not allow so large a work-group.",
+          true});
+    if (const std::string why = why_unfused(*kernel.state); may_fuse && !why.empty()) {
+        take(left, {unfused, reason(why)});
+    } else if (const std::uint64_t cut = kernel.causes.behind_transfers; may_fuse && cut > 1) {
+        // These may have been merged with later launches, and so may be more than are left.
+        const Unmerged cause{
+            "were not fused with earlier ones",
+            "A transfer stood between them. A read always ends a fused launch, and so does a "
+            "fill, write or copy that is not a few whole words."};
+        all[cause].launches_by_kernel[kernel.state->signature.name] += cut;
         left -= std::min(left, cut);
     }
-    take(kernel.causes.before_fused_form, {FusedFormNotReady});
-    take(kernel.causes.not_worth_fusing, {NotWorthFusing});
-    take(left - std::min(left, counts.ordered), {NoCompany});
-    return shares;
-}
-
-Contexts contexts_of(const Topology& topology) {
-    Contexts contexts{topology.size()};
-    std::set<cl_context> distinct;
-    for (const OpenDevice& open : topology) {
-        distinct.insert(open.context());
-        contexts.keep_svm_local |= open.info.has_svm && open.quirks.spreads_shared_svm;
-        contexts.forgo_svm |= open.forgoes_svm;
-    }
-    contexts.count = distinct.size();
-    return contexts;
+    take(kernel.causes.before_fused_form,
+         {unfused, "A fused kernel is compiled in the background once the same kernels recur, and "
+                   "none was ready yet."});
+    take(kernel.causes.not_worth_fusing,
+         {unfused, "At their sizes, no way of fusing them fitted the device and promised a gain."});
+    few = counts.launches / 4;
+    take(left - std::min(left, counts.ordered),
+         {neither, "Nothing that they could share a driver launch with was pending, as when the "
+                   "program waits after each."});
 }
 
 } // namespace
@@ -142,11 +136,6 @@ Contexts contexts_of(const Topology& topology) {
 Findings findings_of(Core& core) {
     const EngineSettings& settings = core.engine().settings();
     Findings findings;
-    findings.batching_is_off = !settings.scheduling.batching;
-    findings.has_one_queue = settings.queues_per_device == 1;
-    findings.times_commands = settings.times_commands();
-    findings.is_checking = core.checking;
-    findings.contexts = contexts_of(core.engine().topology());
 
     const std::vector<std::shared_ptr<KernelState>> states = core.kernels();
     std::vector<KernelFacts> kernels;
@@ -160,24 +149,19 @@ Findings findings_of(Core& core) {
         }
     });
 
-    FindingsByCause<Waited> waited;
-    FindingsByCause<Unmerged> unmerged;
-    FindingsByCause<Confined> confined;
+    AffectedByCause all;
     for (const KernelFacts& kernel : kernels) {
         findings.fused_launches += kernel.counts.fused;
-        add_waits(kernel, waited);
-        if (!findings.batching_is_off && !findings.is_checking) {
-            for (const auto& [cause, launches] : unmerged_of(kernel, !findings.times_commands)) {
-                unmerged.add(cause, *kernel.state, launches);
-            }
+        add_waits(kernel, all);
+        if (settings.scheduling.batching && !core.checking) {
+            add_unmerged(kernel, !settings.times_commands(), all);
         }
         if (kernel.confined_to) {
-            confined.add({*kernel.confined_to}, *kernel.state, kernel.counts.launches);
+            all[Confined{*kernel.confined_to}].launches_by_kernel[kernel.state->signature.name] +=
+                kernel.counts.launches;
         }
     }
-    waited.append_to(findings.ranked);
-    unmerged.append_to(findings.ranked);
-    confined.append_to(findings.ranked);
+    std::ranges::transform(all, std::back_inserter(findings.ranked), finding_of);
     std::ranges::stable_sort(findings.ranked, std::greater<>(), &Finding::launches);
     return findings;
 }

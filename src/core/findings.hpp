@@ -19,10 +19,8 @@ struct Waited {
         std::string earlier_kernel;
         std::vector<std::string> parameters;
 
-        friend bool operator<(const Link& a, const Link& b) {
-            return std::tie(a.earlier_kernel, a.parameters) <
-                   std::tie(b.earlier_kernel, b.parameters);
-        }
+        // NOLINTNEXTLINE(modernize-use-nullptr)
+        friend auto operator<=>(const Link&, const Link&) = default;
     };
 
     WaitKind kind = WaitKind::Chain;
@@ -42,27 +40,14 @@ struct Waited {
 
 /// Launches that went to the driver one by one.
 struct Unmerged {
-    enum class Reason : std::uint8_t {
-        /// `detail` says why of these two.
-        CannotBatch,
-        CannotFuse,
-        BatchedFormNotReady,
-        FusedFormNotReady,
-        SlowerFused,
-        NotWorthFusing,
-        NotInSvm,
-        TooLarge,
-        NoCompany,
-        /// These may have been merged with later launches, but not with earlier ones.
-        BehindTransfer,
-    };
+    /// As "were not batched", and one or two sentences.
+    std::string_view what;
+    std::string why;
+    /// Waiting for the compiler beforehand would have helped.
+    bool lacked_batched_form = false;
 
-    Reason reason = Reason::NoCompany;
-    std::string detail{};
-
-    friend bool operator<(const Unmerged& a, const Unmerged& b) {
-        return std::tie(a.reason, a.detail) < std::tie(b.reason, b.detail);
-    }
+    // NOLINTNEXTLINE(modernize-use-nullptr)
+    friend auto operator<=>(const Unmerged&, const Unmerged&) = default;
 };
 
 /// Launches that are kept on one of several devices.
@@ -82,30 +67,12 @@ struct Finding {
     bool is_estimate = false;
 };
 
-/// How several devices are divided among contexts.
-struct Contexts {
-    std::size_t devices = 1;
-    std::size_t count = 1;
-    /// Some devices have a context to themselves that keeps their SVM in their own memory.
-    bool keep_svm_local = false;
-    /// Some share a context that would not, and so use no SVM.
-    bool forgo_svm = false;
-};
-
 struct Findings {
     Stats stats;
     /// How many of `stats.batched_launches` were in fused launches.
     std::uint64_t fused_launches = 0;
     /// The one that affects most launches first.
     std::vector<Finding> ranked;
-
-    Contexts contexts;
-
-    // Options that limit overlap.
-    bool batching_is_off = false;
-    bool has_one_queue = false;
-    bool times_commands = false;
-    bool is_checking = false;
 };
 
 /// Covers the calls made so far, and waits for none of them.

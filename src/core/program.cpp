@@ -85,6 +85,23 @@ std::shared_ptr<KernelHandle> ProgramHandle::kernel(std::string_view name) {
     return {shared_from_this(), &known->second};
 }
 
+std::shared_ptr<KernelHandle>
+Core::library_kernel(std::string_view source, const std::string& flags, std::string_view name) {
+    const std::scoped_lock lock(programs_mutex_);
+    std::shared_ptr<ProgramHandle>& program = programs_[{source, flags}];
+    if (!program) {
+        // Unlike other programs it does not own the Core, which owns it.
+        auto built =
+            std::make_shared<ProgramHandle>(std::shared_ptr<Core>(std::shared_ptr<Core>(), this),
+                                            Source{std::string(source), flags});
+        for (const std::string& each : built->built().kernel_names()) {
+            built->kernel(each)->state->is_users = false;
+        }
+        program = std::move(built);
+    }
+    return program->kernel(name);
+}
+
 bool KernelHandle::prepare() const {
     Engine& engine = core.engine();
     refuse_if_forked();

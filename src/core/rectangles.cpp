@@ -89,8 +89,8 @@ Receipt copy_by_kernel(const BufferBox& from, const BufferBox& to, const BoxSize
         all_sizes |= box->first_byte | box->pitches.row | box->pitches.slice;
     }
     const std::size_t unit = all_sizes % sizeof(std::uint32_t) == 0 ? sizeof(std::uint32_t) : 1;
-    const std::shared_ptr<KernelHandle> kernel =
-        to.buffer->core->rectangle_program().kernel(unit == 1 ? byte_kernel : word_kernel);
+    const std::shared_ptr<KernelHandle> kernel = to.buffer->core->library_kernel(
+        kernels::copy_rectangle, "", unit == 1 ? byte_kernel : word_kernel);
     const std::size_t group =
         std::min({rectangle_group_size, kernel->limits.group_size, kernel->limits.local[0]});
 
@@ -136,21 +136,6 @@ Receipt copy_apart(const BufferBox& from, const BufferBox& to, const BoxSize& si
 }
 
 } // namespace
-
-ProgramHandle& Core::rectangle_program() {
-    const std::scoped_lock lock(rectangle_mutex_);
-    if (!rectangle_program_) {
-        // Unlike other programs it does not own the Core, which owns it.
-        auto built =
-            std::make_shared<ProgramHandle>(std::shared_ptr<Core>(std::shared_ptr<Core>(), this),
-                                            Source{std::string(kernels::copy_rectangle), {}});
-        for (const char* name : {byte_kernel, word_kernel}) {
-            built->kernel(name)->state->is_users = false;
-        }
-        rectangle_program_ = std::move(built);
-    }
-    return *rectangle_program_;
-}
 
 Receipt submit_copy(const BufferBox& from, const BufferBox& to, const BoxSize& size,
                     std::optional<DeviceIndex> device) {

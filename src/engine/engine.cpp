@@ -113,7 +113,7 @@ void Engine::before_exit(Exit how) {
                   : "work that waits for an event given to after() has been abandoned");
     }
     pipeline_.move_kernels.settle();
-    pipeline_.builder.stop_background();
+    pipeline_.builder.background().stop();
     if (!pipeline_.is_inside()) {
         report_at_end(true);
     }

@@ -126,7 +126,7 @@ Pipeline::~Pipeline() {
     errands_.join();
     disposal_.join();
     move_kernels.settle();
-    builder.stop_background();
+    builder.background().stop();
 }
 
 void Pipeline::take_turn(Planning planning, bool marks_all) noexcept {

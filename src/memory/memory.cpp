@@ -66,10 +66,6 @@ std::size_t capacity_of(const OpenDevice& device, std::optional<std::size_t> lim
     return limit ? std::min(*limit, device.info.memory_bytes) : usable;
 }
 
-Storage storage_of(const cl::Memory& buffer, DeviceIndex device) {
-    return {{MemoryKind::Plain, device, buffer(), 0}, std::make_shared<cl::Memory>(buffer)};
-}
-
 Memory::OnDevice::OnDevice(const OpenDevice& device, std::size_t capacity,
                            std::size_t first_slab_bytes, SlabSpace& slabs)
     : context(device.context), capacity_bytes(capacity),
@@ -159,7 +155,8 @@ std::optional<Storage> Memory::allocate_own(OnDevice& device, const StorageReque
     const std::shared_ptr<void> slab =
         request.kind == MemoryKind::Slab ? slabs_.add_slab(*buffer, request.bytes) : nullptr;
     const Storage storage = slab ? Storage{{MemoryKind::Slab, request.device, slab.get()}, slab}
-                                 : storage_of(*buffer, request.device);
+                                 : Storage{{MemoryKind::Plain, request.device, (*buffer)()},
+                                           std::make_shared<cl::Memory>(*buffer)};
     device.own_bytes += request.bytes;
     return Storage{storage.place,
                    {nullptr, [&device, bytes = request.bytes, held = storage.owner](void*) {

@@ -77,7 +77,4 @@ private:
     std::unique_ptr<TransferArena> read_arena_;
 };
 
-/// Storage that holds a reference to `buffer`.
-Storage storage_of(const cl::Memory& buffer, DeviceIndex device);
-
 } // namespace clmulti::detail

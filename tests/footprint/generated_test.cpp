@@ -54,7 +54,7 @@ public:
     }
 
 private:
-    void judge_regions(ItemSpan items) {
+    void judge_regions(Stretch items) {
         Regions regions;
         signature_->footprint.evaluate(trial_->range, words_, regions, items);
         for (const Region& region : regions) {

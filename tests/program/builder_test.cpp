@@ -47,7 +47,6 @@ TEST_F(Building, AMisspeltKernelGetsTheNamesThatExist) {
     for (const char* name : {"'tow'", "one", "two"}) {
         EXPECT_TRUE(contains(error, name));
     }
-    EXPECT_EQ(program->kernel("one"), program->kernel("one"));
 }
 
 TEST_F(Building, NamesOfBuiltInFunctionsAreKeptForParameters) {
@@ -274,7 +273,7 @@ TEST_F(Building, ThreadsShareOneBatchedCompile) {
     auto other = std::async(std::launch::async, [&] { return kernel->prepare_batched(); });
     EXPECT_TRUE(kernel->prepare_batched()) << kernel->why_unbatched();
     EXPECT_TRUE(other.get());
-    builder.stop_background();
+    builder.background().stop();
     EXPECT_NE(kernel->batched(first_device), nullptr);
     EXPECT_EQ(builder.programs_compiled(), topology[first_device].quirks.prefers_addresses ? 3 : 2);
 }

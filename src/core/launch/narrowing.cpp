@@ -43,11 +43,6 @@ template <class Visit> void clip(const Region& region, std::int64_t size, const 
     }
 }
 
-std::size_t bytes_in(const Part& part) {
-    const auto [width, pitch] = part.stripes;
-    return pitch == 0 ? part.range.size() : (part.range.size() / pitch + 1) * width;
-}
-
 } // namespace
 
 class LaunchSubmission::Narrowing {
@@ -98,10 +93,9 @@ private:
         if (submission_.footprint_varies_) {
             launch_.effort = std::numeric_limits<float>::infinity();
         } else {
-            const std::optional<Stretch> part = launch_.share ? launch_.share->part : std::nullopt;
-            launch_.effort =
-                signature_.footprint.evaluate(launch_.range, words(), regions_,
-                                              part ? ItemSpan{part->begin, part->end} : ItemSpan{});
+            const Stretch part =
+                launch_.share ? launch_.share->part.value_or(Stretch{}) : Stretch{};
+            launch_.effort = signature_.footprint.evaluate(launch_.range, words(), regions_, part);
             refuse_overruns();
         }
         accesses_.clear();
@@ -192,8 +186,9 @@ private:
         const std::size_t nearly_all = is_exact_ || size > largest_rounded_up ? size : nearly(size);
         for (const bool writes : {true, false}) {
             const auto add = [&](const Part& part) {
-                add_part(whole, bytes_in(part) >= nearly_all ? Part{{0, size}} : part,
-                         writes ? whole.mode : Mode::Read, first);
+                const bool is_all = part.stripes.bytes_in(part.range.size()) >= nearly_all;
+                add_part(whole, is_all ? Part{{0, size}} : part, writes ? whole.mode : Mode::Read,
+                         first);
             };
             for (const Region& region : regions_) {
                 if (region.parameter == whole.parameter && region.writes == writes) {

@@ -15,10 +15,6 @@ std::int64_t wrapped(std::int64_t value, const Type& type) {
                           : static_cast<std::int64_t>(high >> unused);
 }
 
-std::optional<std::int64_t> sure_constant(const Integer& value) {
-    return value.doubt == zero_register ? constant_in(value.sum) : std::nullopt;
-}
-
 Operation operation_of(Operator op) {
     switch (op) {
     case Operator::Divide:

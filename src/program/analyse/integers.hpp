@@ -63,6 +63,11 @@ private:
     std::optional<Range::Sizes> local_size_;
 };
 
+/// Empty unless the value is a constant beyond doubt.
+inline std::optional<std::int64_t> sure_constant(const Integer& value) {
+    return value.doubt == zero_register ? constant_in(value.sum) : std::nullopt;
+}
+
 /// A value of which nothing is known.
 inline Integer doubtful() { return {.doubt = unknown_register}; }
 

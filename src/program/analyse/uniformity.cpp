@@ -4,8 +4,6 @@
 
 #include <boost/range/adaptor/reversed.hpp>
 
-#include <algorithm>
-
 namespace clmulti::detail {
 namespace {
 

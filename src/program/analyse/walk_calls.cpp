@@ -181,9 +181,8 @@ std::optional<Integer> Walker::integer_built_in(const Node& node,
         return std::nullopt;
     }
     if (const std::optional<WorkItemQuery> query = work_item_query(name)) {
-        const Integer dimension = arguments.empty() ? doubtful() : operand(0);
-        return integers_.work_item(
-            *query, dimension.doubt == zero_register ? constant_in(dimension.sum) : std::nullopt);
+        return integers_.work_item(*query,
+                                   arguments.empty() ? std::nullopt : sure_constant(operand(0)));
     }
     if (arguments.empty()) {
         return std::nullopt;

@@ -11,17 +11,8 @@ const Type& operating_type(Operator op, const Type& a, const Type& b) {
 
 } // namespace
 
-Walker::Descent::Descent(Walker& walker) : walker_(walker) {
-    constexpr unsigned deepest = 400;
-    walker.algebra_.spend(1);
-    if (walker.depth_ == deepest) {
-        throw Unclear("its calls or brackets are nested too deeply");
-    }
-    ++walker.depth_;
-}
-
 Value Walker::evaluate(const Node& node) {
-    const Descent descent(*this);
+    const Level level = descend();
     switch (node.kind) {
     case Node::Kind::Constant:
         return {integers_.constant(*node.constant, *node.type)};
@@ -44,13 +35,12 @@ Value Walker::evaluate(const Node& node) {
     case Node::Kind::Binary:
         return binary_chain(node);
     case Node::Kind::Complement: {
-        Value value = evaluate_as(node[0], *node.type);
-        return {node.type->is_integer()
-                    ? std::optional(integers_.complement(integer_of(value, *node.type), *node.type))
-                    : std::nullopt,
-                {},
-                {},
-                value.from_memory};
+        const Value operand = evaluate_as(node[0], *node.type);
+        Value result{.from_memory = operand.from_memory};
+        if (node.type->is_integer()) {
+            result.integer = integers_.complement(integer_of(operand, *node.type), *node.type);
+        }
+        return result;
     }
     case Node::Kind::Assign:
     case Node::Kind::AssignAfter:
@@ -80,7 +70,7 @@ Value Walker::evaluate_as(const Node& node, const Type& type) {
 }
 
 Value Walker::initial_value(const Node& node, const Type& type) {
-    const Descent descent(*this);
+    const Level level = descend();
     const auto is_list = [](const Node& item) {
         return item.is(Node::Kind::List) || item.is(Node::Kind::DesignatedList);
     };
@@ -185,7 +175,7 @@ Integer Walker::combine_integers(Operator op, const Integer& a, const Type& a_ty
     if (!is_comparison(op)) {
         return integers_.calculate(op, x, y, type);
     }
-    const bool is_zero = y.sum.empty() && y.doubt == zero_register;
+    const bool is_zero = sure_constant(y) == 0;
     if (is_zero && (op == Operator::Equal || op == Operator::NotEqual)) {
         const Test test = integers_.is_not_zero(x, type);
         return integers_.truth_of(op == Operator::Equal ? test.negated() : test);

@@ -88,11 +88,9 @@ bool Walker::shrinks(const Variable& variable, std::span<const Assignment* const
     }
     const Limits start = Bounds(algebra_, state_.facts).of_value(integer_of(*old, type), type);
     const Limits zero{zero_register, zero_register};
-    set(variable, {integers_.within({registers_.apply(Operation::Minimum, start, zero).low,
-                                     registers_.apply(Operation::Maximum, start, zero).high}),
-                   {},
-                   {},
-                   old->from_memory});
+    const Limits limits{registers_.apply(Operation::Minimum, start, zero).low,
+                        registers_.apply(Operation::Maximum, start, zero).high};
+    set(variable, {.integer = integers_.within(limits), .from_memory = old->from_memory});
     return true;
 }
 

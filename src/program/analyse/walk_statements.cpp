@@ -6,7 +6,7 @@
 namespace clmulti::detail {
 
 Value Walker::run(const Node& node) {
-    const Descent descent(*this);
+    const Level level = descend();
     // Code after a jump is followed only in case it holds a label.
     if (state_.is_dead && frame_->function->first_jump == Token::nowhere) {
         return {};

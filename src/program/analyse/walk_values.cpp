@@ -158,7 +158,7 @@ Integer Walker::scaled_index(const Value& index, const Type& type, const Type& e
         return doubtful();
     }
     Integer wide = integers_.convert(integer_of(index, type), type, *Types::integer(8, false));
-    if (wide.sum.empty() && wide.doubt == zero_register) {
+    if (sure_constant(wide) == 0) {
         return wide;
     }
     return size ? integers_.add({}, wide, *size) : doubtful();
@@ -208,6 +208,14 @@ Walker::Place Walker::variable_place(const Variable& variable) {
     return {.kind = Place::Kind::Memory};
 }
 
+Walker::Place Walker::element_place(Value pointer, const Value& index, const Node& node) {
+    if (!pointer.pointees.empty()) {
+        pointer = moved(std::move(pointer), scaled_index(index, *node[1].type, *node.type));
+    }
+    pointer.from_memory |= index.from_memory;
+    return {Place::Kind::Memory, std::move(pointer)};
+}
+
 /// A member of a record, a component of a vector or an element of an array.
 Walker::Place Walker::part_place(const Node& node) {
     const Type& whole = *node[0].type;
@@ -220,16 +228,12 @@ Walker::Place Walker::part_place(const Node& node) {
         Place::Step step{part_count(whole), part_count(whole)};
         if (member != nullptr) {
             step.index = static_cast<std::size_t>(member - whole.members.data());
-        } else if (index.integer && index.integer->doubt == zero_register) {
-            step.index = static_cast<std::size_t>(constant_in(index.integer->sum).value_or(-1));
+        } else if (index.integer) {
+            step.index = static_cast<std::size_t>(sure_constant(*index.integer).value_or(-1));
         }
         place.path.push_back(step);
     } else if (node.is(Node::Kind::Index)) {
-        place = {Place::Kind::Memory, address_of(std::move(place))};
-        if (!place.value.pointees.empty()) {
-            place.value = moved(place.value, scaled_index(index, *node[1].type, *node.type));
-        }
-        place.value.from_memory |= index.from_memory;
+        place = element_place(address_of(std::move(place)), index, node);
     } else if (member != nullptr && whole.size != 0 && place.inside == nullptr) {
         place.value =
             moved(place.value, {Algebra::constant(static_cast<std::int64_t>(member->offset))});
@@ -240,7 +244,7 @@ Walker::Place Walker::part_place(const Node& node) {
 }
 
 Walker::Place Walker::place_of(const Node& node) {
-    const Descent descent(*this);
+    const Level level = descend();
     if (node.is(Node::Kind::Variable)) {
         return variable_place(*node.variable);
     }
@@ -248,11 +252,7 @@ Walker::Place Walker::place_of(const Node& node) {
         Value pointer = evaluate(node[0]);
         const Value index = evaluate(node[1]);
         escape(index);
-        if (!pointer.pointees.empty()) {
-            pointer = moved(std::move(pointer), scaled_index(index, *node[1].type, *node.type));
-        }
-        pointer.from_memory |= index.from_memory;
-        return {Place::Kind::Memory, std::move(pointer)};
+        return element_place(std::move(pointer), index, node);
     }
     if (node.is(Node::Kind::Index) || node.is(Node::Kind::Member) ||
         node.is(Node::Kind::Component)) {

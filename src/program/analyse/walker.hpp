@@ -104,18 +104,6 @@ private:
         Integer step{};
     };
 
-    /// One level of recursion.
-    class Descent {
-    public:
-        explicit Descent(Walker& walker);
-        Descent(const Descent&) = delete;
-        Descent& operator=(const Descent&) = delete;
-        ~Descent() { --walker_.depth_; }
-
-    private:
-        Walker& walker_;
-    };
-
     // walk_values.cpp
     static void gather(const Value& value, Parameters& into);
     static std::size_t part_count(const Type& type);
@@ -134,6 +122,7 @@ private:
     void touch(const Value& pointer, bool writes, std::optional<std::int64_t> bytes,
                std::int64_t stored = 0);
     Place place_of(const Node& node);
+    Place element_place(Value pointer, const Value& index, const Node& node);
     Place variable_place(const Variable& variable);
     Place part_place(const Node& node);
     Value address_of(Place place);
@@ -184,6 +173,11 @@ private:
     bool shrinks(const Variable& variable, std::span<const Assignment* const> assignments);
     Register last_round(const Node& test, AtomId round);
     AtomId count_rounds(const Node& node, bool& halves);
+    /// Pays for one level of recursion, which lasts as long as the result.
+    Level descend() {
+        algebra_.spend(1);
+        return Level(depth_, 400);
+    }
     void count(std::int64_t operations) { operations_[repeats_] += operations; }
 
     const Tree& tree_;
@@ -206,7 +200,7 @@ private:
     Position token_ = 0;
     /// How many jumps have been met. If none is met in a branch, all that enters it leaves it.
     std::size_t jumps_ = 0;
-    unsigned depth_ = 0;
+    std::uint32_t depth_ = 0;
     /// Code is being tried out, or is never run, so its accesses do not count.
     bool is_muted_ = false;
 };

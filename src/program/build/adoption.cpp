@@ -82,9 +82,8 @@ void assume_every_access(Signature& signature) {
 
 std::shared_ptr<BuiltProgram> Builder::adopt(const cl::Program& program,
                                              std::string_view declarations) {
-    const Topology& topology = compiler_->topology();
-    check_usable(program, topology);
-    const cl::Device& device = topology[device_at(0)].device;
+    check_usable(program, topology());
+    const cl::Device& device = topology()[device_at(0)].device;
     std::vector<Signature> signatures =
         declarations.empty() ? declared_by_driver(program, device)
                              : declared_by_caller(*build({std::string(declarations), "-w"}));
@@ -102,8 +101,8 @@ std::shared_ptr<BuiltProgram> Builder::adopt(const cl::Program& program,
         assume_every_access(signature);
     }
     return std::make_shared<BuiltProgram>(
-        std::make_shared<ProgramCode>(*compiler_, leave_to_driver({}, adopted_reason), ""),
-        std::vector(compiler_->targets().size(), program), std::move(signatures), false);
+        std::make_shared<ProgramCode>(*this, leave_to_driver({}, adopted_reason), ""),
+        std::vector(targets().size(), program), std::move(signatures), false);
 }
 
 } // namespace clmulti::detail

@@ -150,7 +150,7 @@ std::vector<std::string> BuiltProgram::kernel_names() const {
     return names;
 }
 
-std::shared_ptr<BuiltKernel> BuiltProgram::kernel(std::string_view name) {
+std::shared_ptr<BuiltKernel> BuiltProgram::kernel(std::string_view name) const {
     const auto declared = std::ranges::find(declared_, name, &Signature::name);
     if (declared == declared_.end()) {
         const std::vector<std::string> names = kernel_names();
@@ -158,28 +158,18 @@ std::shared_ptr<BuiltKernel> BuiltProgram::kernel(std::string_view name) {
                                 programs_.size() > 1 ? " that is the same on every device" : "",
                                 names.empty() ? "no kernels" : "", fmt::join(names, ", ")));
     }
-    const std::scoped_lock lock(mutex_);
-    std::shared_ptr<BuiltKernel>& kernel = kernels_[declared->name];
-    if (!kernel) {
-        kernel = std::make_shared<BuiltKernel>(code_, programs_, *declared);
-        if (was_cached_) {
-            kernel->load_batched();
-        }
+    auto kernel = std::make_shared<BuiltKernel>(code_, programs_, *declared);
+    if (was_cached_) {
+        kernel->load_batched();
     }
     return kernel;
 }
 
-Builder::Builder(const Topology& topology, std::filesystem::path cache_dir)
-    : compiler_(std::make_unique<Compiler>(topology, std::move(cache_dir))) {}
-
-Builder::~Builder() { stop_background(); }
-
 std::shared_ptr<BuiltProgram> Builder::build(const Source& source, Effort effort) {
-    const Flags flags = parse_flags(fmt::format("{} {}", source.flags, compiler_->driver_flags()));
+    const Flags flags = parse_flags(fmt::format("{} {}", source.flags, driver_flags()));
     for (const Guessing guessing : {Guessing::ByName, Guessing::Never}) {
         try {
-            return build_everywhere(*compiler_, source, preprocess(source, flags, guessing),
-                                    effort);
+            return build_everywhere(*this, source, preprocess(source, flags, guessing), effort);
         } catch (const Rejected& rejection) {
             if (std::string_view(rejection.what()).find(misjudged_marker) == std::string::npos) {
                 throw;
@@ -187,16 +177,10 @@ std::shared_ptr<BuiltProgram> Builder::build(const Source& source, Effort effort
         }
     }
     return build_everywhere(
-        *compiler_, source,
+        *this, source,
         leave_to_driver(
             source, "only the driver can find one of its headers or follow one of its directives"),
         effort);
 }
-
-void Builder::stop_background() { compiler_->background().stop(); }
-
-std::uint64_t Builder::programs_compiled() const { return compiler_->compiled(); }
-
-std::uint64_t Builder::programs_from_cache() const { return compiler_->from_cache(); }
 
 } // namespace clmulti::detail

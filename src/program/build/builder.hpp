@@ -1,15 +1,11 @@
 // Turns source into kernels for every device of a runtime.
 #pragma once
 
-#include "platform/topology.hpp"
 #include "program/build/built_kernel.hpp"
 #include "program/compile/compiler.hpp"
 #include "program/preprocess/source.hpp"
 
-#include <filesystem>
-#include <map>
 #include <memory>
-#include <mutex>
 
 namespace clmulti::detail {
 
@@ -20,9 +16,9 @@ public:
 
     const std::vector<Signature>& declared() const { return declared_; }
     std::vector<std::string> kernel_names() const;
-    /// The same object for the same name. Throws with the names that exist. If the program
+    /// A new object at each call. Throws with the names that exist. If the program
     /// came from the cache, the kernel has its batched form at once, provided that is there too.
-    std::shared_ptr<BuiltKernel> kernel(std::string_view name);
+    std::shared_ptr<BuiltKernel> kernel(std::string_view name) const;
 
 private:
     std::shared_ptr<const ProgramCode> code_;
@@ -30,18 +26,12 @@ private:
     std::vector<cl::Program> programs_;
     std::vector<Signature> declared_;
     bool was_cached_;
-    std::mutex mutex_;
-    std::map<std::string_view, std::shared_ptr<BuiltKernel>> kernels_;
 };
 
 /// One for each runtime, outliving what it builds. Every member may be called from any thread.
-class Builder {
+class Builder : public Compiler {
 public:
-    /// An empty `cache_dir` keeps nothing on disk.
-    Builder(const Topology& topology, std::filesystem::path cache_dir);
-    Builder(const Builder&) = delete;
-    Builder& operator=(const Builder&) = delete;
-    ~Builder();
+    using Compiler::Compiler;
 
     /// Throws an Error with the device and its build log, or NotCached.
     std::shared_ptr<BuiltProgram> build(const Source& source,
@@ -49,17 +39,6 @@ public:
 
     /// A program that was built elsewhere, used as it is; see Runtime::wrap_program().
     std::shared_ptr<BuiltProgram> adopt(const cl::Program& program, std::string_view declarations);
-
-    Background& background() { return compiler_->background(); }
-    /// Drops background compiles that have not begun, and waits for the rest and for the cache.
-    /// So does destruction.
-    void stop_background();
-
-    std::uint64_t programs_compiled() const;
-    std::uint64_t programs_from_cache() const;
-
-private:
-    std::unique_ptr<Compiler> compiler_;
 };
 
 } // namespace clmulti::detail

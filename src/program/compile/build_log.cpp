@@ -1,15 +1,15 @@
 #include "program/compile/build_log.hpp"
 
+#include "program/preprocess/source.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cstdlib>
-#include <iomanip>
 #include <optional>
-#include <set>
 #include <span>
 #include <sstream>
-#include <vector>
 
 namespace clmulti::detail {
 namespace {
@@ -60,10 +60,7 @@ bool quotes(std::span<const std::string> following, const std::string& text, std
     return without_blanks(following.front()) == wanted;
 }
 
-/// The file and line that #line gives to each line of the compiled text.
-using UserLines = std::vector<std::pair<const std::string*, std::size_t>>;
-
-void renumber_quotes(std::span<std::string> following, const UserLines& places) {
+void renumber_quotes(std::span<std::string> following, std::span<const UserLine> places) {
     for (std::string& line : following) {
         const std::optional<Quote> quote = numbered_quote(line);
         if (!quote) {
@@ -71,7 +68,7 @@ void renumber_quotes(std::span<std::string> following, const UserLines& places) 
         }
         if (quote->number - 1 < places.size()) {
             line.replace(0, quote->bar,
-                         fmt::format("{:>{}} ", places[quote->number - 1].second, quote->bar - 1));
+                         fmt::format("{:>{}} ", places[quote->number - 1].number, quote->bar - 1));
         }
     }
 }
@@ -80,18 +77,7 @@ void renumber_quotes(std::span<std::string> following, const UserLines& places) 
 
 std::string with_user_lines(const std::string& log, const std::string& text) {
     const std::vector<std::string> source = lines_of(text);
-    std::set<std::string> files{""};
-    UserLines places{{&*files.begin(), 1}};
-    for (const std::string& line : source) {
-        auto [file, number] = places.back();
-        ++number;
-        if (line.starts_with("#line ")) {
-            std::string name = *file;
-            std::istringstream(line.substr(line.find(' '))) >> number >> std::quoted(name);
-            file = &*files.insert(name).first;
-        }
-        places.emplace_back(file, number);
-    }
+    const std::vector<UserLine> places = user_lines_of(text);
 
     std::vector<std::string> messages = lines_of(log);
     for (std::size_t m = 0; m + 1 < messages.size(); ++m) {
@@ -100,25 +86,25 @@ std::string with_user_lines(const std::string& log, const std::string& text) {
         std::size_t line = 0;
         std::string rest;
         const std::span<std::string> following = std::span(messages).subspan(m + 1);
-        if (!(std::getline(in, file, ':') >> line) || !std::getline(in, rest) ||
-            files.contains(file) || line - 1 >= source.size()) {
+        if (!(std::getline(in, file, ':') >> line) || !std::getline(in, rest) || file.empty() ||
+            line - 1 >= source.size() ||
+            std::ranges::count(places, '"' + file + '"', &UserLine::quoted_file) > 0) {
             continue;
         }
-        const auto [user_file, user_line] = places[line - 1];
+        const UserLine& user = places[line - 1];
         if (quotes(following, source[line - 1], line)) {
             renumber_quotes(following, places);
-        } else if (!quotes(following, source[line - 1], user_line)) {
+        } else if (!quotes(following, source[line - 1], user.number)) {
             // Rusticl obeys #line in the quote alone. This message quotes neither way.
             continue;
         }
-        messages[m] = fmt::format("{}:{}{}", *user_file, user_line, rest);
+        messages[m] = fmt::format("{}:{}{}", user.file(), user.number, rest);
     }
     return fmt::format("{}", fmt::join(messages, "\n"));
 }
 
 std::string first_error_in(const std::string& log) {
-    std::istringstream lines(log);
-    for (std::string line; std::getline(lines, line);) {
+    for (const std::string& line : lines_of(log)) {
         if (line.find("error") != std::string::npos) {
             return line;
         }

@@ -2,9 +2,9 @@
 
 #include <boost/crc.hpp>
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <charconv>
 #include <fstream>
 #include <random>
 
@@ -13,32 +13,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A file is a checksum of the rest, then the key and each field, every one after its length. All
-// numbers are 16 hexadecimal digits.
-constexpr std::size_t number_digits = 16;
+// A file is a checksum of the rest in hexadecimal digits, then the key and the fields in CBOR.
+constexpr std::size_t checksum_digits = 16;
 constexpr std::string_view entry_extension = ".clmulti";
-
-std::string hex_number(std::uint64_t value) { return fmt::format("{:016x}", value); }
 
 std::string checksum(std::string_view bytes) {
     boost::crc_optimal<64, 0x42F0E1EBA9EA3693, ~0ULL, ~0ULL, true, true> crc;
     crc.process_bytes(bytes.data(), bytes.size());
-    return hex_number(crc.checksum());
-}
-
-std::optional<Cache::Entry> split_fields(std::string_view bytes) {
-    Cache::Entry fields;
-    while (bytes.size() >= number_digits) {
-        std::size_t size = bytes.size();
-        std::from_chars(bytes.data(), bytes.data() + number_digits, size, 16);
-        bytes.remove_prefix(number_digits);
-        if (size > bytes.size()) {
-            return std::nullopt;
-        }
-        fields.emplace_back(bytes.substr(0, size));
-        bytes.remove_prefix(size);
-    }
-    return fields;
+    return fmt::format("{:016x}", crc.checksum());
 }
 
 /// A name of its own, which trim() clears away should the process die before renaming it.
@@ -72,27 +54,25 @@ std::optional<Cache::Entry> Cache::load(std::string_view key) const {
     const fs::path path = path_of(key);
     std::error_code error;
     const std::uintmax_t size = fs::file_size(path, error);
-    if (error || size < number_digits || size > most_bytes_) {
+    if (error || size < checksum_digits || size > most_bytes_) {
         return std::nullopt;
     }
     std::string bytes(size, '\0');
     std::ifstream(path, std::ios::binary).read(bytes.data(), static_cast<std::streamsize>(size));
-    const std::string_view content = std::string_view(bytes).substr(number_digits);
-    auto fields = bytes.starts_with(checksum(content)) ? split_fields(content) : std::nullopt;
-    if (!fields || fields->empty() || fields->front() != key) {
+    const std::string_view content = std::string_view(bytes).substr(checksum_digits);
+    const nlohmann::json stored =
+        nlohmann::json::from_cbor(bytes.starts_with(checksum(content)) ? content : "", true, false);
+    if (!stored.contains(std::string(key))) {
         return std::nullopt;
     }
-    fields->erase(fields->begin());
     fs::last_write_time(path, fs::file_time_type::clock::now(), error);
-    return fields;
+    return stored.front().get<Entry>();
 }
 
 void Cache::store(std::string_view key, const Entry& entry) const {
-    std::string content = hex_number(key.size()).append(key);
-    for (const std::string& field : entry) {
-        content.append(hex_number(field.size())).append(field);
-    }
-    if (folder_.empty() || number_digits + content.size() > most_bytes_) {
+    std::string content;
+    nlohmann::json::to_cbor(nlohmann::json::object({{key, entry}}), content);
+    if (folder_.empty() || checksum_digits + content.size() > most_bytes_) {
         return;
     }
     std::error_code error;

@@ -14,7 +14,7 @@ namespace {
 
 /// Part of every key. It changes when entries or descriptions change their meaning, and when the
 /// analysis or the rewriter gives other results.
-constexpr std::string_view cache_format = "clmulti program 7";
+constexpr std::string_view cache_format = "clmulti program 8";
 
 // An entry is `built`, the description and each device's binary, unless binaries are too
 // costly; or `rejected` and the message.
@@ -109,7 +109,7 @@ Compiled Compiler::compile(const Target& target, const Compilation& job) {
     }
     Compiled result;
     try {
-        result.program = build(target, job);
+        result.program = build_afresh(target, job);
     } catch (const Rejected& rejection) {
         const std::string message = rejection.what();
         if (job.cacheable && message.find("error") != std::string::npos &&
@@ -133,7 +133,7 @@ Compiled Compiler::compile(const Target& target, const Compilation& job) {
     return result;
 }
 
-cl::Program Compiler::build(const Target& target, const Compilation& job) {
+cl::Program Compiler::build_afresh(const Target& target, const Compilation& job) {
     const std::string rewritten = job.rewrite ? job.rewrite() : "";
     const std::string& source = job.rewrite ? rewritten : job.text;
     const char* text = source.c_str();
@@ -167,7 +167,7 @@ std::optional<Compiled> Compiler::load(const Target& target, const Compilation& 
         throw Rejected(entry[1], CL_BUILD_PROGRAM_FAILURE);
     }
     if (entry.size() == 2 && entry[0] == entry_built) {
-        return Compiled{build(target, job), entry[1], true};
+        return Compiled{build_afresh(target, job), entry[1], true};
     }
     if (entry.size() != 2 + target.ids.size() || entry[0] != entry_built) {
         return std::nullopt;

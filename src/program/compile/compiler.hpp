@@ -61,6 +61,7 @@ struct Compiled {
 /// Every member may be called from any thread.
 class Compiler {
 public:
+    /// An empty `cache_dir` keeps nothing on disk.
     Compiler(const Topology& topology, std::filesystem::path cache_dir);
 
     const Topology& topology() const { return topology_; }
@@ -74,11 +75,11 @@ public:
     /// Throws Rejected with the build log, NotCached, or an Error when the driver fails.
     Compiled compile(const Target& target, const Compilation& job);
 
-    std::uint64_t compiled() const { return compiled_; }
-    std::uint64_t from_cache() const { return from_cache_; }
+    std::uint64_t programs_compiled() const { return compiled_; }
+    std::uint64_t programs_from_cache() const { return from_cache_; }
 
 private:
-    cl::Program build(const Target& target, const Compilation& job);
+    cl::Program build_afresh(const Target& target, const Compilation& job);
     std::optional<Compiled> load(const Target& target, const Compilation& job,
                                  const std::string& key);
     void store(const Target& target, const Compiled& result, const std::string& key) const;

@@ -1,10 +1,9 @@
 // Works out a kernel's formulas for one launch.
 #include "common/footprint.hpp"
 
+#include "common/integer_bytes.hpp"
 #include "program/footprint/formulas.hpp"
 #include "program/footprint/regions.hpp"
-
-#include <cstring>
 
 namespace clmulti::detail {
 namespace {
@@ -18,26 +17,9 @@ std::int64_t floor_divide(std::int64_t value, std::int64_t positive) {
     return value / positive - (value % positive < 0 ? 1 : 0);
 }
 
-template <class Signed> std::int64_t load(const std::byte* bytes, bool is_signed) {
-    std::make_unsigned_t<Signed> value = 0;
-    std::memcpy(&value, bytes, sizeof(value));
-    if (is_signed) {
-        return static_cast<Signed>(value);
-    }
-    return static_cast<std::int64_t>(value) < 0 ? unknown_value : static_cast<std::int64_t>(value);
-}
-
 std::int64_t argument_at(const std::byte* bytes, std::int64_t size, bool is_signed) {
-    switch (size) {
-    case 1:
-        return load<std::int8_t>(bytes, is_signed);
-    case 2:
-        return load<std::int16_t>(bytes, is_signed);
-    case 4:
-        return load<std::int32_t>(bytes, is_signed);
-    default:
-        return load<std::int64_t>(bytes, is_signed);
-    }
+    const std::int64_t value = integer_at(bytes, static_cast<std::uint64_t>(size), is_signed);
+    return is_signed || value >= 0 ? value : unknown_value;
 }
 
 std::int64_t modest(std::size_t size) {
@@ -64,7 +46,7 @@ std::int64_t least_known(std::int64_t a, std::int64_t b) {
 class Evaluation {
 public:
     Evaluation(const Formulas& formulas, std::size_t count, const Range& range,
-               std::span<const Word> words, ItemSpan items = {})
+               std::span<const Word> words, Stretch items = {})
         : range_(range), words_(words), items_(items) {
         std::int64_t* next = std::ranges::copy(formulas.constants, values_.data()).out;
         for (const Instruction& instruction : std::span(formulas.instructions).first(count)) {
@@ -185,7 +167,7 @@ private:
 
     const Range& range_;
     std::span<const Word> words_;
-    ItemSpan items_;
+    Stretch items_;
     std::array<std::int64_t, most_registers> values_;
 };
 
@@ -290,7 +272,7 @@ Footprint::Footprint(Formulas formulas)
     : formulas_(std::make_shared<const Formulas>(std::move(formulas))) {}
 
 float Footprint::evaluate(const Range& range, std::span<const Word> words, Regions& regions,
-                          ItemSpan items) const {
+                          Stretch items) const {
     const Evaluation values(*formulas_, formulas_->region_instructions, range, words, items);
     regions.clear();
     // Where the regions of the latest parameter and direction begin.

@@ -8,9 +8,7 @@ namespace clmulti::detail {
 namespace {
 
 std::int64_t bytes_of(const Region& region) {
-    const std::int64_t length = region.end - region.begin;
-    return region.stripes.is_solid() ? length
-                                     : (length / region.stripes.pitch + 1) * region.stripes.width;
+    return region.stripes.bytes_in(region.end - region.begin);
 }
 
 /// The width of a region as stripes of that pitch, which is no less than the pitch if it has none.

@@ -2,41 +2,10 @@
 
 #include "program/parse/vocabulary.hpp"
 
-#include <algorithm>
 #include <utility>
 
 namespace clmulti::detail {
 namespace {
-
-struct Spelling {
-    std::string_view text;
-    Operator op = Operator::None;
-    int precedence = 0;
-};
-
-Spelling binary_operator(std::string_view text) {
-    using enum Operator;
-    static constexpr std::array<Spelling, 18> all{{{"*", Multiply, 10},
-                                                   {"/", Divide, 10},
-                                                   {"%", Remainder, 10},
-                                                   {"+", Add, 9},
-                                                   {"-", Subtract, 9},
-                                                   {"<<", ShiftLeft, 8},
-                                                   {">>", ShiftRight, 8},
-                                                   {"<", Less, 7},
-                                                   {">", Greater, 7},
-                                                   {"<=", LessOrEqual, 7},
-                                                   {">=", GreaterOrEqual, 7},
-                                                   {"==", Equal, 6},
-                                                   {"!=", NotEqual, 6},
-                                                   {"&", And, 5},
-                                                   {"^", Xor, 4},
-                                                   {"|", Or, 3},
-                                                   {"&&", LogicalAnd, 2},
-                                                   {"||", LogicalOr, 1}}};
-    const auto* found = std::ranges::find(all, text, &Spelling::text);
-    return found == all.end() ? Spelling{} : *found;
-}
 
 Operator step_of(const Token& token) { return token == "++" ? Operator::Add : Operator::Subtract; }
 
@@ -79,7 +48,7 @@ Node* Parser::conditional() {
 Node* Parser::binary(int least_precedence) {
     Node* left = unary();
     for (;;) {
-        const Spelling next = binary_operator(in_.peek().text);
+        const BinaryOperator next = binary_operator(in_.peek().text);
         if (next.precedence < least_precedence) {
             return left;
         }
@@ -139,7 +108,7 @@ Node* Parser::size_query() {
         type = unary()->type;
     }
     if (tree_[keyword] != "sizeof") {
-        return make(Node::Kind::Opaque, keyword, Types::plain());
+        return make(Node::Kind::Opaque, keyword);
     }
     if (type->size != 0) {
         return make_constant(keyword, types_.size_type(), static_cast<std::int64_t>(type->size));
@@ -242,7 +211,7 @@ Node* Parser::primary() {
         return make_number(in_.take());
     }
     if (token.kind == Token::Kind::Quoted) {
-        Node* node = make(Node::Kind::Opaque, in_.take(), Types::plain());
+        Node* node = make(Node::Kind::Opaque, in_.take());
         while (in_.peek().kind == Token::Kind::Quoted) {
             in_.take();
         }
@@ -269,7 +238,7 @@ Node* Parser::primary() {
 Node* Parser::name() {
     const Token& token = in_.peek();
     if (token == "__COUNTER__" && !current_.is_defined()) {
-        return make(Node::Kind::Opaque, in_.take(), Types::plain());
+        return make(Node::Kind::Opaque, in_.take());
     }
     if (has_unknown_effect(token)) {
         throw Unclear(unknown_effect_of(token.text));
@@ -293,7 +262,7 @@ Node* Parser::name() {
     }
     if (symbol.kind == Symbol::Kind::Enumerator) {
         return symbol.value ? make_constant(position, Types::int_type(), *symbol.value)
-                            : make(Node::Kind::Opaque, position, Types::plain());
+                            : make(Node::Kind::Opaque, position);
     }
     Node* node = make(Node::Kind::Variable, position, symbol.type.type);
     node->variable = symbol.variable;
@@ -314,7 +283,7 @@ Node* Parser::call(Position name, const Type* result) {
     }
     if (in_.peek() != "(") {
         current_.mentions.push_back({name});
-        return make(Node::Kind::Opaque, name, Types::plain());
+        return make(Node::Kind::Opaque, name);
     }
     Node* node = make(Node::Kind::Call, name, result);
     std::optional<Level> unevaluated;
@@ -344,7 +313,7 @@ Node* Parser::closure() {
     if (!current_.is_defined()) {
         fail();
     }
-    Node* node = make(Node::Kind::Closure, in_.take(), Types::plain());
+    Node* node = make(Node::Kind::Closure, in_.take());
     const Level level(nesting_);
     std::vector<Layer> layers;
     if (in_.peek() == "(") {
@@ -352,8 +321,7 @@ Node* Parser::closure() {
     } else if (in_.peek() != "{") {
         layers = declarator(specifiers()).layers;
     }
-    const std::size_t depth = symbols_.depth();
-    open_scope();
+    const std::size_t depth = open_scope();
     for (const Layer& layer : layers) {
         for (const DeclaredParameter& parameter : layer.parameters) {
             add_variable(parameter.name, parameter.type, false);

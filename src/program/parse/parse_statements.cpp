@@ -8,14 +8,18 @@
 namespace clmulti::detail {
 
 Node* Parser::block() {
-    Node* node = make(Node::Kind::Block, expect("{"), Types::plain());
-    const std::size_t depth = symbols_.depth();
-    open_scope();
+    Node* node = make(Node::Kind::Block, expect("{"));
+    block_items(node->children, false);
+    return node;
+}
+
+/// Reads up to and including the closing brace, in a scope of its own.
+void Parser::block_items(std::vector<Node*>& statements, bool is_in_switch) {
+    const std::size_t depth = open_scope();
     while (!in_.accept("}")) {
-        block_item(node->children, false);
+        block_item(statements, is_in_switch);
     }
     close_scopes(depth);
-    return node;
 }
 
 void Parser::block_item(std::vector<Node*>& statements, bool is_in_switch) {
@@ -40,8 +44,7 @@ bool Parser::read_label(std::vector<Node*>& statements, bool is_in_switch) {
         return false;
     }
     const bool is_regular = is_case && is_in_switch;
-    Node* node =
-        make(is_regular ? Node::Kind::Case : Node::Kind::Label, in_.take(), Types::plain());
+    Node* node = make(is_regular ? Node::Kind::Case : Node::Kind::Label, in_.take());
     if (tree_[node->token] == "case") {
         node->children.push_back(conditional());
         if (in_.accept("...")) {
@@ -85,8 +88,7 @@ Node* Parser::statement() {
     if (token.among({"return", "break", "continue", "goto"})) {
         node = jump_statement();
     } else {
-        node =
-            token == ";" ? make(Node::Kind::Opaque, in_.position(), Types::plain()) : expression();
+        node = token == ";" ? make(Node::Kind::Opaque, in_.position()) : expression();
     }
     expect(";");
     return node;
@@ -107,27 +109,21 @@ Node* Parser::condition() {
 }
 
 Node* Parser::if_statement() {
-    Node* node = make(Node::Kind::If, in_.take(), Types::plain());
+    Node* node = make(Node::Kind::If, in_.take());
     node->children.push_back(condition());
     node->children.push_back(branch());
-    node->children.push_back(
-        in_.accept("else") ? branch() : make(Node::Kind::Opaque, node->token, Types::plain()));
+    node->children.push_back(in_.accept("else") ? branch() : make(Node::Kind::Opaque, node->token));
     return node;
 }
 
 Node* Parser::switch_statement() {
-    Node* node = make(Node::Kind::Switch, in_.take(), Types::plain());
+    Node* node = make(Node::Kind::Switch, in_.take());
     node->children.push_back(condition());
     const Level level(nesting_);
     const std::size_t breaks = jumps_.breaks;
     const Position outer_start = std::exchange(switch_start_, node->token);
     if (in_.accept("{")) {
-        const std::size_t depth = symbols_.depth();
-        open_scope();
-        while (!in_.accept("}")) {
-            block_item(node->children, true);
-        }
-        close_scopes(depth);
+        block_items(node->children, true);
     } else {
         node->children.push_back(statement());
     }
@@ -138,10 +134,9 @@ Node* Parser::switch_statement() {
 
 /// A block of what comes before the loop, and the loop.
 Node* Parser::loop_statement() {
-    Node* whole = make(Node::Kind::Block, in_.take(), Types::plain());
+    Node* whole = make(Node::Kind::Block, in_.take());
     const Token& keyword = tree_[whole->token];
-    const std::size_t depth = symbols_.depth();
-    open_scope();
+    const std::size_t depth = open_scope();
     if (keyword == "for") {
         expect("(");
         block_item(whole->children, false);
@@ -151,7 +146,7 @@ Node* Parser::loop_statement() {
     Loop& loop = tree_.loops_.emplace_back(Loop{.first_assignment = current_.assignments.size(),
                                                 .nesting = nesting_,
                                                 .tests_first = keyword != "do"});
-    Node* node = make(Node::Kind::Loop, in_.position(), Types::plain());
+    Node* node = make(Node::Kind::Loop, in_.position());
     Node* test = make_constant(node->token, Types::int_type(), 1);
     Node* step = test;
     if (keyword == "for") {
@@ -190,7 +185,7 @@ Node* Parser::loop_statement() {
 }
 
 Node* Parser::jump_statement() {
-    Node* node = make(Node::Kind::Return, in_.take(), Types::plain());
+    Node* node = make(Node::Kind::Return, in_.take());
     const Token& keyword = tree_[node->token];
     if (keyword == "break") {
         node->kind = Node::Kind::Break;

@@ -6,6 +6,7 @@
 #include <boost/range/adaptor/reversed.hpp>
 
 #include <algorithm>
+#include <set>
 
 namespace clmulti::detail {
 namespace {
@@ -112,20 +113,6 @@ bool Parser::read_storage(Specifiers& specifiers) {
     return true;
 }
 
-bool Parser::read_integer_word(IntegerWords& words) {
-    const Token& token = in_.peek();
-    if (token.uncertain || !token.among({"unsigned", "signed", "char", "short", "int", "long"})) {
-        return false;
-    }
-    in_.take();
-    words.any = true;
-    words.is_unsigned |= token == "unsigned";
-    words.is_char |= token == "char";
-    words.is_short |= token == "short";
-    words.longs += token == "long" ? 1 : 0;
-    return true;
-}
-
 bool Parser::read_named_type(Specifiers& specifiers) {
     const Token& token = in_.peek();
     const auto* symbol = symbols_.find(token.text);
@@ -177,28 +164,44 @@ Qualified Parser::type_of_operand() {
 Parser::Specifiers Parser::specifiers() {
     const Level level(recursion_);
     Specifiers result;
-    IntegerWords words;
+    // The words of a type such as `unsigned long int`.
+    std::multiset<std::string_view> words;
+    const auto read_integer_word = [&] {
+        const bool found = !in_.peek().uncertain &&
+                           in_.peek().among({"unsigned", "signed", "char", "short", "int", "long"});
+        if (found) {
+            words.insert(tree_[in_.take()].text);
+        }
+        return found;
+    };
     const auto wants_name = [&] {
-        return result.type.type == nullptr && (!words.any || in_.peek().uncertain);
+        return result.type.type == nullptr && (words.empty() || in_.peek().uncertain);
     };
     while (read_qualifier(result.type, result.attributes) || read_storage(result) ||
-           read_integer_word(words) || (wants_name() && read_named_type(result))) {
+           read_integer_word() || (wants_name() && read_named_type(result))) {
     }
-    if (words.any && (result.type.type != nullptr || words.longs > 1)) {
+    if (!words.empty() && (result.type.type != nullptr || words.count("long") > 1)) {
         result.type.type = types_.add(*Types::plain());
-    } else if (words.any) {
-        const std::uint64_t wide = words.longs > 0 ? 8 : 4;
-        const std::uint64_t narrow = words.is_char ? 1 : 2;
+    } else if (!words.empty()) {
+        const std::uint64_t wide = words.contains("long") ? 8 : 4;
+        const std::uint64_t unless_char = words.contains("short") ? 2 : wide;
         result.type.type =
-            Types::integer(words.is_char || words.is_short ? narrow : wide, !words.is_unsigned);
+            Types::integer(words.contains("char") ? 1 : unless_char, !words.contains("unsigned"));
     } else if (result.type.type == nullptr) {
         fail();
     }
     return result;
 }
 
-/// The record that a tag means. One that is being declared hides those of outer scopes.
-Type* Parser::tagged(Position name, bool declares) {
+/// Reads what follows `struct`, `union` or `enum`, up to any brace, and gives the type that it
+/// means. One that is being declared hides those of outer scopes.
+Type* Parser::tagged_type(Attributes& attributes) {
+    read_attributes(attributes);
+    if (!in_.peek().is_name()) {
+        return types_.add({.kind = Type::Kind::Record});
+    }
+    const Position name = in_.take();
+    const bool declares = in_.peek().among({"{", ";"});
     const auto* entry = tags_.find(tree_[name].text);
     if (entry == nullptr || (declares && entry->depth != tags_.depth())) {
         tags_.declare(tree_[name].text, types_.add({.kind = Type::Kind::Record}));
@@ -210,14 +213,7 @@ Type* Parser::tagged(Position name, bool declares) {
 
 const Type* Parser::record(bool is_union) {
     Attributes attributes;
-    read_attributes(attributes);
-    Type* type = nullptr;
-    if (in_.peek().is_name()) {
-        const Position name = in_.take();
-        type = tagged(name, in_.peek().among({"{", ";"}));
-    } else {
-        type = types_.add({.kind = Type::Kind::Record});
-    }
+    Type* type = tagged_type(attributes);
     if (!in_.accept("{")) {
         // The attributes of a declaration apply to the definition that comes later.
         is_packed_ |= attributes.change_layout;
@@ -263,14 +259,7 @@ std::vector<RecordMember> Parser::record_members(Attributes& attributes) {
 /// The compiler chooses which integer type an enumeration is.
 const Type* Parser::enumeration() {
     Attributes attributes;
-    read_attributes(attributes);
-    Type* type = nullptr;
-    if (in_.peek().is_name()) {
-        const Position name = in_.take();
-        type = tagged(name, in_.peek() == "{");
-    } else {
-        type = types_.add({});
-    }
+    Type* type = tagged_type(attributes);
     type->kind = Type::Kind::Plain;
     if (!in_.accept("{")) {
         return type;

@@ -10,8 +10,6 @@
 namespace clmulti::detail {
 namespace {
 
-constexpr std::uint32_t deepest_nesting = 512;
-
 bool is_unclosed_quote(const Token& token) {
     if (token.kind != Token::Kind::Quoted || token.offset == Token::nowhere) {
         return false;
@@ -59,13 +57,6 @@ bool check_text(const Preprocessed& source) {
 }
 
 } // namespace
-
-Parser::Level::Level(std::uint32_t& count) : count_(count) {
-    if (count_ == deepest_nesting) {
-        throw Unclear("its brackets or statements are nested too deeply");
-    }
-    ++count_;
-}
 
 Parser::Parser(Tree& tree)
     : tree_(tree), types_(tree.types_), in_(tree), is_packed_(check_text(tree.source())) {
@@ -146,9 +137,10 @@ std::vector<Position> Parser::skip_brackets() {
     return taken;
 }
 
-void Parser::open_scope() {
+std::size_t Parser::open_scope() {
     symbols_.open();
     tags_.open();
+    return symbols_.depth() - 1;
 }
 
 void Parser::close_scopes(std::size_t depth) {

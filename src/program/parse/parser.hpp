@@ -39,15 +39,6 @@ private:
         bool has_tag = false;
     };
 
-    /// The words of a type such as `unsigned long int`.
-    struct IntegerWords {
-        bool any = false;
-        bool is_unsigned = false;
-        bool is_char = false;
-        bool is_short = false;
-        int longs = 0;
-    };
-
     struct DeclaredParameter {
         Position name = Token::nowhere;
         Qualified type;
@@ -75,18 +66,6 @@ private:
         }
     };
 
-    /// Counts one level of something while it lives.
-    class Level {
-    public:
-        explicit Level(std::uint32_t& count);
-        Level(const Level&) = delete;
-        Level& operator=(const Level&) = delete;
-        ~Level() { --count_; }
-
-    private:
-        std::uint32_t& count_;
-    };
-
     /// How many of each have been read. A loop compares them before and after its body.
     struct Jumps {
         std::size_t breaks = 0;
@@ -102,7 +81,8 @@ private:
     Position expect_name();
     /// Takes an opening bracket, what it holds and its partner.
     std::vector<Position> skip_brackets();
-    void open_scope();
+    /// Returns how many were open before.
+    std::size_t open_scope();
     void close_scopes(std::size_t depth);
     void declare(Position name, const Symbol& symbol);
     void note_use(Position name, std::size_t depth);
@@ -120,12 +100,11 @@ private:
     Specifiers specifiers();
     bool read_qualifier(Qualified& qualified, Attributes& attributes);
     bool read_storage(Specifiers& specifiers);
-    bool read_integer_word(IntegerWords& words);
     bool read_named_type(Specifiers& specifiers);
     bool read_attributes(Attributes& attributes);
     Qualified type_of_operand();
     const Type* record(bool is_union);
-    Type* tagged(Position name, bool declares);
+    Type* tagged_type(Attributes& attributes);
     std::vector<RecordMember> record_members(Attributes& attributes);
     const Type* enumeration();
     Declarator declarator(const Specifiers& specifiers);
@@ -136,6 +115,7 @@ private:
 
     // parse_statements.cpp
     Node* block();
+    void block_items(std::vector<Node*>& statements, bool is_in_switch);
     void block_item(std::vector<Node*>& statements, bool is_in_switch);
     bool read_label(std::vector<Node*>& statements, bool is_in_switch);
     Node* statement();
@@ -163,7 +143,8 @@ private:
     Node* closure();
 
     // typing.cpp: nodes with their types
-    Node* make(Node::Kind kind, Position token, const Type* type, std::vector<Node*> children = {});
+    Node* make(Node::Kind kind, Position token, const Type* type = Types::plain(),
+               std::vector<Node*> children = {});
     Node* make_constant(Position token, const Type* type, std::int64_t value);
     Node* make_number(Position token);
     Node* make_binary(Operator op, Position token, Node* left, Node* right);

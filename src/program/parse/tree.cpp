@@ -3,9 +3,6 @@
 #include "program/parse/parser.hpp"
 
 #include <algorithm>
-#include <charconv>
-#include <iomanip>
-#include <sstream>
 
 namespace clmulti::detail {
 
@@ -18,11 +15,18 @@ Variable* root_variable(const Node& expression) {
     return node->is(Node::Kind::Variable) ? node->variable : nullptr;
 }
 
+Level::Level(std::uint32_t& count, std::uint32_t deepest) : count_(count) {
+    if (count_ == deepest) {
+        throw Unclear("its brackets or statements are nested too deeply");
+    }
+    ++count_;
+}
+
 Tree::Tree(const Preprocessed& source, std::uint64_t address_bytes)
     : source_(source), unclear_(source.unclear), types_(address_bytes) {
     try {
         if (unclear_.empty()) {
-            index_lines();
+            lines_ = user_lines_of(source.text);
             Parser(*this).read_program();
         }
     } catch (const Unclear& reason) {
@@ -44,25 +48,6 @@ std::span<const std::size_t> Tree::functions_named(std::string_view name) const 
     return found == by_name_.end() ? std::span<const std::size_t>() : found->second;
 }
 
-void Tree::index_lines() {
-    constexpr std::string_view directive = "#line ";
-    const std::string_view text = source_.text;
-    LineStart next;
-    while (next.offset < text.size()) {
-        lines_.push_back(next);
-        const std::string_view line =
-            text.substr(next.offset, text.find('\n', next.offset) - next.offset);
-        next.offset += static_cast<std::uint32_t>(line.size() + 1);
-        ++next.line;
-        if (line.starts_with(directive)) {
-            std::from_chars(line.data() + directive.size(), line.data() + line.size(), next.line);
-            if (const std::size_t quote = line.find('"'); quote != std::string_view::npos) {
-                next.quoted_file = line.substr(quote);
-            }
-        }
-    }
-}
-
 SourceLine Tree::line_of(Position position) const {
     // A macro's tokens are spelt in its definition, so the user's next token stands for them.
     constexpr Position longest_search = 1000;
@@ -74,13 +59,8 @@ SourceLine Tree::line_of(Position position) const {
         ++plain;
     }
     const std::uint32_t offset = (*this)[is_spelt_here(plain) ? plain : position].offset;
-    const auto after = std::ranges::upper_bound(lines_, offset, {}, &LineStart::offset);
-    SourceLine result;
-    if (after != lines_.begin()) {
-        std::istringstream(std::string(after[-1].quoted_file)) >> std::quoted(result.file);
-        result.line = after[-1].line;
-    }
-    return result;
+    const auto after = std::ranges::upper_bound(lines_, offset, {}, &UserLine::offset);
+    return after == lines_.begin() ? SourceLine{} : SourceLine{after[-1].file(), after[-1].number};
 }
 
 } // namespace clmulti::detail

@@ -1,10 +1,9 @@
 // The syntax tree of a program, which serves the analysis and the rewriter.
 #pragma once
 
+#include "program/parse/operators.hpp"
 #include "program/parse/types.hpp"
 #include "program/preprocess/preprocessor.hpp"
-
-#include <optional>
 
 namespace clmulti::detail {
 
@@ -36,34 +35,6 @@ struct Variable {
 
     const Type& type() const { return *declared.type; }
 };
-
-enum class Operator : std::uint8_t {
-    None,
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-    And,
-    Or,
-    Xor,
-    ShiftLeft,
-    ShiftRight,
-    Less,
-    Greater,
-    LessOrEqual,
-    GreaterOrEqual,
-    Equal,
-    NotEqual,
-    LogicalAnd,
-    LogicalOr,
-    Comma
-};
-
-inline bool is_comparison(Operator op) { return op >= Operator::Less && op <= Operator::NotEqual; }
-inline bool is_logical(Operator op) {
-    return op == Operator::LogicalAnd || op == Operator::LogicalOr;
-}
 
 struct Assignment {
     const Variable* variable = nullptr;
@@ -214,6 +185,18 @@ struct Function {
     bool is_defined() const { return brace != Token::nowhere; }
 };
 
+/// Counts one level of nesting while it lives. Throws Unclear if there would be too many.
+class Level {
+public:
+    explicit Level(std::uint32_t& count, std::uint32_t deepest = 512);
+    Level(const Level&) = delete;
+    Level& operator=(const Level&) = delete;
+    ~Level() { --count_; }
+
+private:
+    std::uint32_t& count_;
+};
+
 struct SourceLine {
     std::string file;
     std::uint32_t line = 0;
@@ -225,7 +208,6 @@ public:
     explicit Tree(const Preprocessed& source, std::uint64_t address_bytes = 8);
     Tree(const Tree&) = delete;
     Tree& operator=(const Tree&) = delete;
-    ~Tree() = default;
 
     const Preprocessed& source() const { return source_; }
     /// Why nothing can be told about the program, or empty. If so, it has no functions.
@@ -252,15 +234,6 @@ public:
 private:
     friend class Parser;
 
-    /// A line of the text starts at `offset`.
-    struct LineStart {
-        std::uint32_t offset = 0;
-        std::uint32_t line = 0;
-        std::string_view quoted_file;
-    };
-
-    void index_lines();
-
     const Preprocessed& source_;
     std::string unclear_;
     Types types_;
@@ -272,7 +245,7 @@ private:
     std::vector<Mention> outer_mentions_;
     std::unordered_map<std::string_view, std::vector<Position>> program_names_;
     std::unordered_set<std::string_view> sampler_types_;
-    std::vector<LineStart> lines_;
+    std::vector<UserLine> lines_;
 };
 
 } // namespace clmulti::detail

@@ -9,36 +9,6 @@
 namespace clmulti::detail {
 namespace {
 
-/// Enough for the sizes of arrays and the values of enumerators: small operands that are not
-/// negative, for which every integer type agrees.
-std::optional<std::int64_t> fold(Operator op, std::int64_t a, std::int64_t b) {
-    constexpr std::int64_t limit = std::int64_t{1} << 31;
-    if (a < 0 || b < 0 || a >= limit || b >= limit) {
-        return std::nullopt;
-    }
-    const auto only_if = [](bool is_defined, auto value) {
-        return is_defined ? std::optional<std::int64_t>(value()) : std::nullopt;
-    };
-    switch (op) {
-    case Operator::Add:
-        return a + b;
-    case Operator::Subtract:
-        return a - b;
-    case Operator::Multiply:
-        return a * b;
-    case Operator::Or:
-        return a | b;
-    case Operator::Divide:
-        return only_if(b != 0, [&] { return a / b; });
-    case Operator::ShiftLeft:
-        return only_if(b < 32, [&] { return a << b; });
-    case Operator::ShiftRight:
-        return only_if(b < 32, [&] { return a >> b; });
-    default:
-        return std::nullopt;
-    }
-}
-
 /// The number of the one component that `x` or `s7` selects.
 std::optional<std::int64_t> component_named(std::string_view name) {
     std::size_t found = std::string_view::npos;
@@ -128,7 +98,9 @@ Node* Parser::make_binary(Operator op, Position token, Node* left, Node* right) 
     }
     Node* node = make(Node::Kind::Binary, token, type, {left, right});
     node->op = op;
-    if (left->constant && right->constant && type->is_integer()) {
+    // Enough for the sizes of arrays and the values of enumerators: for small operands that are not
+    // negative, every integer type agrees.
+    if (left->constant >= 0 && right->constant >= 0 && type->is_integer()) {
         node->constant = fold(op, *left->constant, *right->constant);
         node->constant = holds(*type, node->constant.value_or(0)) ? node->constant : std::nullopt;
     }

@@ -1,5 +1,6 @@
 #include "program/preprocess/condition.hpp"
 
+#include "program/parse/operators.hpp"
 #include "program/parse/vocabulary.hpp"
 
 #include <algorithm>
@@ -8,66 +9,14 @@
 namespace clmulti::detail {
 namespace {
 
-using Maybe = std::optional<std::int64_t>;
-
-int precedence_of(const Token& token) {
-    int level = 0;
-    for (const auto& marks :
-         std::initializer_list<std::initializer_list<std::string_view>>{{"||"},
-                                                                        {"&&"},
-                                                                        {"|"},
-                                                                        {"^"},
-                                                                        {"&"},
-                                                                        {"==", "!="},
-                                                                        {"<", ">", "<=", ">="},
-                                                                        {"<<", ">>"},
-                                                                        {"+", "-"},
-                                                                        {"*", "/", "%"}}) {
-        ++level;
-        if (token.among(marks)) {
-            return level;
-        }
-    }
-    return 0;
-}
-
-Maybe calculate(std::string_view mark, std::int64_t a, std::int64_t b) {
-    // Larger operands could overflow, or depend on being unsigned.
-    constexpr std::int64_t largest = std::int64_t{1} << 31;
-    if (std::max(std::abs(a), std::abs(b)) > largest) {
-        return std::nullopt;
-    }
-    const bool shifts = a >= 0 && b >= 0 && b < 31;
-    const std::initializer_list<std::pair<std::string_view, Maybe>> results{
-        {"||", a != 0 || b != 0},
-        {"&&", a != 0 && b != 0},
-        {"|", a | b},
-        {"^", a ^ b},
-        {"&", a & b},
-        {"==", a == b},
-        {"!=", a != b},
-        {"<", a < b},
-        {">", a > b},
-        {"<=", a <= b},
-        {">=", a >= b},
-        {"<<", shifts ? Maybe(a << b) : Maybe()},
-        {">>", shifts ? Maybe(a >> b) : Maybe()},
-        {"+", a + b},
-        {"-", a - b},
-        {"*", a * b},
-        {"/", b != 0 ? Maybe(a / b) : Maybe()},
-        {"%", b != 0 ? Maybe(a % b) : Maybe()}};
-    return std::ranges::find(results, mark, [](const auto& pair) { return pair.first; })->second;
-}
-
-Maybe combine_operands(const Token& mark, Maybe left, Maybe right) {
-    if (mark == "&&" && (left == 0 || right == 0)) {
+MaybeNumber combine_operands(Operator op, MaybeNumber left, MaybeNumber right) {
+    if (op == Operator::LogicalAnd && (left == 0 || right == 0)) {
         return 0;
     }
-    if (mark == "||" && (left.value_or(0) != 0 || right.value_or(0) != 0)) {
+    if (op == Operator::LogicalOr && (left.value_or(0) != 0 || right.value_or(0) != 0)) {
         return 1;
     }
-    return left && right ? calculate(mark.text, *left, *right) : Maybe();
+    return left && right ? fold(op, *left, *right) : MaybeNumber();
 }
 
 bool is_unknown_macro(const Token& name, Guessing guessing) {
@@ -92,7 +41,7 @@ public:
         : tokens_(std::move(tokens)), guessing_(guessing) {}
 
     std::optional<bool> truth() {
-        const Maybe value = binary(1, 0);
+        const MaybeNumber value = binary(1, 0);
         return value && understood_ && next_ == tokens_.size() ? std::optional(*value != 0)
                                                                : std::nullopt;
     }
@@ -100,35 +49,36 @@ public:
 private:
     Token peek() const { return next_ < tokens_.size() ? tokens_[next_] : Token{}; }
 
-    Maybe binary(int lowest, int depth) {
-        Maybe left = operand(depth);
-        while (understood_ && precedence_of(peek()) >= lowest) {
-            const Token mark = tokens_[next_++];
-            left = combine_operands(mark, left, binary(precedence_of(mark) + 1, depth));
+    MaybeNumber binary(int lowest, int depth) {
+        MaybeNumber left = operand(depth);
+        while (understood_ && binary_operator(peek().text).precedence >= lowest) {
+            const BinaryOperator mark = binary_operator(tokens_[next_++].text);
+            left = combine_operands(mark.op, left, binary(mark.precedence + 1, depth));
         }
         return left;
     }
 
-    Maybe operand(int depth) {
+    MaybeNumber operand(int depth) {
         constexpr int deepest = 64;
         const Token token = depth < deepest ? peek() : Token{};
         ++next_;
         if (token == "(") {
-            const Maybe inner = binary(1, depth + 1);
+            const MaybeNumber inner = binary(1, depth + 1);
             understood_ &= peek() == ")";
             ++next_;
             return inner;
         }
         if (token.among({"!", "-", "+"})) {
-            const Maybe inner = operand(depth + 1);
-            return inner ? calculate(token == "!" ? "==" : token.text, 0, *inner) : inner;
+            const MaybeNumber inner = operand(depth + 1);
+            return inner ? fold(binary_operator(token == "!" ? "==" : token.text).op, 0, *inner)
+                         : inner;
         }
         understood_ &= token.is_name() || token.kind == Token::Kind::Number;
         if (!understood_ || token.uncertain) {
             return std::nullopt;
         }
         if (token.is_name()) {
-            return is_unknown_macro(token, guessing_) ? Maybe() : 0;
+            return is_unknown_macro(token, guessing_) ? MaybeNumber() : 0;
         }
         return std::strtoll(std::string(token.text).c_str(), nullptr, 0);
     }

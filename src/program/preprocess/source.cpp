@@ -8,7 +8,10 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <fstream>
+#include <iomanip>
+#include <sstream>
 
 namespace clmulti::detail {
 namespace {
@@ -96,6 +99,31 @@ std::string clean_text(std::string_view text, const std::filesystem::path& path)
         }
     }
     return clean.ends_with('\n') ? clean : clean + '\n';
+}
+
+std::string UserLine::file() const {
+    std::string name;
+    std::istringstream(std::string(quoted_file)) >> std::quoted(name);
+    return name;
+}
+
+std::vector<UserLine> user_lines_of(std::string_view text) {
+    constexpr std::string_view directive = "#line ";
+    std::vector<UserLine> lines;
+    for (UserLine next; next.offset < text.size();) {
+        lines.push_back(next);
+        const std::string_view line =
+            text.substr(next.offset, text.find('\n', next.offset) - next.offset);
+        next.offset += line.size() + 1;
+        ++next.number;
+        if (line.starts_with(directive)) {
+            std::from_chars(line.data() + directive.size(), line.data() + line.size(), next.number);
+            if (const std::size_t quote = line.find('"'); quote != std::string_view::npos) {
+                next.quoted_file = line.substr(quote);
+            }
+        }
+    }
+    return lines;
 }
 
 Flags parse_flags(std::string_view flags) {

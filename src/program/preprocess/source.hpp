@@ -30,6 +30,18 @@ std::string source_name(const std::filesystem::path& path);
 /// for what is not source text.
 std::string clean_text(std::string_view text, const std::filesystem::path& path);
 
+/// A line of a text, with the file and the number that #line gives it.
+struct UserLine {
+    std::size_t offset = 0;
+    std::uint32_t number = 1;
+    std::string_view quoted_file;
+
+    std::string file() const;
+};
+
+/// The result points into `text`.
+std::vector<UserLine> user_lines_of(std::string_view text);
+
 struct Flags {
     /// The -I folders, in order.
     std::vector<std::filesystem::path> folders;

@@ -155,21 +155,21 @@ bool Residency::provide_all(std::span<const Demand> demands, DeviceIndex device,
     }
     const std::size_t whole_bytes = mark_in_use(demands, device);
     const DeviceTraits& traits = devices_[device];
-    const std::size_t& returning = *memory_[device].returning_bytes;
+    const BytesHeld& returning = memory_[device].returning;
     for (const Demand& demand : demands) {
         const ByteRange extent =
             fit == Fit::Tight
                 ? tight_extent(demand)
                 : generous_extent(demand, device, whole_bytes <= traits.capacity_bytes);
         while (existing(demand, device) == nullptr) {
-            if (returning > most_returning_bytes) {
+            if (returning.total() > most_returning_bytes) {
                 return false;
             }
-            if (create(*demand.buffer, extent, device, false) != nullptr) {
+            if (create(*demand.buffer, extent, device, traits.usual_memory()) != nullptr) {
                 break;
             }
             const bool evicted = evict_cold(device, extent.size());
-            if (returning > 0) {
+            if (returning.total() > 0) {
                 return false;
             }
             if (!evicted) {
@@ -190,12 +190,13 @@ bool Residency::provide_tightly(std::span<const Demand> demands, DeviceIndex dev
             evict(*replica);
         }
     }
-    if (*memory_[device].returning_bytes > 0) {
+    if (memory_[device].returning.total() > 0) {
         return false;
     }
     for (const Demand& demand : demands) {
         if (existing(demand, device) == nullptr &&
-            create(*demand.buffer, tight_extent(demand), device, true) == nullptr) {
+            create(*demand.buffer, tight_extent(demand), device, devices_[device].usual_memory(),
+                   true) == nullptr) {
             throw Error(fmt::format("{} has no room for {} bytes, of the {} that the call needs",
                                     devices_[device].name, demand.range.size(),
                                     bytes_needed(demands)),
@@ -220,15 +221,10 @@ ByteRange Residency::generous_extent(const Demand& demand, DeviceIndex device,
 }
 
 Replica* Residency::create(BufferState& buffer, ByteRange extent, DeviceIndex device,
-                           bool last_resort) {
-    const MemoryKind kind =
-        buffer.needs_plain ? MemoryKind::Plain : devices_[device].usual_memory();
-    return create(buffer, extent, {device, kind, extent.size(), last_resort});
-}
-
-Replica* Residency::create(BufferState& buffer, ByteRange extent, const StorageRequest& request) {
-    const DeviceIndex device = request.device;
-    std::optional<Storage> storage = allocator_.allocate(request);
+                           MemoryKind kind, bool last_resort) {
+    kind = buffer.needs_plain && device != the_host ? MemoryKind::Plain : kind;
+    std::optional<Storage> storage =
+        allocator_.allocate({device, kind, extent.size(), last_resort});
     if (!storage) {
         return nullptr;
     }
@@ -262,7 +258,7 @@ void Residency::absorb_others(Replica& replica) {
 Replica& Residency::host_replica(BufferState& buffer, MemoryKind kind) {
     Replica* replica = existing({&buffer, buffer.whole()}, the_host);
     if (replica == nullptr) {
-        replica = create(buffer, buffer.whole(), {the_host, kind, buffer.bytes});
+        replica = create(buffer, buffer.whole(), the_host, kind);
     }
     if (replica == nullptr) {
         throw Error(fmt::format("the host has no room for {} bytes", buffer.bytes),

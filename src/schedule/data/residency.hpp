@@ -102,7 +102,7 @@ private:
         /// Evictable replicas, roughly from least to most recently used.
         AgeList by_age;
         /// Dropped or evicted, but still in use by steps in flight.
-        std::shared_ptr<std::size_t> returning_bytes = std::make_shared<std::size_t>(0);
+        BytesHeld returning;
         std::size_t evicted_since_saving = 0;
     };
 
@@ -115,8 +115,8 @@ private:
     bool provide_tightly(std::span<const Demand> demands, DeviceIndex device);
     Replica* existing(const Demand& demand, DeviceIndex device) const;
     ByteRange generous_extent(const Demand& demand, DeviceIndex device, bool wholes_fit) const;
-    Replica* create(BufferState& buffer, ByteRange extent, DeviceIndex device, bool last_resort);
-    Replica* create(BufferState& buffer, ByteRange extent, const StorageRequest& request);
+    Replica* create(BufferState& buffer, ByteRange extent, DeviceIndex device, MemoryKind kind,
+                    bool last_resort = false);
     Replica& host_replica(BufferState& buffer, MemoryKind kind);
     /// Takes over the data of the replicas on its device that it covers, and drops them.
     void absorb_others(Replica& replica);

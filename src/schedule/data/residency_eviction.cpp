@@ -7,7 +7,7 @@ namespace clmulti::detail {
 
 bool Residency::evict_cold(DeviceIndex device, std::size_t bytes) {
     AgeList& by_age = memory_[device].by_age;
-    std::size_t freed = *memory_[device].returning_bytes;
+    std::size_t freed = memory_[device].returning.total();
     bool evicted = false;
     // A replica that was used since it was listed goes to the back, once.
     const Replica* first_spared = nullptr;
@@ -79,11 +79,7 @@ void Residency::drop(Replica& replica) {
     if (!users.needs.empty()) {
         std::shared_ptr<void> keep = std::move(replica.storage.owner);
         if (replica.is_evictable()) {
-            const std::size_t bytes = replica.extent.size();
-            const auto returning = memory_[replica.device()].returning_bytes;
-            *returning += bytes;
-            keep = std::shared_ptr<void>(nullptr,
-                                         [keep, returning, bytes](void*) { *returning -= bytes; });
+            keep = memory_[replica.device()].returning.hold(replica.extent.size(), std::move(keep));
         }
         window_.add_step(Route::Nowhere, the_host, make_work(Join{std::move(keep)}), users);
     }

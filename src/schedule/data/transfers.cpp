@@ -45,7 +45,7 @@ StepId Transfers::copy(const Endpoint& from, const Endpoint& to, std::size_t byt
         either = Place::on_host(either.address());
         // Up to this size the other device stages it.
         Endpoint staged = from;
-        staged.keep = bytes <= largest_small_transfer ? count_in_transit(bytes, {}) : nullptr;
+        staged.keep = bytes <= largest_small_transfer ? in_transit_.hold(bytes, {}) : nullptr;
         return add(staged, to, move);
     }
     // Through the host, small moves are packed. Within a context that pays only for many.
@@ -69,16 +69,9 @@ std::size_t Transfers::count_small_move(const Endpoint& from, std::size_t bytes)
     return ++small_moves_by_level_[window_.dependencies_of({&source, 1}).level];
 }
 
-/// Counts the bytes, and keeps their memory, for as long as the result lives.
-std::shared_ptr<void> Transfers::count_in_transit(std::size_t bytes, std::shared_ptr<void> memory) {
-    *transit_bytes_ += bytes;
-    return {transit_bytes_.get(),
-            [kept = std::move(memory), bytes, total = transit_bytes_](void*) { *total -= bytes; }};
-}
-
 StepId Transfers::relay(const Endpoint& from, const Endpoint& to, std::size_t bytes,
                         const Storage& storage) {
-    Endpoint transit(HostBytes{storage.place, count_in_transit(bytes, storage.owner)});
+    Endpoint transit(HostBytes{storage.place, in_transit_.hold(bytes, storage.owner)});
     const StepId sent = add(from, transit, {from.place, transit.place, bytes});
     transit.place.device = transit.place.is_host() ? the_host : to.place.device;
     return add(transit, to, {transit.place, to.place, bytes}, sent);

@@ -12,6 +12,21 @@ inline constexpr std::size_t largest_packed_move = 64 * kib;
 /// Transfers up to this size pass through staging in one piece, and do not make a writer wait.
 inline constexpr std::size_t largest_small_transfer = 1 * mib;
 
+/// Counts the bytes of memory that steps in flight hold on to.
+class BytesHeld {
+public:
+    std::size_t total() const { return *total_; }
+    /// Counts the bytes, and keeps their memory, for as long as the result lives.
+    std::shared_ptr<void> hold(std::size_t bytes, std::shared_ptr<void> memory) {
+        *total_ += bytes;
+        return {total_.get(),
+                [kept = std::move(memory), bytes, total = total_](void*) { *total -= bytes; }};
+    }
+
+private:
+    std::shared_ptr<std::size_t> total_ = std::make_shared<std::size_t>(0);
+};
+
 /// One end of a transfer: bytes of a replica, or memory that only this transfer uses.
 struct Endpoint {
     Endpoint(Replica& of, std::size_t first_byte)
@@ -45,7 +60,7 @@ public:
     void count(DeviceIndex source, DeviceIndex target, std::size_t bytes);
 
     /// Copies between devices hold so much memory that planning should wait for them.
-    bool is_congested() const { return *transit_bytes_ > 512 * mib; }
+    bool is_congested() const { return in_transit_.total() > 512 * mib; }
 
 private:
     StepId add(const Endpoint& from, const Endpoint& to, const Move& move,
@@ -53,7 +68,6 @@ private:
     StepId relay(const Endpoint& from, const Endpoint& to, std::size_t bytes,
                  const Storage& storage);
     std::size_t count_small_move(const Endpoint& from, std::size_t bytes);
-    std::shared_ptr<void> count_in_transit(std::size_t bytes, std::shared_ptr<void> memory);
     Route route_of(const Move& move, DeviceIndex device) const;
     bool is_host_memory(const Place& place) const {
         return place.kind == MemoryKind::Svm && devices_[place.device].svm_is_host_memory;
@@ -65,7 +79,7 @@ private:
     Stats& stats_;
     Ticket counted_window_{};
     std::map<std::uint32_t, std::size_t> small_moves_by_level_;
-    std::shared_ptr<std::size_t> transit_bytes_ = std::make_shared<std::size_t>(0);
+    BytesHeld in_transit_;
 };
 
 } // namespace clmulti::detail

@@ -63,12 +63,6 @@ inline bool is_same_range(const Range& a, const Range& b) {
            (!a.has_local() || same(a.local_size(), b.local_size()));
 }
 
-/// Indices along a range's last dimension, offset not included.
-struct Stretch {
-    std::size_t begin = 0;
-    std::size_t end = 0;
-};
-
 /// One device's part of a split launch.
 struct Share {
     /// Run the batched form.
