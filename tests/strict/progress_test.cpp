@@ -95,6 +95,27 @@ TEST_P(HeldWork, AnotherThreadWaitsForItsOwnWorkOnly) {
     driver.let_go();
 }
 
+// A thread that waits alone does so in the driver, where it can start nothing.
+TEST_P(HeldWork, LaterWorkMovesOnWhileTheOnlyWaitingThreadIsStuck) {
+    const Words x = resident(ramp(n));
+    const Words y = resident(Values(n));
+    const Words z = resident(ramp(n));
+    driver.hold("slow_copy");
+    const std::jthread stuck([&] {
+        rt.launch(slow_copy, n, x, y, many_turns);
+        rt.wait();
+    });
+    EXPECT_TRUE(driver.await_held());
+    rt.launch(add, n, y, 5);
+    rt.launch(add, n, z, 1);
+    rt.host([](std::span<std::uint32_t> values) { values[0] = 77; }, z);
+    rt.launch(offset_copy, n, z, zeros(n), 0);
+    EXPECT_TRUE(driver.await("offset_copy"));
+    driver.let_go();
+    EXPECT_TRUE(same(y.read(), ramp(n, 5)));
+    EXPECT_EQ(z.get(0), 77U);
+}
+
 TEST_P(HeldWork, KeepsTheMemoryOfADroppedBuffer) {
     const Words result = resident(Values(n));
     start_held(resident(Values(n, 7)), result);
