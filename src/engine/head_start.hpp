@@ -29,6 +29,13 @@ public:
         return is_long && left_ >= 0 && items > launch.kernel->most_items_merged && left_-- > 0;
     }
 
+    /// For when launches turn out to be independent. Their lanes are chosen better in one window.
+    void end() {
+        if (left_ != granted_ && left_ >= 0) {
+            left_ = -1;
+        }
+    }
+
     /// All work has ended. One thread at a time may call it.
     void note_idle() {
         if (left_ != granted_) {

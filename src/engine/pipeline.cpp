@@ -262,6 +262,9 @@ void Pipeline::advance(bool marks_all) {
     executor.issue();
     const bool has_sent_waiter = goals.send_into_driver(pending.head(), ledger, executor);
     executor.flush();
+    if (executor.active_lanes() > 1) {
+        head_start.end();
+    }
 
     const Ticket ended = ledger.oldest_ticket().value_or(pending.head());
     releases.release_others(ended);
@@ -317,19 +320,17 @@ void Pipeline::drain_after_breakdown() {
     releases.take_arrivals();
 }
 
-void Pipeline::run_errand(Errands::Kind kind, const Errands::Job& run, const Errands::Job& report) {
+void Pipeline::run_errand(Errands::Kind kind, const Errands::Job& run,
+                          const Errands::Report& report) {
     entered = this;
     run();
-    if (kind == Errands::Kind::NativeTask && !is_abandoned()) {
-        // This thread has just been in the driver, and will be again for the next task. A flush by
-        // another would move the driver's data to that one's cache, and back.
-        const Lock lock(*this);
-        report();
-        take_turn(Planning::None);
+    if (!report() || is_abandoned()) {
         return;
     }
-    report();
-    if (is_abandoned()) {
+    if (kind == Errands::Kind::NativeTask) {
+        // This thread has just been in the driver, and will be again for the next task.
+        const Lock lock(*this);
+        take_turn(Planning::None);
         return;
     }
     if (const Lock lock{*this, std::try_to_lock}) {

@@ -44,8 +44,8 @@ struct EngineSettings {
 /// - A caller takes a turn for a long launch that idle devices are waiting for; see HeadStart.
 /// - A thread that waits alone may be sent into the driver by any turn; see DirectWait. It rings
 ///   the alarm when it is back.
-/// - A thread that has ended an errand takes a turn. If the lock is taken it rings the alarm,
-///   except after a native task, when it waits for the lock.
+/// - A thread that has ended an errand takes a turn. If the lock is taken it rings the alarm.
+///   After the last of a run of native tasks it waits for the lock instead.
 /// - On drivers that call back promptly, the alarm is also rung when a marked step ends.
 class Pipeline {
 public:
@@ -135,7 +135,7 @@ private:
     void advance(bool marks_all);
     void publish_outlook(bool has_progress);
     void announce_progress();
-    void run_errand(Errands::Kind kind, const Errands::Job& run, const Errands::Job& report);
+    void run_errand(Errands::Kind kind, const Errands::Job& run, const Errands::Report& report);
     void drain_after_breakdown();
 
     static inline thread_local const Pipeline* entered = nullptr;

@@ -55,6 +55,7 @@ public:
     bool needs_polling() const { return !held_.empty() || !outside_.empty(); }
     /// Whether a queue or an errand is at work, as opposed to all waiting for outside events.
     bool is_busy() const { return !active_.empty() || parts_.errands.any_running(); }
+    std::size_t active_lanes() const { return active_.size(); }
     /// An event on `device` that follows the step, which may be null. Nothing for as long as no
     /// event can express that.
     std::optional<cl::Event> event_after(const Step* step, DeviceIndex device);

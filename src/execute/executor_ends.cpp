@@ -125,7 +125,7 @@ void Executor::end_steps(LaneState& lane, LaneQueue::Progress progress) {
 }
 
 void Executor::poll_errands(double time) {
-    for (Errands::Result& result : parts_.errands.take_results()) {
+    for (Errands::Result& result : parts_.errands.take_results(time)) {
         Step& step = *result.step;
         retry_held();
         if (result.error) {

@@ -212,6 +212,8 @@ StepId Planner::plan_native_call(const Command& command, DeviceIndex device,
         work.arguments[access.parameter].memory = static_cast<_cl_mem*>(place.allocation);
         work.arguments[access.parameter].offset = place.offset / element_bytes;
     }
+    // Nothing is known of it, and it gains nothing from a longer window.
+    window.count_seconds(longest_brief_step);
     return window
         .add_step(Route::KernelLane, device, make_work(std::move(work)),
                   window.dependencies_of(touches), touches)
