@@ -1,14 +1,6 @@
 #include "engine/goals.hpp"
 
 namespace clmulti::detail {
-namespace {
-
-/// For a goal whose calls have been planned.
-bool has_live_steps(const Goal& goal, const Ledger& ledger) {
-    return goal.ticket ? ledger.find(*goal.ticket) != nullptr : ledger.oldest_id() < goal.steps_end;
-}
-
-} // namespace
 
 void Goals::post(Goal& goal) {
     const std::scoped_lock lock(mutex_);
@@ -66,22 +58,22 @@ bool Goals::watch(Ticket planned, bool is_stalled, const Ledger& ledger, Executo
     return follows_last_call;
 }
 
-bool Goals::send_into_driver(Ticket planned, const Ledger& ledger, Executor& executor) {
+bool Goals::send_into_driver(Ticket planned, Executor& executor) {
     if (count_ != 1) {
         return false;
     }
     const std::scoped_lock lock(mutex_);
     Goal* goal = goals_.size() == 1 ? goals_.front() : nullptr;
     if (goal == nullptr || !goal->may_block || goal->is_in_driver ||
-        goal->steps_end == StepId::None || !has_live_steps(*goal, ledger) ||
-        !executor.suits_direct_wait(!goal->ticket && goal->cut_off == planned)) {
+        goal->stage != Goal::Stage::Watched) {
+        return false;
+    }
+    goal->events = executor.leave_alarms_to_waiter(!goal->ticket && goal->cut_off == planned);
+    if (goal->events.empty()) {
         return false;
     }
     --looking_;
-    // Even if this throws, the lanes that were handed over must be waited for.
-    const auto tell = [](Goal* told) { told->is_in_driver = true; };
-    const std::unique_ptr<Goal, decltype(tell)> telling(goal);
-    executor.hand_over(goal->direct_wait);
+    goal->is_in_driver = true;
     return true;
 }
 
@@ -95,7 +87,8 @@ bool Goals::settle(const Ledger& ledger) {
         if (goal->steps_end == StepId::None || goal->stage == Goal::Stage::Reached) {
             continue;
         }
-        if (has_live_steps(*goal, ledger)) {
+        if (goal->ticket ? ledger.find(*goal->ticket) != nullptr
+                         : ledger.oldest_id() < goal->steps_end) {
             goal->stage = Goal::Stage::Watched;
             continue;
         }

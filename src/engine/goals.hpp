@@ -29,9 +29,9 @@ struct Goal {
     bool only_asks = false;
     /// The thread has no deadline, and so may be told to wait in the driver.
     bool may_block = false;
-    /// It has been told to: it must run `direct_wait`, and call Goals::note_return().
+    /// It has been told to: it must wait for `events`, and call Goals::note_return().
     std::atomic<bool> is_in_driver = false;
-    DirectWait direct_wait{};
+    std::vector<cl::Event> events{};
 };
 
 /// A waiting thread posts its goal here, and whichever thread holds the pipeline's lock serves it.
@@ -51,9 +51,9 @@ public:
     /// Asks the executor to watch the steps of goals whose calls are all before `planned`. True if
     /// one of them was posted after exactly those calls.
     bool watch(Ticket planned, bool is_stalled, const Ledger& ledger, Executor& executor);
-    /// Between Executor::issue() and flush(). If only one thread waits, sends it into the driver
-    /// where that suits the executor, and says whether it did.
-    bool send_into_driver(Ticket planned, const Ledger& ledger, Executor& executor);
+    /// If only one thread waits, tells it to wait in the driver, where the executor allows that,
+    /// and says whether it did. That spares waking it, and some drivers run kernels in a wait.
+    bool send_into_driver(Ticket planned, Executor& executor);
     /// Finds the goals that have been reached. True if there were any.
     bool settle(const Ledger& ledger);
     void fail_all(const std::exception_ptr& error);

@@ -260,7 +260,6 @@ void Pipeline::advance(bool marks_all) {
         executor.want_all();
     }
     executor.issue();
-    const bool has_sent_waiter = goals.send_into_driver(pending.head(), ledger, executor);
     executor.flush();
     if (executor.active_lanes() > 1) {
         head_start.end();
@@ -279,7 +278,9 @@ void Pipeline::advance(bool marks_all) {
     if (has_retired) {
         renew_exit_handler();
     }
-    publish_outlook(goals.settle(ledger) || has_retired || has_sent_waiter);
+    const bool has_reached_goal = goals.settle(ledger);
+    const bool has_sent_waiter = sets_alarms_ && goals.send_into_driver(pending.head(), executor);
+    publish_outlook(has_reached_goal || has_retired || has_sent_waiter);
 }
 
 void Pipeline::publish_outlook(bool has_progress) {

@@ -42,11 +42,10 @@ struct EngineSettings {
 ///   on `progress_made`, which is rung by a turn in which a step retired or a goal was reached, and
 ///   by the alarm.
 /// - A caller takes a turn for a long launch that idle devices are waiting for; see HeadStart.
-/// - A thread that waits alone may be sent into the driver by any turn; see DirectWait. It rings
-///   the alarm when it is back.
 /// - A thread that has ended an errand takes a turn. If the lock is taken it rings the alarm.
 ///   After the last of a run of native tasks it waits for the lock instead.
-/// - On drivers that call back promptly, the alarm is also rung when a marked step ends.
+/// - On drivers that call back promptly, the alarm is also rung when a marked step ends. There a
+///   thread that waits alone is told to wait in the driver instead, and rings it when it is back.
 class Pipeline {
 public:
     class Lock;

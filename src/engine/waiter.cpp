@@ -40,7 +40,10 @@ void Waiter::await(Goal::Stage stage, double longest_seconds) {
         // In this order, since a goal may be reached just after its thread was sent to the driver.
         const bool is_over = goal_.stage >= stage || now() >= deadline;
         if (goal_.is_in_driver) {
-            goal_.direct_wait.run();
+            // The next poll finds out how they ended.
+            for (const cl::Event& event : std::exchange(goal_.events, {})) {
+                clWaitForEvents(1, &event());
+            }
             pipeline_.goals.note_return(goal_);
             pipeline_.alarm.ring();
             continue;

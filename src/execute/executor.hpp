@@ -38,11 +38,9 @@ public:
     void poll();
     /// True if poll() need not be called until the alarm rings.
     bool set_alarms();
-    /// Between issue() and flush(): whether a thread that has yet to see its work end would miss
-    /// nothing by waiting in the driver. It must want all steps if there are several lanes.
-    bool suits_direct_wait(bool wants_all) const;
-    /// The thread must run the wait and then ring the alarm.
-    void hand_over(DirectWait& wait);
+    /// In place of set_alarms(), for a thread that has yet to see its work end: the events that it
+    /// must wait for, before it rings the alarm. None if it could miss other news meanwhile.
+    std::vector<cl::Event> leave_alarms_to_waiter(bool wants_all);
     /// Waits in the driver for all queues, after which nothing but this may be called.
     void finish_queues();
 

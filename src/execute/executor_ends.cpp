@@ -64,26 +64,22 @@ bool Executor::set_alarms() {
     return all_set;
 }
 
-bool Executor::suits_direct_wait(bool wants_all) const {
-    if (active_.empty() || needs_polling() || !parts_.errands.is_settled()) {
-        return false;
+std::vector<cl::Event> Executor::leave_alarms_to_waiter(bool wants_all) {
+    // It sees several lanes end as one, which is too late for placement, or for a part of the work.
+    if (needs_polling() || !parts_.errands.is_settled() ||
+        (active_.size() > 1 && (!wants_all || parts_.topology.size() > 1))) {
+        return {};
     }
-    // Placement must see each device end when it does.
-    if (active_.size() > 1 && (!wants_all || parts_.topology.size() > 1)) {
-        return false;
+    std::vector<cl::Event> events;
+    for (const LaneState* lane : active_) {
+        if (events.emplace_back(lane->queue.event_for_alarm(), true)() == nullptr) {
+            return {};
+        }
     }
-    const bool are_events_prompt = std::ranges::all_of(
-        parts_.topology, [](const auto& each) { return each.quirks.calls_back_promptly; });
-    return std::ranges::all_of(active_, [&](const LaneState* lane) {
-        return (are_events_prompt || !lane->queue.has_events()) &&
-               lane->queue.suits_direct_wait(active_.size());
-    });
-}
-
-void Executor::hand_over(DirectWait& wait) {
     for (LaneState* lane : active_) {
-        lane->queue.hand_over(wait, active_.size());
+        lane->queue.note_alarm_set();
     }
+    return events;
 }
 
 void Executor::finish_queues() {

@@ -14,21 +14,6 @@ constexpr double signal_latency = 200e-6;
 /// A mark at least this often retires steps as a long run goes on, and narrows down a failure.
 constexpr std::size_t most_unmarked_commands = 224;
 
-/// The driver spins in a wait, so longer work is left to threads that can sleep.
-constexpr double longest_direct_wait = 4e-3;
-
-/// Roughly, with so many lanes sharing the device. Infinite if there is no telling.
-double seconds_of(const Step& step, std::size_t lanes) {
-    constexpr double bytes_per_second = 10e9;
-    const auto sharers = static_cast<double>(lanes);
-    if (const Launches* launches = step.launches()) {
-        return std::max(launches->seconds(), sharers * launches->busy_seconds);
-    }
-    const auto* moves = std::get_if<Moves>(step.work.get());
-    return moves != nullptr ? sharers * static_cast<double>(moves->bytes) / bytes_per_second
-                            : HUGE_VAL;
-}
-
 /// A native task's own commands are not counted.
 std::size_t commands_of(const IssuedStep& issued) {
     return std::max<std::size_t>(issued.held.commands, 1);
@@ -127,7 +112,7 @@ void LaneQueue::mark(const Step& step) {
         if (next == marks_.end() || next->position != step.position) {
             marks_.insert(next, {step.position});
         }
-    } else if (next == marks_.end() && !finish_) {
+    } else if (next == marks_.end()) {
         is_signal_due_ = true;
     }
 }
@@ -171,57 +156,24 @@ cl::Event LaneQueue::event_after(const Step& step) {
     }
 }
 
-void LaneQueue::note_alarm(Mark& mark, cl_event event) {
-    mark.has_alarm = true;
+cl_event LaneQueue::event_for_alarm() const {
+    return broken_ != CL_SUCCESS || marks_.empty() || marks_.front().has_alarm
+               ? nullptr
+               : last_event_up_to(marks_.front().position);
+}
+
+void LaneQueue::note_alarm_set() {
     // An alarm set after the event ended says nothing about when that was.
-    mark.telling_from = pending_status(event).value_or(CL_COMPLETE) > 0 ? 0 : HUGE_VAL;
+    const bool is_pending = pending_status(event_for_alarm()).value_or(CL_COMPLETE) > 0;
+    marks_.front().telling_from = is_pending ? 0 : HUGE_VAL;
+    marks_.front().has_alarm = true;
 }
 
 bool LaneQueue::set_alarm(Alarm& alarm) {
-    if (broken_ != CL_SUCCESS || marks_.empty()) {
-        return broken_ == CL_SUCCESS;
+    if (cl_event event = event_for_alarm(); event != nullptr && alarm.set(event)) {
+        note_alarm_set();
     }
-    Mark& first = marks_.front();
-    if (cl_event event = first.has_alarm ? nullptr : last_event_up_to(first.position);
-        event != nullptr && alarm.set(event)) {
-        note_alarm(first, event);
-    }
-    return first.has_alarm;
-}
-
-bool LaneQueue::suits_direct_wait(std::size_t lanes) const {
-    if (broken_ != CL_SUCCESS || is_enqueuing_) {
-        return false;
-    }
-    if (!beacon_) {
-        return !marks_.empty() && !marks_.front().has_alarm &&
-               last_event_up_to(marks_.front().position) != nullptr;
-    }
-    if (!is_signal_due_ || !marks_.empty()) {
-        return false;
-    }
-    double seconds = 0;
-    for (const IssuedStep& issued : issued_) {
-        seconds += seconds_of(*issued.step, lanes);
-    }
-    return seconds <= longest_direct_wait;
-}
-
-void LaneQueue::hand_over(DirectWait& wait, std::size_t lanes) {
-    // The wait flushes a queue too, but only when it comes to it.
-    unflushed_ &= lanes > 1 || !beacon_;
-    flush_now();
-    if (beacon_) {
-        auto finish = std::make_unique<Finish>();
-        wait.add(queue_(), *finish);
-        finish_ = std::move(finish);
-        is_signal_due_ = false;
-        return;
-    }
-    Mark& first = marks_.front();
-    cl_event event = last_event_up_to(first.position);
-    wait.add(event);
-    note_alarm(first, event);
+    return broken_ == CL_SUCCESS && (marks_.empty() || marks_.front().has_alarm);
 }
 
 std::size_t LaneQueue::count_ended_by_events(double time) {
@@ -250,10 +202,6 @@ std::size_t LaneQueue::count_ended_by_events(double time) {
 }
 
 std::size_t LaneQueue::count_ended_by_beacon(double time) {
-    if (const std::unique_ptr<Finish> finish = std::move(finish_)) {
-        broken_ = finish->status;
-        return broken_ == CL_SUCCESS ? issued_.size() : 0;
-    }
     if (marks_.empty()) {
         return 0;
     }
@@ -279,12 +227,6 @@ void LaneQueue::take(std::size_t count, Progress& progress) {
 }
 
 LaneQueue::Progress LaneQueue::poll(double time, double silent_until) {
-    if (finish_) {
-        if (finish_->status == Finish::pending) {
-            return {};
-        }
-        busy_at_ = std::min(finish_->busy_at, std::nextafter(time, 0));
-    }
     const bool is_telling = !marks_.empty() && time >= marks_.front().telling_from;
     if (is_telling && marks_.front().has_alarm) {
         busy_at_ = std::max(busy_at_, silent_until);

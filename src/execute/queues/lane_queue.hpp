@@ -4,7 +4,6 @@
 #include "execute/enqueuer.hpp"
 #include "execute/queues/alarm.hpp"
 #include "execute/queues/beacon.hpp"
-#include "execute/queues/direct_wait.hpp"
 #include "execute/queues/hang_watch.hpp"
 
 #include <deque>
@@ -23,8 +22,7 @@ struct IssuedStep {
 
 /// As a rule each command gets an event, since only that tells whether it succeeded. With a Beacon
 /// none does. Either way, the end of a step is sure to be noticed promptly only if it or a later
-/// one is *marked*: with a beacon a mark sends a signal, and with events it gets the alarm. A
-/// DirectWait can take the place of either.
+/// one is *marked*: with a beacon a mark sends a signal, and with events it gets the alarm.
 ///
 /// No call but open() and wait_for() throws an Error: a queue whose driver refuses a call is broken
 /// from then on, which the next poll() reports.
@@ -78,15 +76,14 @@ public:
     /// Sets the alarm on the first mark. True if there is no need to poll until it rings.
     bool set_alarm(Alarm& alarm);
 
-    /// Whether hand_over() may be called, with so many lanes sharing the device.
-    bool suits_direct_wait(std::size_t lanes) const;
-    /// Leaves it to the wait to find that the first mark is reached. With a beacon, the queue takes
-    /// no step until then, since the wait might cover that too.
-    void hand_over(DirectWait& wait, std::size_t lanes);
+    /// The event that set_alarm() would set it on; null if there is none, or it has been set.
+    cl_event event_for_alarm() const;
+    /// Says that the alarm will ring when that event ends.
+    void note_alarm_set();
 
     bool empty() const { return issued_.empty(); }
     bool takes_steps(std::size_t most_commands) const {
-        return !is_enqueuing_ && !finish_ && !has_failed_ && broken_ == CL_SUCCESS &&
+        return !is_enqueuing_ && !has_failed_ && broken_ == CL_SUCCESS &&
                commands_ + marks_.size() < most_commands;
     }
 
@@ -107,7 +104,6 @@ private:
     bool may_put_off_flush() const;
     void flush_now();
     void send_due_signal();
-    static void note_alarm(Mark& mark, cl_event event);
     std::size_t count_ended_by_events(double time);
     std::size_t count_ended_by_beacon(double time);
     void take(std::size_t count, Progress& progress);
@@ -119,8 +115,6 @@ private:
     /// Under Quirks::flushes_drain: the position of the last step that each of the last two flushes
     /// covered, the older first.
     std::optional<std::array<std::uint64_t, 2>> flushed_positions_;
-    /// From hand_over() until its wait has been seen to end.
-    std::unique_ptr<Finish> finish_;
     std::deque<IssuedStep> issued_;
     std::deque<Mark> marks_;
     std::map<LaneIndex, std::uint64_t> waited_for_;
