@@ -55,7 +55,8 @@ PollingPolicy::DispatcherView Dispatcher::look_around(double time) {
         changed_at_ = time;
     }
     const Outlook outlook = pipeline_.outlook();
-    return {outlook, pipeline_.has_waiters(outlook), time - called_at_, time - changed_at_};
+    return {outlook, pipeline_.has_waiters(outlook), time - called_at_, time - changed_at_,
+            pipeline_.pending.announced_head() != planned_to_};
 }
 
 bool Dispatcher::has_calls_to_plan() const {

@@ -17,6 +17,9 @@ constexpr double longest_watch = 5e-3;
 constexpr double longest_watch_of_a_wait = 20e-3;
 constexpr double longest_watch_beside_kernels = 150e-6;
 constexpr double watch_nap = 40e-6;
+/// Beside kernels each waking takes a core from them. So while callers plan their own calls, the
+/// dispatcher looks in only this often, and they do not wake it.
+constexpr double nap_when_not_needed = 1e-3;
 
 /// Work that nobody waits for is looked at no more often than this, and marked once calls stop.
 constexpr double idle_look_interval = 1e-3;
@@ -52,6 +55,9 @@ Pause PollingPolicy::for_dispatcher(const DispatcherView& view) const {
     const double calm = must_look || !view.outlook.has_steps ? view.since_change : view.since_call;
     if (may_spin_ && calm < longest_dispatcher_spin) {
         return {};
+    }
+    if (!may_spin_ && view.was_not_needed && !is_urgent(view) && view.since_call < longest_watch) {
+        return {Pause::Kind::Nap, nap_when_not_needed};
     }
     if (calm < (may_spin_ ? longest_watch : longest_watch_beside_kernels) ||
         (may_spin_ && view.has_waiters && view.since_call < longest_watch_of_a_wait)) {

@@ -51,6 +51,8 @@ public:
         /// Seconds since the last call, and since the last call or end of a step.
         double since_call = 0;
         double since_change = 0;
+        /// The last calls were planned by a thread that waited for them.
+        bool was_not_needed = false;
     };
     /// Whether the dispatcher must look for the ends of steps, since others depend on them and no
     /// waiting thread is looking.

@@ -62,6 +62,14 @@ TEST(PollingPolicy, TheDispatcherWindsDownAfterTheLastCall) {
     EXPECT_EQ(on_gpu.for_dispatcher(quiet_for(1)).kind, Kind::SleepForGood);
 }
 
+TEST(PollingPolicy, BesideKernelsANeedlessDispatcherIsNotWokenByCalls) {
+    View view = quiet_for(1e-3, {true});
+    view.was_not_needed = true;
+    EXPECT_EQ(on_cpu.for_dispatcher(view).kind, Kind::Nap);
+    view.outlook.has_held_steps = true;
+    EXPECT_EQ(on_cpu.for_dispatcher(view).kind, Kind::Sleep);
+}
+
 TEST(PollingPolicy, TheDispatcherNeverSleepsForGoodOnWork) {
     for (const PollingPolicy& policy : {on_gpu, on_cpu}) {
         for (const Outlook outlook :
