@@ -78,6 +78,20 @@ bool binaries_are_costly(const Target& target, const cl::Program& program) {
            query<CL_PROGRAM_NUM_KERNELS>(program) > most_kernels;
 }
 
+/// That also loads a variant of each kernel. If the kernel requires a local size, PoCL confuses the
+/// variant with that of a launch which is running, and aborts; see VariantGuard.
+bool binaries_disturb_launches(const Target& target, cl::Program program) {
+    if (!target.leader->quirks.mixes_up_variants) {
+        return false;
+    }
+    std::vector<cl::Kernel> kernels;
+    check(program.createKernels(&kernels), "clCreateKernelsInProgram");
+    return std::ranges::any_of(kernels, [&](const cl::Kernel& kernel) {
+        return kernel.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(
+                   target.leader->device)[0] != 0;
+    });
+}
+
 } // namespace
 
 Compiler::Compiler(const Topology& topology, std::filesystem::path cache_dir)
@@ -191,7 +205,8 @@ std::optional<Compiled> Compiler::load(const Target& target, const Compilation& 
 
 void Compiler::store(const Target& target, const Compiled& result, const std::string& key) const {
     Cache::Entry entry{std::string(entry_built), result.description};
-    if (binaries_are_costly(target, result.program)) {
+    if (binaries_are_costly(target, result.program) ||
+        binaries_disturb_launches(target, result.program)) {
         cache_.store(key, entry);
         return;
     }
