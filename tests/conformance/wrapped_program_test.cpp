@@ -1,5 +1,6 @@
 // Programs that the caller has built.
 #include "conformance/fixture.hpp"
+#include "conformance/scale_spirv.hpp"
 #include "support/opencl.hpp"
 
 namespace {
@@ -74,6 +75,21 @@ TEST_F(WrappedProgram, TheDriverCanDescribeItsKernels) {
 TEST_F(WrappedProgram, ItMayComeFromABinary) {
     expect_scales(rt.wrap_program(through_binary(built(scale_source)).get(), scale_declaration)
                       .kernel("scale"));
+}
+
+TEST_F(WrappedProgram, ItMayComeFromIntermediateLanguage) {
+    cl_platform_id platform = nullptr;
+    check_status(
+        clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, nullptr));
+    const auto create = reinterpret_cast<cl_program (*)(cl_context, const void*, size_t, cl_int*)>(
+        clGetExtensionFunctionAddressForPlatform(platform, "clCreateProgramWithILKHR"));
+    if (std::ranges::count(rt.device(0).info().extensions, "cl_khr_il_program") == 0 ||
+        create == nullptr || sizeof(void*) != 8) {
+        GTEST_SKIP() << "the device takes no 64-bit SPIR-V";
+    }
+    const Handle program = make(clReleaseProgram, create, context, scale_spirv, sizeof scale_spirv);
+    check_status(clBuildProgram(program.get(), 1, &device, "", nullptr, nullptr));
+    expect_scales(rt.wrap_program(program.get(), scale_declaration).kernel("scale"));
 }
 
 TEST_F(WrappedProgram, ItMayBeLinked) {
