@@ -1,5 +1,7 @@
 #include "layer/driver.hpp"
 
+#include "layer/postponed_releases.hpp"
+
 #include <boost/callable_traits/args.hpp>
 #include <boost/callable_traits/return_type.hpp>
 #include <boost/preprocessor/cat.hpp>
@@ -47,6 +49,12 @@ void connect_driver(const cl_icd_dispatch& table, std::size_t entries) {
     function(BOOST_PP_ENUM(parameters, CLMULTI_PARAMETER, function)) {                             \
         return clmulti::detail::layer::driver.function(BOOST_PP_ENUM_PARAMS(parameters, p));       \
     }
+#define CLMULTI_RELEASE(function, Handle)                                                          \
+    extern "C" cl_int function(Handle handle) {                                                    \
+        using namespace clmulti::detail::layer;                                                    \
+        release_when_allowed([handle] { driver.function(handle); });                               \
+        return CL_SUCCESS;                                                                         \
+    }
 // NOLINTEND(bugprone-macro-parentheses)
 
 CLMULTI_THROUGH_TABLE(clBuildProgram, 6)
@@ -86,14 +94,8 @@ CLMULTI_THROUGH_TABLE(clGetPlatformIDs, 3)
 CLMULTI_THROUGH_TABLE(clGetPlatformInfo, 5)
 CLMULTI_THROUGH_TABLE(clGetProgramBuildInfo, 6)
 CLMULTI_THROUGH_TABLE(clGetProgramInfo, 5)
-CLMULTI_THROUGH_TABLE(clReleaseCommandQueue, 1)
-CLMULTI_THROUGH_TABLE(clReleaseContext, 1)
 CLMULTI_THROUGH_TABLE(clReleaseDevice, 1)
 CLMULTI_THROUGH_TABLE(clReleaseEvent, 1)
-CLMULTI_THROUGH_TABLE(clReleaseKernel, 1)
-CLMULTI_THROUGH_TABLE(clReleaseMemObject, 1)
-CLMULTI_THROUGH_TABLE(clReleaseProgram, 1)
-CLMULTI_THROUGH_TABLE(clReleaseSampler, 1)
 CLMULTI_THROUGH_TABLE(clRetainCommandQueue, 1)
 CLMULTI_THROUGH_TABLE(clRetainContext, 1)
 CLMULTI_THROUGH_TABLE(clRetainDevice, 1)
@@ -106,3 +108,10 @@ CLMULTI_THROUGH_TABLE(clSetEventCallback, 4)
 CLMULTI_THROUGH_TABLE(clSetKernelArg, 4)
 CLMULTI_THROUGH_TABLE(clSetUserEventStatus, 2)
 CLMULTI_THROUGH_TABLE(clWaitForEvents, 2)
+
+CLMULTI_RELEASE(clReleaseCommandQueue, cl_command_queue)
+CLMULTI_RELEASE(clReleaseContext, cl_context)
+CLMULTI_RELEASE(clReleaseKernel, cl_kernel)
+CLMULTI_RELEASE(clReleaseMemObject, cl_mem)
+CLMULTI_RELEASE(clReleaseProgram, cl_program)
+CLMULTI_RELEASE(clReleaseSampler, cl_sampler)

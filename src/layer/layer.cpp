@@ -44,6 +44,7 @@ void start(const cl_icd_dispatch& below, std::size_t entries) {
     intercept_transfers();
     intercept_other_commands();
     intercept_events();
+    intercept_extensions();
     listen_for_exit(immortal<std::shared_ptr<Farewell>>() = std::make_shared<Farewell>());
     report::announce_process();
 }

@@ -39,6 +39,12 @@ public:
         }
         return frees;
     }
+    /// Frees the slabs that hold nothing.
+    void give_back_idle() const {
+        for (const auto& device : devices_) {
+            device->blocks.trim(0);
+        }
+    }
     std::size_t peak_bytes(DeviceIndex device) const { return devices_[device]->peak_bytes; }
 
 private:

@@ -16,7 +16,7 @@ target_link_libraries(layer_child PRIVATE test_support nlohmann_json::nlohmann_j
 add_dependencies(layer_tests layer_child clmulti_layer)
 
 add_test(NAME layer COMMAND layer_tests --gtest_filter=UnderALoader.*:*/real)
-add_test(NAME layer_deferring_all COMMAND layer_tests --gtest_filter=*/real:*/nvidia)
+add_test(NAME layer_deferring_all COMMAND layer_tests --gtest_filter=*/real:*/nvidia:*DeferringAll*)
 # PoCL would otherwise compile each kernel again for each local size.
 set_tests_properties(layer layer_deferring_all PROPERTIES
     ENVIRONMENT "POCL_DEVICES=pthread pthread;POCL_WORK_GROUP_SPECIALIZATION=0;CLMULTI_REPEATABLE=1")

@@ -28,17 +28,19 @@ inline void* function_of_layer(const char* name) {
 struct LaunchCounts {
     std::int64_t launches = 0;
     std::int64_t driver_launches = 0;
+    std::int64_t forwarded = 0;
 
     /// Since the process began.
     static LaunchCounts now() {
         const auto ask =
             reinterpret_cast<const char* (*)()>(function_of_layer("clmulti_layer_report"));
         const auto report = nlohmann::json::parse(ask());
-        return {report.at("launches"), report.at("driver_launches")};
+        return {report.at("launches"), report.at("driver_launches"), report.at("passed_launches")};
     }
 
     LaunchCounts operator-(const LaunchCounts& earlier) const {
-        return {launches - earlier.launches, driver_launches - earlier.driver_launches};
+        return {launches - earlier.launches, driver_launches - earlier.driver_launches,
+                forwarded - earlier.forwarded};
     }
 
     /// Whether most launches shared a driver launch with others.

@@ -1,6 +1,7 @@
 // The layer under a real loader, with each program in a process of its own: see
 // child/scenarios.cpp.
 #include "layer/layer_file.hpp"
+#include "support/rig.hpp"
 #include "support/scoped.hpp"
 
 #include <gtest/gtest.h>
@@ -58,6 +59,13 @@ TEST(UnderALoader, ProgramsEndWithWorkInFlight) {
 
 TEST(UnderALoader, ExitHandlersMayCallOpenCL) {
     expect_output("calls_at_exit", "counted 0\ncounted 21\n");
+}
+
+TEST(UnderALoader, AnExtensionThatIsLookedUpLateMayWaitForAnyEvent) {
+    if (std::ranges::count(support::first_device().extensions, "cl_khr_command_buffer") == 0) {
+        GTEST_SKIP() << "the device has no command buffers";
+    }
+    expect_output("extension", "status 0\ncounted 1\n");
 }
 
 TEST(UnderALoader, AProgramThatLinksTheLibraryWorks) {

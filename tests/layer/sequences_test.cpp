@@ -44,20 +44,12 @@ std::vector<cl_device_id> devices_to_test() {
 
 Limits limits_of(const Configuration& configuration) {
     if (configuration.pose) {
+        const strict::Facts facts = strict::facts_of(*configuration.pose);
         return {.is_strict = true,
-                .events_follow_all = strict::facts_of(*configuration.pose).events_wait_for_all};
+                .events_follow_all = facts.events_wait_for_all,
+                .pinned = facts.pinning_flag == 0 ? cl_mem_flags{CL_MEM_ALLOC_HOST_PTR} : 0};
     }
     return {.is_nvidia = support::first_device().platform == "NVIDIA CUDA"};
-}
-
-/// The sequences ask for pinned memory in the standard way, also on Intel's pose. And the layer's
-/// compiler may let go of a buffer of its own while a user event is unset.
-bool is_excused(const std::string& rule) {
-    // A kernel that the layer uses again passes between threads, with no launch that the driver
-    // sees.
-    return rule.starts_with("two threads set the arguments") ||
-           rule.starts_with("memory that was meant to be pinned") ||
-           rule == "a cl_mem was released while a command waits on a user event";
 }
 
 /// A driver, with one world that calls it directly and one that calls it through the layer.
@@ -113,13 +105,16 @@ private:
 
     /// A failed call or a broken rule of the strict driver gives a single line.
     Transcript transcript(World& world, const Sequence& sequence, const char* with) {
-        support::note_progress(
+        const std::string what =
             fmt::format("CLMULTI_TEST_SEED={} CLMULTI_TEST_STEPS='{}', {} the layer", sequence.seed,
-                        fmt::join(sequence.steps, " "), with));
+                        fmt::join(sequence.steps, " "), with);
+        support::note_progress(what);
+        if (std::getenv("CLMULTI_TEST_ECHO") != nullptr) {
+            fmt::print(stderr, "{}\n", what);
+        }
         try {
             const Transcript lines = play(world, sequence);
-            auto broken = strict_ ? strict_->take_violations() : std::vector<std::string>();
-            std::erase_if(broken, is_excused);
+            const auto broken = strict_ ? strict_->take_violations() : std::vector<std::string>();
             return broken.empty() ? lines : Transcript{fmt::format("{}", fmt::join(broken, "; "))};
         } catch (const std::exception& error) {
             return {error.what()};

@@ -181,4 +181,9 @@ void Driver::lack_memory_from(std::size_t bytes) {
     machine_->lacking_from = bytes;
 }
 
+void Driver::limit_memory(std::size_t bytes) {
+    const std::scoped_lock lock(machine_->mutex);
+    machine_->memory_limit = bytes;
+}
+
 } // namespace strict

@@ -65,6 +65,9 @@ public:
     std::string injected() const;
     /// Allocations of at least this size succeed, and every command that names them is refused.
     void lack_memory_from(std::size_t bytes);
+    /// As if other processes had taken all but this much of the devices' memory. SVM takes its part
+    /// when it is allocated, and a `cl_mem` when a command first names it.
+    void limit_memory(std::size_t bytes);
 
 private:
     std::shared_ptr<Machine> machine_;

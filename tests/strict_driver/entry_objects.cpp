@@ -139,6 +139,7 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void*
     Memory memory;
     memory.context = context;
     memory.extent = {0, size};
+    memory.is_pinned = (flags & CL_MEM_ALLOC_HOST_PTR) != 0;
     cl_mem handle = create_counted(call, "cl_mem", status, [&] {
         return REAL(clCreateBuffer)(context, flags, size, host, status);
     });
@@ -183,7 +184,8 @@ void* clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uin
     if (call.machine.facts.spreads_shared_svm && devices_of(context).size() > 1) {
         call.machine.violation("SVM of a context of several GPUs is not in one's own memory");
     }
-    if (call.machine.check_allocation(context, size) != CL_SUCCESS) {
+    if (call.machine.check_allocation(context, size) != CL_SUCCESS ||
+        call.machine.check_room(size) != CL_SUCCESS) {
         return nullptr;
     }
     void* pointer = create_counted(call, "SVM allocation", nullptr, [&] {

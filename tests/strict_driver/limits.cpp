@@ -56,6 +56,29 @@ cl_int Machine::check_allocation(cl_context context, std::size_t bytes) {
     return CL_INVALID_BUFFER_SIZE;
 }
 
+cl_int Machine::check_room(std::size_t bytes) const {
+    if (!memory_limit) {
+        return CL_SUCCESS;
+    }
+    for (const auto& [handle, memory] : buffers) {
+        bytes += memory->is_resident ? memory->extent.size : 0;
+    }
+    for (const auto& [address, memory] : svm) {
+        bytes += memory->extent.size;
+    }
+    return bytes <= *memory_limit ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE;
+}
+
+cl_int Machine::make_resident(Memory& memory) const {
+    Memory& whole = memory.parent ? *memory.parent : memory;
+    if (whole.is_svm() || whole.is_pinned || whole.is_resident) {
+        return CL_SUCCESS;
+    }
+    const cl_int status = check_room(whole.extent.size);
+    whole.is_resident = status == CL_SUCCESS;
+    return status;
+}
+
 std::size_t Machine::largest_group_of(const KernelState& kernel) const {
     const bool is_rewritten = std::ranges::any_of(kernel.parameters, [](const auto& parameter) {
         return parameter.name.starts_with("clmulti_");

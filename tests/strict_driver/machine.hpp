@@ -91,6 +91,8 @@ public:
     std::size_t largest_allocation(cl_device_id device) const;
     /// Each of these gives the status that the posed driver would refuse the call with.
     cl_int check_allocation(cl_context context, std::size_t bytes);
+    cl_int check_room(std::size_t bytes) const;
+    cl_int make_resident(Memory& memory) const;
     cl_int check_launch(const KernelState& kernel, const LaunchShape& shape);
     void check_version_2(const char* function);
     std::size_t largest_group_of(const KernelState& kernel) const;
@@ -126,6 +128,7 @@ public:
     Trigger command_to_hold;
     std::string injected;
     std::size_t lacking_from = std::numeric_limits<std::size_t>::max();
+    std::optional<std::size_t> memory_limit;
 
 private:
     bool may_run(const Command& command) const;

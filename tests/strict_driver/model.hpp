@@ -55,6 +55,9 @@ struct Memory {
     std::optional<Extent> mapped;
     std::size_t last_upload_bytes = 0;
     bool freed = false;
+    /// A cl_mem: it lies in the host's memory, or has been given some of the device's.
+    bool is_pinned = false;
+    bool is_resident = false;
     std::shared_ptr<void> real;
 
     bool is_svm() const { return buffer == nullptr; }

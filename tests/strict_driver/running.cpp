@@ -104,7 +104,8 @@ cl_int Machine::enqueue(Queue& queue, const CommandPtr& command, std::span<const
         if (access.memory && (access.memory->freed || !is_within_reach(access, queue.context))) {
             return CL_INVALID_MEM_OBJECT;
         }
-        if (access.memory && access.memory->root()->extent.size >= lacking_from) {
+        if (access.memory && (access.memory->root()->extent.size >= lacking_from ||
+                              make_resident(*access.memory) != CL_SUCCESS)) {
             return CL_MEM_OBJECT_ALLOCATION_FAILURE;
         }
     }

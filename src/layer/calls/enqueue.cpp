@@ -20,6 +20,12 @@ bool is_behind_gate(cl_event event, const Context& context) {
             ask<cl_command_queue>(clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE) != nullptr);
 }
 
+bool is_unset_user_event(cl_event event) {
+    return event != nullptr && Event::behind(event) == nullptr &&
+           ask<cl_command_queue>(clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE) == nullptr &&
+           ask<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) > CL_COMPLETE;
+}
+
 } // namespace
 
 Enqueue::Enqueue(Queue& to, WaitList waits, cl_event* event)
@@ -91,16 +97,12 @@ void Enqueue::hand_over(cl_mem memory, bool writes) const {
 
 cl_int Enqueue::begin_forwarding() {
     const bool may_await_user = waits_.count > 0 && context_.unset_user_events > 0;
-    // OpenCL forbids releasing memory while a command waits for a user event.
-    const bool must_settle = may_await_user && context_.runtime.core() != nullptr;
-    if (!context_.backlog.empty() || must_settle) {
+    if (!context_.backlog.empty() || may_await_user) {
         // Counted already, so that no other thread defers a command meanwhile.
         ++context_.calls_in_driver;
         context_.await(lock_, context_.everything());
-        if (must_settle) {
-            lock_.unlock();
-            context_.core()->engine().finish_releases();
-            lock_.lock();
+        if (may_await_user) {
+            stop_releasing();
         }
         --context_.calls_in_driver;
     }
@@ -109,6 +111,25 @@ cl_int Enqueue::begin_forwarding() {
     }
     may_wait_for_host_ |= may_await_user;
     return std::ranges::any_of(waits_.events(), Event::behind) ? drop_own_events() : CL_SUCCESS;
+}
+
+/// OpenCL forbids releases while a command waits for a user event. Those that the program has
+/// asked for are finished first, since it may wait for their callbacks.
+void Enqueue::stop_releasing() {
+    lock_.unlock();
+    if (const std::shared_ptr<Core>* core = context_.runtime.core()) {
+        (*core)->engine().finish_releases();
+    }
+    for (cl_event each : waits_.events()) {
+        if (is_unset_user_event(each)) {
+            postpone_releases_for(each);
+            // Another thread may have set it just before.
+            if (!is_unset_user_event(each)) {
+                resume_releases_for(each);
+            }
+        }
+    }
+    lock_.lock();
 }
 
 /// Their commands have all ended by now.

@@ -81,6 +81,7 @@ private:
     void begin_deferring();
     void end_deferring(cl_command_type type);
     cl_int begin_forwarding();
+    void stop_releasing();
     cl_int drop_own_events();
     void end_forwarding(bool is_enqueued, std::uint64_t earlier);
     void end_blocking(BlockingCall call, double since, std::uint64_t earlier);

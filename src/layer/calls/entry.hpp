@@ -1,6 +1,7 @@
 // Putting the layer's functions into its table.
 #pragma once
 
+#include "layer/postponed_releases.hpp"
 #include "layer/state/event.hpp"
 #include "platform/process.hpp"
 
@@ -13,6 +14,7 @@ void intercept_launches();
 void intercept_transfers();
 void intercept_other_commands();
 void intercept_events();
+void intercept_extensions();
 
 template <auto Entry, auto Function> struct Guarded;
 
@@ -61,6 +63,9 @@ template <class Record, auto Retain> cl_int retain_object(typename Record::Handl
 }
 
 template <class Record, auto Release> cl_int release_object(typename Record::Handle handle) {
+    if (are_releases_postponed() && Registry<Record>::references(handle) <= 1) {
+        resume_all_releases();
+    }
     return Registry<Record>::release(handle) ? CL_SUCCESS : (driver.*Release)(handle);
 }
 

@@ -172,6 +172,9 @@ cl_int set_user_event_status(cl_event event, cl_int to) {
     Context* found = event != nullptr ? context_of(event) : nullptr;
     const std::shared_ptr<Context> context = found != nullptr ? found->shared_from_this() : nullptr;
     const cl_int status = driver.clSetUserEventStatus(event, to);
+    if (status == CL_SUCCESS) {
+        resume_releases_for(event);
+    }
     // One that fails may fail commands that are enqueued later, so it stays counted.
     if (context && status == CL_SUCCESS && to == CL_COMPLETE) {
         const Lock lock(context->mutex);

@@ -129,7 +129,9 @@ private:
 
     std::optional<PassReason> try_deferring(const Range& range) {
         if (!kernel_.is_ready()) {
-            kernel_.build->request(kernel_.code, !call_.context().policy.uses_times());
+            Context& context = call_.context();
+            kernel_.build->request(kernel_.code,
+                                   !context.policy.uses_times() && !context.may_wait_for_host());
         }
         if (!kernel_.is_ready()) {
             call_.context().policy.note_unready();

@@ -1,7 +1,6 @@
 // Making and releasing contexts, queues and memory.
 #include "layer/calls/entry.hpp"
 #include "layer/state/buffer.hpp"
-#include "layer/state/kernel.hpp"
 
 namespace clmulti::detail::layer {
 namespace {
@@ -64,6 +63,22 @@ cl_int set_queue_property(cl_command_queue handle, cl_command_queue_properties p
     return driver.clSetCommandQueueProperty(handle, properties, enable, old);
 }
 
+/// No device has so much, so the driver will refuse it whatever the layer holds.
+constexpr std::size_t impossible_bytes = SIZE_MAX / 4;
+
+void make_room_for(std::size_t bytes) {
+    Context::make_room_for(bytes < impossible_bytes ? bytes : 0);
+}
+
+/// For images and SVM. Their release is not followed, which only makes Headroom's trials earlier.
+void note_other_memory(std::size_t bytes) {
+    if (bytes < impossible_bytes) {
+        make_room_for(bytes);
+        Headroom::note_created(bytes);
+        Headroom::note_first_use(bytes);
+    }
+}
+
 cl_mem note_buffer(cl_mem buffer, cl_context handle, cl_mem_flags flags, std::size_t size) {
     constexpr cl_mem_flags standard = (CL_MEM_HOST_NO_ACCESS << 1) - 1;
     Context* context = buffer != nullptr ? Registry<Context>::find(handle) : nullptr;
@@ -76,12 +91,14 @@ cl_mem note_buffer(cl_mem buffer, cl_context handle, cl_mem_flags flags, std::si
 
 cl_mem make_buffer(cl_context context, cl_mem_flags flags, std::size_t size, void* host,
                    cl_int* status) {
+    make_room_for(size);
     return note_buffer(driver.clCreateBuffer(context, flags, size, host, status), context, flags,
                        size);
 }
 
 cl_mem make_buffer_with(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags,
                         std::size_t size, void* host, cl_int* status) {
+    make_room_for(size);
     cl_mem buffer =
         driver.clCreateBufferWithProperties(context, properties, flags, size, host, status);
     return properties == nullptr || *properties == 0 ? note_buffer(buffer, context, flags, size)
@@ -116,6 +133,19 @@ cl_mem create_sub_buffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_typ
     return part;
 }
 
+/// At the most.
+std::size_t bytes_of(const cl_image_desc& image) {
+    constexpr std::size_t largest_pixel = 16;
+    const cl_mem_object_type type = image.image_type;
+    const bool is_3d = type == CL_MEM_OBJECT_IMAGE3D;
+    const bool has_rows =
+        is_3d || type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+    const bool is_array =
+        type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+    return largest_pixel * image.image_width * (has_rows ? image.image_height : 1) *
+           (is_3d ? image.image_depth : 1) * (is_array ? image.image_array_size : 1);
+}
+
 /// An image may lie in a buffer's memory.
 template <auto Entry, class... Properties>
 cl_mem create_image(cl_context context, Properties... properties, cl_mem_flags flags,
@@ -123,6 +153,7 @@ cl_mem create_image(cl_context context, Properties... properties, cl_mem_flags f
                     cl_int* status) {
     if (description != nullptr) {
         leave_to_driver(description->buffer);
+        note_other_memory(description->buffer == nullptr ? bytes_of(*description) : 0);
     }
     return (driver.*Entry)(context, properties..., flags, format, description, host, status);
 }
@@ -149,6 +180,7 @@ cl_int get_memory_info(cl_mem handle, cl_uint name, std::size_t room, void* valu
 
 void* allocate_svm(cl_context handle, cl_svm_mem_flags flags, std::size_t size,
                    unsigned alignment) {
+    note_other_memory(size);
     void* memory = driver.clSVMAlloc(handle, flags, size, alignment);
     if (Context* context = memory != nullptr ? Registry<Context>::find(handle) : nullptr) {
         const Lock lock(context->mutex);
@@ -164,30 +196,6 @@ void free_svm(cl_context handle, void* memory) {
         context->own_svm.remove(memory);
     }
     driver.clSVMFree(handle, memory);
-}
-
-/// An extension's function goes straight to the driver. Unless it is known to be harmless, it could
-/// see a buffer or a queue that is out of date.
-void* note_extension(const char* name, void* function) {
-    constexpr std::array harmless{"clGet", "clIcd", "clCreateBuffer", "clCreateFrom"};
-    if (function != nullptr && std::ranges::none_of(harmless, [&](std::string_view start) {
-            return std::string_view(name).starts_with(start);
-        })) {
-        Context::stop_deferring_everywhere();
-        for (const std::shared_ptr<Kernel>& kernel : Registry<Kernel>::all_records()) {
-            const Lock lock(kernel->program->context->mutex);
-            kernel->send_arguments();
-        }
-    }
-    return function;
-}
-
-void* find_extension(const char* name) {
-    return note_extension(name, driver.clGetExtensionFunctionAddress(name));
-}
-
-void* find_extension_of(cl_platform_id platform, const char* name) {
-    return note_extension(name, driver.clGetExtensionFunctionAddressForPlatform(platform, name));
 }
 
 } // namespace
@@ -222,9 +230,6 @@ void intercept_objects() {
     intercept<&Table::clGetMemObjectInfo, get_memory_info>();
     intercept<&Table::clSVMAlloc, allocate_svm>();
     intercept<&Table::clSVMFree, free_svm>();
-
-    intercept<&Table::clGetExtensionFunctionAddress, find_extension>();
-    intercept<&Table::clGetExtensionFunctionAddressForPlatform, find_extension_of>();
 }
 
 } // namespace clmulti::detail::layer

@@ -22,6 +22,7 @@ Buffer::Buffer(cl_mem created, Context& owner, cl_mem_flags given_flags, std::si
       keeping_(has_flag(CL_MEM_USE_HOST_PTR) ? Keeping::DriverOnly : Keeping::Undecided),
       has_contents_(has_flag(CL_MEM_COPY_HOST_PTR)) {
     context->shadows.programs_bytes += bytes;
+    Headroom::note_created(bytes);
 }
 
 Buffer::Buffer(cl_mem created, Buffer& whole, cl_mem_flags given_flags, ByteRange part)
@@ -32,6 +33,10 @@ Buffer::~Buffer() {
     context->shadows.programs_bytes -= parent_ ? 0 : size();
     const Lock lock(context->mutex);
     drop_shadow();
+    if (!parent_) {
+        note_use();
+        Headroom::note_freed(size());
+    }
 }
 
 bool Buffer::admit() {
@@ -43,6 +48,9 @@ bool Buffer::admit() {
         }
         const std::shared_ptr<Core>& core = context->core();
         all.shadow_ = context->shadows.take(core, all.size(), context->backlog.begin());
+        if (all.shadow_ && !context->runtime.headroom().add_shadow(all.size())) {
+            context->shadows.give_back(std::move(all.shadow_), all.size(), context->backlog.end());
+        }
         if (all.shadow_) {
             context->shadowed.insert(&all);
             all.keeping_ = Keeping::Shadowed;
@@ -79,6 +87,7 @@ Bytes Buffer::for_core(Queue& queue, Mode mode) {
 void Buffer::for_driver(bool writes) {
     Buffer& all = whole();
     all.has_contents_ |= writes;
+    all.note_use();
     if (!all.shadow_ || all.is_all_newer_in_driver_) {
         return;
     }
@@ -99,8 +108,15 @@ void Buffer::leave_to_driver() {
     whole().keeping_ = Keeping::DriverOnly;
 }
 
+void Buffer::note_use() {
+    if (!std::exchange(is_used_, true)) {
+        Headroom::note_first_use(size());
+    }
+}
+
 const HeldBytes& Buffer::wrap() {
     if (!wrap_.buffer) {
+        note_use();
         wrap_ = wrap_memory(context->core(), handle, "the layer");
     }
     return wrap_;
@@ -136,6 +152,7 @@ void Buffer::copy(Queue* queue, const ByteSet& bytes, bool to_shadow) {
 void Buffer::drop_shadow() {
     if (shadow_) {
         context->shadowed.erase(this);
+        context->runtime.headroom().remove_shadow(size());
         context->shadows.give_back(std::move(shadow_), size(), context->backlog.end());
     }
 }

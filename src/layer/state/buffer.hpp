@@ -50,6 +50,7 @@ struct Buffer : std::enable_shared_from_this<Buffer> {
 private:
     enum class Keeping : std::uint8_t { Undecided, Shadowed, InPlace, DriverOnly };
 
+    void note_use();
     const HeldBytes& wrap();
     void copy(Queue* queue, const ByteSet& bytes, bool to_shadow);
     void drop_shadow();
@@ -63,6 +64,8 @@ private:
     int mappings_ = 0;
     /// Until it has a shadow: the `cl_mem` holds anything worth copying.
     bool has_contents_ = false;
+    /// A command has named the `cl_mem`, so the driver has given it memory.
+    bool is_used_ = false;
     HeldBytes wrap_;
     std::shared_ptr<BufferHandle> shadow_;
     ByteSet newer_in_driver_;

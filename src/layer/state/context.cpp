@@ -1,5 +1,6 @@
 #include "layer/state/context.hpp"
 
+#include "layer/postponed_releases.hpp"
 #include "layer/state/buffer.hpp"
 
 namespace clmulti::detail::layer {
@@ -135,6 +136,39 @@ void Context::stop_deferring_everywhere() {
     for (const std::shared_ptr<Context>& context : Registry<Context>::all_records()) {
         Lock lock(context->mutex);
         context->stop_deferring(lock);
+    }
+}
+
+void Context::make_room_for(std::size_t bytes) {
+    if (Headroom::is_in_doubt(bytes)) {
+        for (const std::shared_ptr<Context>& context : Registry<Context>::all_records()) {
+            context->keep_room(bytes);
+        }
+    }
+}
+
+void Context::keep_room(std::size_t bytes) {
+    Lock lock(mutex);
+    if (!runtime.headroom().has_been_asked() || has_freed_memory_) {
+        return;
+    }
+    if (may_wait_for_host() || are_releases_postponed()) {
+        Headroom::stay_in_doubt();
+        return;
+    }
+    lock.unlock();
+    if (runtime.headroom().is_enough(bytes)) {
+        return;
+    }
+    lock.lock();
+    has_freed_memory_ = true;
+    stop_deferring(lock);
+    shadows.drop_idle();
+    lock.unlock();
+    if (runtime.core() != nullptr) {
+        Engine& engine = core()->engine();
+        engine.finish_releases();
+        engine.inspect(false, [&](Scheduler& /*locked*/) { engine.memory().give_back_idle(); });
     }
 }
 

@@ -56,6 +56,9 @@ struct Context : std::enable_shared_from_this<Context> {
     /// The same for all contexts, those that are made later too.
     static void stop_deferring_everywhere();
     static inline std::atomic<bool> has_stopped_everywhere = false;
+    /// Before the program allocates. Contexts whose devices have no room for the layer's memory
+    /// too stop deferring, and free it.
+    static void make_room_for(std::size_t bytes);
 
     const cl::Context handle;
     Runtime runtime;
@@ -87,6 +90,11 @@ struct Context : std::enable_shared_from_this<Context> {
     std::size_t unset_user_events = 0;
     Regions mapped;
     Regions own_svm;
+
+private:
+    void keep_room(std::size_t bytes);
+
+    bool has_freed_memory_ = false;
 };
 
 struct Queue : std::enable_shared_from_this<Queue> {

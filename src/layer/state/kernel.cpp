@@ -64,8 +64,10 @@ cl_int Kernel::set_argument(cl_uint index, std::size_t size, const void* value) 
         (*plain != 0 || std::memcmp(last->words.data(), value, size) == 0)) {
         return CL_SUCCESS;
     }
+    const std::scoped_lock lock(changing_);
     const bool may_wait =
-        plain && (last == nullptr || last->is_plain || last->kind == KernelArgument::Kind::Unset);
+        plain && !Context::has_stopped_everywhere &&
+        (last == nullptr || last->is_plain || last->kind == KernelArgument::Kind::Unset);
     const cl_int status =
         may_wait ? CL_SUCCESS : driver.clSetKernelArg(handle(), index, size, value);
     if (status == CL_SUCCESS) {
@@ -82,6 +84,7 @@ cl_int Kernel::set_argument(cl_uint index, std::size_t size, const void* value) 
 cl_int Kernel::set_svm_argument(cl_uint index, const void* pointer) {
     const cl_int status = driver.clSetKernelArgSVMPointer(handle(), index, pointer);
     if (status == CL_SUCCESS) {
+        const std::scoped_lock lock(changing_);
         argument(index) = {.kind = KernelArgument::Kind::Svm, .words = {}};
         has_had_svm = true;
     }
@@ -89,6 +92,7 @@ cl_int Kernel::set_svm_argument(cl_uint index, const void* pointer) {
 }
 
 cl_int Kernel::send_arguments() {
+    const std::scoped_lock lock(changing_);
     // An extension may have set arguments unseen.
     if (was_spare && !Context::has_stopped_everywhere &&
         (arguments.size() < code.handle->signature().parameters.size() ||

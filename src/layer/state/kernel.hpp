@@ -29,7 +29,7 @@ struct KernelArgument {
     boost::container::small_vector<Word, 2> words;
 };
 
-/// OpenCL lets only one thread at a time change a kernel, so setting arguments needs no lock.
+/// OpenCL lets only one thread at a time change a kernel, so reading its arguments needs no lock.
 struct Kernel : std::enable_shared_from_this<Kernel> {
     using Handle = cl_kernel;
 
@@ -67,6 +67,9 @@ private:
     /// KernelArgument::buffer, if the argument is plain.
     std::optional<std::uint64_t> if_plain(cl_uint index, std::size_t size, const void* value) const;
     KernelArgument& argument(cl_uint index);
+
+    /// A thread that looks up an extension sends the arguments of other threads' kernels.
+    std::mutex changing_;
 };
 
 } // namespace clmulti::detail::layer

@@ -99,7 +99,7 @@ Runtime::~Runtime() {
 const std::shared_ptr<Core>* Runtime::start() {
     std::call_once(starting_, [this] {
         try {
-            if (is_possible_) {
+            if (is_possible_ && headroom_.is_enough()) {
                 Tuning tuning{.numbering = Numbering::None,
                               .first_slab_bytes =
                                   std::clamp(round_up(expected_bytes_ + mib / 4, mib),

@@ -3,6 +3,7 @@
 
 #include "core/core.hpp"
 #include "layer/policy.hpp"
+#include "layer/state/headroom.hpp"
 #include "program/compile/background.hpp"
 #include "program/compile/cache.hpp"
 #include "report/process.hpp"
@@ -26,6 +27,7 @@ public:
     const std::shared_ptr<Core>* core() const { return started_.load(std::memory_order_acquire); }
     /// Null if the core cannot be started.
     const std::shared_ptr<Core>* start();
+    Headroom& headroom() { return headroom_; }
 
     /// Before start(): the core is likely to need this much device memory.
     void expect_bytes(std::size_t bytes) { expected_bytes_ = bytes; }
@@ -55,6 +57,7 @@ private:
     void finish_compiles(std::chrono::steady_clock::time_point deadline);
 
     cl_context context_;
+    Headroom headroom_{context_};
     bool is_possible_ = true;
     bool stages_transfers_ = false;
     bool shares_host_cores_ = false;

@@ -24,14 +24,13 @@ public:
     std::atomic<std::size_t> programs_bytes = 0;
     /// No command from `unused_from` on uses it.
     void give_back(std::shared_ptr<BufferHandle> shadow, std::size_t size, Ticket unused_from);
+    void drop_idle();
 
 private:
     struct Idle {
         std::shared_ptr<BufferHandle> shadow;
         Ticket unused_from{};
     };
-
-    void drop_idle();
 
     std::unordered_map<std::size_t, std::deque<Idle>> idle_by_size_;
     std::size_t idle_bytes_ = 0;

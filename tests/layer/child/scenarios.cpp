@@ -228,6 +228,42 @@ void linked_library() {
     counter.print();
 }
 
+/// The program holds an event of a deferred launch when it looks up an extension's command.
+void event_to_an_extension() {
+    const Counter counter;
+    cl_event added = nullptr;
+    counter.add_one(nullptr, &added);
+
+    cl_platform_id platform = nullptr;
+    check_status(clGetDeviceInfo(counter.device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id),
+                                 &platform, nullptr));
+    const auto find = [&]<class Function>(const char* name, Function*& function) {
+        function =
+            reinterpret_cast<Function*>(clGetExtensionFunctionAddressForPlatform(platform, name));
+    };
+    void* (*create)(cl_uint, const cl_command_queue*, const void*, cl_int*) = nullptr;
+    cl_int (*finalise)(void*) = nullptr;
+    cl_int (*enqueue)(cl_uint, cl_command_queue*, void*, cl_uint, const cl_event*, cl_event*) =
+        nullptr;
+    find("clCreateCommandBufferKHR", create);
+    find("clFinalizeCommandBufferKHR", finalise);
+    find("clEnqueueCommandBufferKHR", enqueue);
+
+    cl_command_queue queue = counter.queue.get();
+    void* const commands = create(1, &queue, nullptr, nullptr);
+    check_status(finalise(commands));
+    const auto drivers = counter.user_event();
+    check_status(clSetUserEventStatus(drivers.get(), CL_COMPLETE));
+    const std::array waits{added, drivers.get()};
+    cl_event done = nullptr;
+    check_status(enqueue(0, nullptr, commands, 2, waits.data(), &done));
+    check_status(clFlush(queue));
+    fmt::print("status {}\n", status_when_over(done));
+    check_status(clReleaseEvent(added));
+    counter.print();
+    std::_Exit(0); // The extension's objects are left to the end of the process.
+}
+
 const std::map<std::string_view, void (*)()> scenarios{
     {"poll", poll_after_flush},
     {"sleep", sleep_after_flush},
@@ -239,6 +275,7 @@ const std::map<std::string_view, void (*)()> scenarios{
     {"thread_exits", [] { counter_with_work_in_flight(), std::thread(std::exit, 0).join(); }},
     {"gated_exit", exit_with_gated_work},
     {"calls_at_exit", calls_at_exit},
+    {"extension", event_to_an_extension},
     {"linked", linked_library},
 };
 

@@ -90,9 +90,9 @@ void add_device_buffer(Player& player) {
 }
 
 void add_host_buffer(Player& player) {
-    add_buffer_with(
-        player, player.script.among<cl_mem_flags>({CL_MEM_USE_HOST_PTR, CL_MEM_ALLOC_HOST_PTR,
-                                                   CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR}));
+    const cl_mem_flags pinned = player.world.limits.pinned;
+    add_buffer_with(player, player.script.among<cl_mem_flags>(
+                                {CL_MEM_USE_HOST_PTR, pinned, pinned | CL_MEM_COPY_HOST_PTR}));
 }
 
 /// Reads, writes and maps of these fail, with or without the layer.

@@ -149,7 +149,7 @@ void Player::add_pinned_array(Queue& queue) {
     HostArray& array = arrays_.emplace_back();
     array.context = queue.context;
     array.pinned =
-        created(cl.clCreateBuffer, queue.context->handle, CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
+        created(cl.clCreateBuffer, queue.context->handle, world.limits.pinned, bytes, nullptr);
     void* start = created(cl.clEnqueueMapBuffer, queue.handle, array.pinned, CL_TRUE,
                           CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr);
     array.words = {static_cast<Word*>(start), array_words};

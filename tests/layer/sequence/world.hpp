@@ -61,6 +61,8 @@ struct Limits {
     /// of two sub-buffers, gives one thread's error to another's wait for the queue, and answers
     /// some bad calls differently each time.
     bool is_nvidia = false;
+    /// The flags for pinned memory. None where it takes a vendor's flag too.
+    cl_mem_flags pinned = CL_MEM_ALLOC_HOST_PTR;
 };
 
 struct World {
