@@ -87,9 +87,9 @@ TEST_F(WrappedProgram, ItMayComeFromIntermediateLanguage) {
         create == nullptr || sizeof(void*) != 8) {
         GTEST_SKIP() << "the device takes no 64-bit SPIR-V";
     }
-    const Handle program = make(clReleaseProgram, create, context, scale_spirv, sizeof scale_spirv);
-    check_status(clBuildProgram(program.get(), 1, &device, "", nullptr, nullptr));
-    expect_scales(rt.wrap_program(program.get(), scale_declaration).kernel("scale"));
+    const Handle loaded = make(clReleaseProgram, create, context, scale_spirv, sizeof scale_spirv);
+    check_status(clBuildProgram(loaded.get(), 1, &device, "", nullptr, nullptr));
+    expect_scales(rt.wrap_program(loaded.get(), scale_declaration).kernel("scale"));
 }
 
 TEST_F(WrappedProgram, ItMayBeLinked) {

@@ -149,6 +149,22 @@ TEST_P(DeferringAll, TheCompilerReleasesNothingWhileAUserEventIsAwaited) {
     compiling.check_by_mapping();
 }
 
+TEST(DeferringAllOnTheRealDriver, AReadOfNothingMayFollowADeferredRead) {
+    const auto status_with = [](const Api& cl) {
+        const Adder adder(cl, support::first_device().native);
+        std::array<Word, 4> words{};
+        cl_mem buffer = created(cl.clCreateBuffer, adder.context.handle, 0U, sizeof words, nullptr);
+        must(cl.clEnqueueReadBuffer(adder.queue, buffer, CL_FALSE, 0, sizeof words, words.data(), 0,
+                                    nullptr, nullptr));
+        const cl_int status = cl.clEnqueueReadBuffer(adder.queue, buffer, CL_FALSE, 0, 0, &words[1],
+                                                     0, nullptr, nullptr);
+        must(cl.clFinish(adder.queue));
+        must(cl.clReleaseMemObject(buffer));
+        return status;
+    };
+    EXPECT_EQ(status_with(through_layer()), status_with(driver_alone()));
+}
+
 INSTANTIATE_TEST_SUITE_P(Layer, DeferringAll, testing::Bool(), [](const auto& hides_svm) {
     return hides_svm.param ? "without_svm" : "with_svm";
 });

@@ -19,6 +19,10 @@ class HostHazards {
 public:
     /// The end of the transfers that a new one must follow.
     Ticket last_conflict(ByteRange addresses, bool fills_them) const {
+        // A bad call may name no bytes, or so many that its end wraps around.
+        if (addresses.end <= addresses.begin) {
+            return {};
+        }
         return Ticket{std::max(latest_in(filled_, addresses),
                                fills_them ? latest_in(drawn_on_, addresses) : 0)};
     }

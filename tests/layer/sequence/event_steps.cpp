@@ -65,6 +65,16 @@ void gate_step(Player& player) {
     }
 }
 
+/// NVIDIA gives some markers a type of its own. The layer gives its
+/// own events the specification's.
+cl_command_type type_of(const Player& player, cl_event event) {
+    constexpr cl_command_type nvidias_own = 0x4003;
+    const auto type = info<cl_command_type>(player.cl.clGetEventInfo, event, CL_EVENT_COMMAND_TYPE);
+    return player.world.limits.is_nvidia && (type == nvidias_own || type == CL_COMMAND_BARRIER)
+               ? CL_COMMAND_MARKER
+               : type;
+}
+
 void ask_about_event(Player& player) {
     const auto id = player.order.any_event();
     if (!id) {
@@ -77,7 +87,7 @@ void ask_about_event(Player& player) {
     const bool has_queue = command.queue == nullptr || command.queue->handle != nullptr;
     player.script.note(
         "e{}: type {:#x}, complete {}, own context {}, own queue {}", *id,
-        info<cl_command_type>(ask, command.event, CL_EVENT_COMMAND_TYPE),
+        type_of(player, command.event),
         is_certain ? fmt::format("{}", status == CL_COMPLETE) : "perhaps",
         info<cl_context>(ask, command.event, CL_EVENT_CONTEXT) == command.context->handle,
         !has_queue || info<cl_command_queue>(ask, command.event, CL_EVENT_COMMAND_QUEUE) ==
