@@ -24,14 +24,25 @@ TEST_F(Storing, AKernelThatRequiresALocalSizeMayRunMeanwhile) {
     std::optional<Runtime> storing(one_device_with(&Options::cache_dir, folder.path()));
     storing->build(source);
 
-    const Runtime running(one_device_with(&Options::cache_dir, ""));
-    const Kernel spin = running.build(source).kernel("spin");
-    const Words y = running.buffer<std::uint32_t>(4);
-    running.launch(spin, 4, y, 1).wait();
-    running.launch(spin, 4, y, turns);
+    struct Spinner {
+        explicit Spinner(const char* text) : spin(rt.build(text).kernel("spin")) {
+            rt.launch(spin, 4, y, 1).wait();
+        }
+
+        Runtime rt{one_device_with(&Options::cache_dir, "")};
+        Words y = rt.buffer<std::uint32_t>(4);
+        Kernel spin;
+    };
+    // With one launch it aborts only if that ends at the wrong moment, and with two always.
+    const std::array spinners{Spinner(source), Spinner(source)};
+    for (const Spinner& each : spinners) {
+        each.rt.launch(each.spin, 4, each.y, turns);
+    }
     std::this_thread::sleep_for(std::chrono::milliseconds(30));
     storing.reset(); // Its end writes what it still has for the cache.
-    EXPECT_EQ(y.read(), Values(4, turns + 1));
+    for (const Spinner& each : spinners) {
+        EXPECT_EQ(each.y.read(), Values(4, turns + 1));
+    }
     EXPECT_FALSE(std::filesystem::is_empty(folder.path()));
 }
 
