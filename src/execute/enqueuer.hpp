@@ -1,6 +1,7 @@
 // A queue, with a place for all that its commands need until they end.
 #pragma once
 
+#include "execute/queues/echo.hpp"
 #include "memory/memory.hpp"
 #include "schedule/model/step.hpp"
 
@@ -13,6 +14,8 @@ struct Held {
     /// One for each command, if the Enqueuer was told to keep them.
     std::vector<cl::Event> events;
     std::size_t commands = 0;
+    /// Of the last command, if that can have one.
+    Echo echo;
     /// Commands may have been enqueued that no event follows.
     bool is_unwatched = false;
 };
@@ -40,6 +43,7 @@ public:
     /// The `event` argument for the next command, which this call counts.
     cl_event* event() const {
         ++held_.commands;
+        held_.echo = {};
         return keeps_events_ ? &held_.events.emplace_back()() : nullptr;
     }
 

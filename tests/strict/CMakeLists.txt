@@ -5,6 +5,7 @@ if(CMAKE_CXX_FLAGS MATCHES "sanitize=")
 endif()
 add_executable(strict_tests ${sources})
 clmulti_compile_options(strict_tests)
+target_include_directories(strict_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(strict_tests PRIVATE strict_driver)
 
 add_test(NAME strict COMMAND strict_tests)

@@ -1,4 +1,5 @@
 // Promises 2 and 3 without timing: a command is held, and other work finishes or waits.
+#include "execute/queues/echo.hpp"
 #include "strict/fixture.hpp"
 
 #include <thread>
@@ -141,6 +142,15 @@ TEST_P(HeldWork, DoesNotDelayTheValuesThatAWriteTakes) {
 INSTANTIATE_TEST_SUITE_P(Posing, HeldWork,
                          testing::Values(strict::Pose::Themselves, strict::Pose::Nvidia),
                          [](const auto& test) { return test.index == 0 ? "itself" : "nvidia"; });
+
+TEST(StrictReads, AValueThatHidesItsEchoIsReadToo) {
+    const StrictRig rig({.pose = strict::Pose::Nvidia});
+    const Words x = rig.resident(Values(n, clmulti::detail::Echo::unlikely_word - 2));
+    for (std::uint32_t round = 1; round <= 3; ++round) {
+        rig.rt.launch(rig.add, n, x, 1);
+        EXPECT_EQ(x.get(5), clmulti::detail::Echo::unlikely_word - 2 + round);
+    }
+}
 
 TEST(StrictResources, AWaitOnCpuDevicesLeavesTheirCoresAlone) {
     using namespace std::chrono_literals;

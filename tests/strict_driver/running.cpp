@@ -20,15 +20,17 @@ bool touches_download(const Command& command, const Command& download) {
     });
 }
 
-/// The host may be polling a single word.
+/// The host may be polling a few words.
 void land(const Command& download) {
     std::uint32_t word = 0;
-    if (download.staged.size() == sizeof word &&
-        address_of(download.destination) % sizeof word == 0) {
-        std::memcpy(&word, download.staged.data(), sizeof word);
-        std::atomic_ref(*static_cast<std::uint32_t*>(download.destination)) = word;
-    } else {
-        std::memcpy(download.destination, download.staged.data(), download.staged.size());
+    const std::size_t bytes = download.staged.size();
+    if (bytes > 4 * sizeof word || (bytes | address_of(download.destination)) % sizeof word != 0) {
+        std::memcpy(download.destination, download.staged.data(), bytes);
+        return;
+    }
+    for (std::size_t i = 0; i < bytes / sizeof word; ++i) {
+        std::memcpy(&word, &download.staged[i * sizeof word], sizeof word);
+        std::atomic_ref(static_cast<std::uint32_t*>(download.destination)[i]) = word;
     }
 }
 

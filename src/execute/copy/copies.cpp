@@ -54,6 +54,7 @@ void enqueue_through_scratch(const Enqueuer& to, MoveKernels& kernels, const Mov
 
 /// A driver may block on pageable memory until the queue is idle, which would stop all dispatch.
 void enqueue_staged(const Enqueuer& to, MoveKernels& kernels, Move move) {
+    Echo echo;
     if (to.device().quirks.prefers_pinned && move.period == 0) {
         if (move.from.kind == MemoryKind::Pageable) {
             const Place staged = to.staging(move.bytes);
@@ -61,9 +62,13 @@ void enqueue_staged(const Enqueuer& to, MoveKernels& kernels, Move move) {
         } else if (move.to.kind == MemoryKind::Pageable) {
             const Place staged = to.staging(move.bytes);
             to.held().deliveries.push_back({staged, std::exchange(move.to, staged), move.bytes});
+            if (Echo::suits(move.from.offset, move.bytes)) {
+                echo = Echo(staged.address(), move.bytes);
+            }
         }
     }
     enqueue_move(to, kernels, move);
+    to.held().echo = echo;
 }
 
 } // namespace

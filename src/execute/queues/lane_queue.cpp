@@ -11,6 +11,8 @@ namespace {
 
 /// A signal takes up to this long to arrive even through an idle queue.
 constexpr double signal_latency = 200e-6;
+/// After this a signal costs little by comparison.
+constexpr double longest_wait_for_echo = 1e-3;
 /// A mark at least this often retires steps as a long run goes on, and narrows down a failure.
 constexpr std::size_t most_unmarked_commands = 224;
 
@@ -69,8 +71,16 @@ bool LaneQueue::may_put_off_flush() const {
            (marks_.empty() || marks_.back().position <= flushed_positions_->back());
 }
 
+/// Only while no signal is on its way, since the memory that it writes must outlast it.
+bool LaneQueue::awaits_echo() const {
+    return is_signal_due_ && marks_.empty() && !empty() && !is_enqueuing_ &&
+           issued_.back().held.echo;
+}
+
 void LaneQueue::flush() {
-    send_due_signal();
+    if (!awaits_echo() || (!unflushed_ && now() - flushed_at_ > longest_wait_for_echo)) {
+        send_due_signal();
+    }
     if (unflushed_ && !may_put_off_flush()) {
         flush_now();
     }
@@ -202,6 +212,10 @@ std::size_t LaneQueue::count_ended_by_events(double time) {
 }
 
 std::size_t LaneQueue::count_ended_by_beacon(double time) {
+    if (awaits_echo() && issued_.back().held.echo.has_come()) {
+        is_signal_due_ = false;
+        return issued_.size();
+    }
     if (marks_.empty()) {
         return 0;
     }
@@ -244,7 +258,7 @@ LaneQueue::Progress LaneQueue::poll(double time, double silent_until) {
         }
         take(issued_.size(), progress);
     }
-    busy_at_ = !empty() && (!beacon_ || is_telling) ? time : 0;
+    busy_at_ = !empty() && (!beacon_ || is_telling || awaits_echo()) ? time : 0;
     if (has_failed_ && empty()) {
         *this = {};
     }

@@ -103,6 +103,7 @@ private:
     cl_event last_event_up_to(std::uint64_t position) const;
     bool may_put_off_flush() const;
     void flush_now();
+    bool awaits_echo() const;
     void send_due_signal();
     std::size_t count_ended_by_events(double time);
     std::size_t count_ended_by_beacon(double time);
@@ -124,6 +125,7 @@ private:
     /// The latest time at which its first step is known to have been unfinished, or 0.
     double busy_at_ = 0;
     /// It is sent when the queue is next used or flushed, so other lanes get their work first.
+    /// A flush puts it off for a while if the last step has an Echo.
     bool is_signal_due_ = false;
     bool unflushed_ = false;
     bool is_enqueuing_ = false;
