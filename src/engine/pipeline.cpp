@@ -60,6 +60,9 @@ Devices traits_of(const Topology& topology, const EngineSettings& settings) {
             .has_inline_rows = open.quirks.inline_row_bytes > 0,
             .kernel_lanes = settings.queues_per_device.value_or(open.quirks.queues),
             .filling_items = units * open.quirks.items_per_unit,
+            // A GPU runs them in waves, and a CPU's threads share them out evenly.
+            .saturating_items =
+                units * open.quirks.items_per_unit * (open.quirks.shares_host_cores ? 1 : 4),
             .capacity_bytes = capacity_of(open, settings.memory_limit),
             .max_allocation_bytes = open.max_allocation_bytes,
             .nominal_speed = speed,

@@ -50,6 +50,8 @@ struct DeviceTraits {
     std::size_t kernel_lanes = 1;
     /// Work-items that leave no room for another launch.
     std::size_t filling_items = 1;
+    /// So many that the last of them leave no gap worth filling either.
+    std::size_t saturating_items = SIZE_MAX;
     std::size_t capacity_bytes = 0;
     std::size_t max_allocation_bytes = 0;
     /// A guess at relative speed, used until kernels have been timed.

@@ -107,15 +107,14 @@ Lane* Lanes::lane_with_slab(const Step& step, const SlabUses& uses) {
     return nullptr;
 }
 
-/// Whether it is launches that fill the device several times over, and wait for nothing slow. Two
+/// Whether it is launches that saturate the device, and wait for nothing slow. Two
 /// such steps would overlap only at their ends.
 bool Lanes::saturates(const Step& step) const {
-    constexpr std::size_t fillings = 4;
     const Launches* launches = step.launches();
     return launches != nullptr && step.behind.task == StepId::None &&
            step.behind.slow == StepId::None &&
-           launches->work_items >=
-               fillings * devices_[step.device].filling_items * launches->list.members.size();
+           launches->work_items / launches->list.members.size() >=
+               devices_[step.device].saturating_items;
 }
 
 Lane& Lanes::choose(const Step& step, std::span<const Step* const> before) {
