@@ -153,8 +153,9 @@ void Engine::release(std::unique_ptr<BufferState> buffer, std::shared_ptr<void> 
 }
 
 void Engine::take_free_turn() {
-    if (const Lock lock{pipeline_, std::try_to_lock}) {
-        pipeline_.take_turn(Pipeline::Planning::CallsSoFar);
+    if (const Lock lock{pipeline_, std::try_to_lock};
+        lock && !pipeline_.scheduler.window().has_obstacles()) {
+        pipeline_.take_turn(Pipeline::Planning::QuickCalls);
     }
 }
 

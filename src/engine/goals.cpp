@@ -58,17 +58,18 @@ bool Goals::watch(Ticket planned, bool is_stalled, const Ledger& ledger, Executo
     return follows_last_call;
 }
 
-bool Goals::send_into_driver(Ticket planned, Executor& executor) {
+bool Goals::send_into_driver(Ticket planned, const Ledger& ledger, Executor& executor) {
     if (count_ != 1) {
         return false;
     }
     const std::scoped_lock lock(mutex_);
     Goal* goal = goals_.size() == 1 ? goals_.front() : nullptr;
     if (goal == nullptr || !goal->may_block || goal->is_in_driver ||
-        goal->stage != Goal::Stage::Watched) {
+        goal->stage != Goal::Stage::Watched || (!goal->ticket && goal->cut_off != planned)) {
         return false;
     }
-    goal->events = executor.leave_alarms_to_waiter(!goal->ticket && goal->cut_off == planned);
+    goal->events =
+        executor.leave_alarms_to_waiter(goal->ticket ? ledger.find(*goal->ticket) : nullptr);
     if (goal->events.empty()) {
         return false;
     }

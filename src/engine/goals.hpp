@@ -53,7 +53,7 @@ public:
     bool watch(Ticket planned, bool is_stalled, const Ledger& ledger, Executor& executor);
     /// If only one thread waits, tells it to wait in the driver, where the executor allows that,
     /// and says whether it did. That spares waking it, and some drivers run kernels in a wait.
-    bool send_into_driver(Ticket planned, Executor& executor);
+    bool send_into_driver(Ticket planned, const Ledger& ledger, Executor& executor);
     /// Finds the goals that have been reached. True if there were any.
     bool settle(const Ledger& ledger);
     void fail_all(const std::exception_ptr& error);

@@ -83,6 +83,11 @@ void prefetch_replicas(const Command& command) {
     }
 }
 
+bool is_compound(const Command& command) {
+    return std::holds_alternative<GraphRun>(command.action) ||
+           std::holds_alternative<Group>(command.action);
+}
+
 bool all_have(const Topology& topology, bool Quirks::*quirk) {
     return std::ranges::all_of(topology, [&](const auto& each) { return each.quirks.*quirk; });
 }
@@ -225,6 +230,10 @@ void Pipeline::plan(Planning planning) {
     is_stalled_ = false;
     for (bool is_ripe = false;; is_ripe = is_window_ripe(opened_at)) {
         const Command* command = is_ripe ? nullptr : next_command(planning);
+        if (planning == Planning::QuickCalls && command != nullptr &&
+            (scheduler.window().has_obstacles() || is_compound(*command))) {
+            break;
+        }
         releases.release_buffers(pending.head(), scheduler);
         if (command == nullptr) {
             break;
@@ -282,14 +291,15 @@ void Pipeline::advance(bool marks_all) {
         renew_exit_handler();
     }
     const bool has_reached_goal = goals.settle(ledger);
-    const bool has_sent_waiter = sets_alarms_ && goals.send_into_driver(pending.head(), executor);
+    const bool has_sent_waiter =
+        sets_alarms_ && goals.send_into_driver(pending.head(), ledger, executor);
     publish_outlook(has_reached_goal || has_retired || has_sent_waiter);
 }
 
 void Pipeline::publish_outlook(bool has_progress) {
     Outlook next{scheduler.ledger().live_steps() > 0, executor.needs_polling(), is_stalled_};
     next.has_alarm = sets_alarms_ && (next.has_held_steps || is_stalled_ || goals.any()) &&
-                     executor.set_alarms();
+                     executor.set_alarms(next.has_held_steps || is_stalled_ || goals.any_looking());
     const Outlook last = outlook();
     if (next != last) {
         outlook_ = next;

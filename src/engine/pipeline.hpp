@@ -35,13 +35,13 @@ struct EngineSettings {
 ///
 /// - The dispatcher takes a turn when calls have come, and keeps the lock for as long as more
 ///   follow. It also looks for the ends of steps when no other thread does. It sleeps on
-///   `work_arrived`, which is rung by a call, by a release, by the alarm if no thread is waiting,
+///   `work_arrived`, which is rung by a call, by a release, by the alarm if no thread is looking,
 ///   and by a thread that stops waiting and leaves something to be looked after.
 /// - A waiting thread takes turns whenever the lock is free, which saves it a hand-over, unless
 ///   the dispatcher has already begun on its calls; see dispatcher_leads(). It sleeps
-///   on `progress_made`, which is rung by a turn in which a step retired or a goal was reached, and
-///   by the alarm.
-/// - A caller takes a turn for a long launch that idle devices are waiting for; see HeadStart.
+///   on `progress_made`, which is rung by a turn in which a step retired, a goal was reached or
+///   the thread was sent into the driver, and by the alarm.
+/// - A caller takes a turn for its first long launches after the devices were idle; see HeadStart.
 /// - A thread that has ended an errand takes a turn. If the lock is taken it rings the alarm.
 ///   After the last of a run of native tasks it waits for the lock instead.
 /// - On drivers that call back promptly, the alarm is also rung when a marked step ends. There a
@@ -60,6 +60,9 @@ public:
 
     enum class Planning : std::uint8_t {
         None,
+        /// For a caller, who must not be kept waiting: no call behind slow work. A driver may wait
+        /// for all running kernels when it loads one, or frees memory.
+        QuickCalls,
         /// The calls that have been made, as far as they fill one window.
         CallsSoFar,
         /// Also those that follow without a pause, which is how launches come to be merged.

@@ -36,11 +36,13 @@ public:
     void flush();
     /// Ends the steps that have finished.
     void poll();
-    /// True if poll() need not be called until the alarm rings.
-    bool set_alarms();
+    /// True if poll() need not be called until the alarm rings. With `for_others`, more depends on
+    /// that than the one thread that alarms may have been left to.
+    bool set_alarms(bool for_others);
     /// In place of set_alarms(), for a thread that has yet to see its work end: the events that it
     /// must wait for, before it rings the alarm. None if it could miss other news meanwhile.
-    std::vector<cl::Event> leave_alarms_to_waiter(bool wants_all);
+    /// It waits for the step, or else for all steps so far.
+    std::vector<cl::Event> leave_alarms_to_waiter(const Step* wanted);
     /// Waits in the driver for all queues, after which nothing but this may be called.
     void finish_queues();
 

@@ -56,28 +56,36 @@ void Executor::poll() {
     }
 }
 
-bool Executor::set_alarms() {
+bool Executor::set_alarms(bool for_others) {
+    using enum LaneQueue::Ringer;
     bool all_set = outside_.empty();
     for (LaneState* lane : active_) {
-        all_set &= lane->queue.set_alarm(parts_.alarm);
+        all_set &= lane->queue.set_alarm(parts_.alarm, for_others ? Callback : Waiter);
     }
     return all_set;
 }
 
-std::vector<cl::Event> Executor::leave_alarms_to_waiter(bool wants_all) {
-    // It sees several lanes end as one, which is too late for placement, or for a part of the work.
-    if (needs_polling() || !parts_.errands.is_settled() ||
-        (active_.size() > 1 && (!wants_all || parts_.topology.size() > 1))) {
+std::vector<cl::Event> Executor::leave_alarms_to_waiter(const Step* wanted) {
+    if (wanted != nullptr && wanted->route == Route::Nowhere && wanted->waits.size() == 1) {
+        const Step* last = ledger_.find(wanted->waits.front().step);
+        wanted = last != nullptr ? last : wanted;
+    }
+    // Only while a step is in a queue is that queue's first mark sure to be no later.
+    const bool is_queued = wanted == nullptr || (wanted->lane != LaneIndex::None && !wanted->ended);
+    // The thread sees several lanes end as one, which is too late for one step, or for placement.
+    if (!is_queued || needs_polling() || !parts_.errands.is_settled() ||
+        (active_.size() > 1 && (wanted != nullptr || parts_.topology.size() > 1))) {
         return {};
     }
     std::vector<cl::Event> events;
     for (const LaneState* lane : active_) {
-        if (events.emplace_back(lane->queue.event_for_alarm(), true)() == nullptr) {
+        if (events.emplace_back(lane->queue.event_for_alarm(LaneQueue::Ringer::Waiter), true)() ==
+            nullptr) {
             return {};
         }
     }
     for (LaneState* lane : active_) {
-        lane->queue.note_alarm_set();
+        lane->queue.note_ringer(LaneQueue::Ringer::Waiter);
     }
     return events;
 }

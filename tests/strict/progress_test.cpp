@@ -2,6 +2,7 @@
 #include "execute/queues/echo.hpp"
 #include "strict/fixture.hpp"
 
+#include <future>
 #include <thread>
 
 namespace {
@@ -115,6 +116,29 @@ TEST_P(HeldWork, LaterWorkMovesOnWhileTheOnlyWaitingThreadIsStuck) {
     driver.let_go();
     EXPECT_TRUE(same(y.read(), ramp(n, 5)));
     EXPECT_EQ(z.get(0), 77U);
+}
+
+TEST_P(HeldWork, ALaunchThatFillsTheDevicePassesOneThatWaitsForATask) {
+    constexpr std::size_t many = std::size_t{1} << 22;
+    const Words x = zeros(many);
+    const Words by_task = zeros(many);
+    const Words beside = zeros(many);
+    for (const Words& each : {x, by_task, beside}) {
+        rt.launch(add, many, each, 1).wait();
+    }
+    std::promise<void> release;
+    driver.hold("add");
+    rt.launch(add, many, x, 1);
+    rt.host([open = release.get_future().share()](std::span<std::uint32_t>) { open.wait(); },
+            by_task);
+    const Event blocked = rt.launch(fold, many, x, by_task, 1);
+    const Event passing = rt.launch(offset_copy, many, x, beside, 5);
+    EXPECT_FALSE(passing.done());
+    driver.let_go();
+    EXPECT_TRUE(driver.await("offset_copy"));
+    EXPECT_FALSE(blocked.done());
+    release.set_value();
+    EXPECT_EQ(beside.get(many - 1), 7U);
 }
 
 TEST_P(HeldWork, KeepsTheMemoryOfADroppedBuffer) {

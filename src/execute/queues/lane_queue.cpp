@@ -166,24 +166,24 @@ cl::Event LaneQueue::event_after(const Step& step) {
     }
 }
 
-cl_event LaneQueue::event_for_alarm() const {
-    return broken_ != CL_SUCCESS || marks_.empty() || marks_.front().has_alarm
+cl_event LaneQueue::event_for_alarm(Ringer enough) const {
+    return broken_ != CL_SUCCESS || marks_.empty() || marks_.front().ringer >= enough
                ? nullptr
                : last_event_up_to(marks_.front().position);
 }
 
-void LaneQueue::note_alarm_set() {
+void LaneQueue::note_ringer(Ringer ringer) {
     // An alarm set after the event ended says nothing about when that was.
-    const bool is_pending = pending_status(event_for_alarm()).value_or(CL_COMPLETE) > 0;
+    const bool is_pending = pending_status(event_for_alarm(ringer)).value_or(CL_COMPLETE) > 0;
     marks_.front().telling_from = is_pending ? 0 : HUGE_VAL;
-    marks_.front().has_alarm = true;
+    marks_.front().ringer = ringer;
 }
 
-bool LaneQueue::set_alarm(Alarm& alarm) {
-    if (cl_event event = event_for_alarm(); event != nullptr && alarm.set(event)) {
-        note_alarm_set();
+bool LaneQueue::set_alarm(Alarm& alarm, Ringer enough) {
+    if (cl_event event = event_for_alarm(enough); event != nullptr && alarm.set(event)) {
+        note_ringer(Ringer::Callback);
     }
-    return broken_ == CL_SUCCESS && (marks_.empty() || marks_.front().has_alarm);
+    return broken_ == CL_SUCCESS && (marks_.empty() || marks_.front().ringer >= enough);
 }
 
 std::size_t LaneQueue::count_ended_by_events(double time) {
@@ -242,7 +242,7 @@ void LaneQueue::take(std::size_t count, Progress& progress) {
 
 LaneQueue::Progress LaneQueue::poll(double time, double silent_until) {
     const bool is_telling = !marks_.empty() && time >= marks_.front().telling_from;
-    if (is_telling && marks_.front().has_alarm) {
+    if (is_telling && marks_.front().ringer != Ringer::None) {
         busy_at_ = std::max(busy_at_, silent_until);
     }
     Progress progress{{}, {time, busy_at_}};

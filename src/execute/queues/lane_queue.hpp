@@ -28,6 +28,10 @@ struct IssuedStep {
 /// from then on, which the next poll() reports.
 class LaneQueue {
 public:
+    /// Who rings the alarm for a mark, the promptest last. A waiting thread may first wait for
+    /// other lanes.
+    enum class Ringer : std::uint8_t { None, Waiter, Callback };
+
     /// Steps that have ended, in order.
     struct Progress {
         std::vector<IssuedStep> steps;
@@ -73,13 +77,12 @@ public:
     /// `silent_until` is a time by which the alarm had not rung. A queue in which something failed
     /// is closed once it is empty, since some drivers fail all that follows in it.
     Progress poll(double time, double silent_until);
-    /// Sets the alarm on the first mark. True if there is no need to poll until it rings.
-    bool set_alarm(Alarm& alarm);
-
-    /// The event that set_alarm() would set it on; null if there is none, or it has been set.
-    cl_event event_for_alarm() const;
-    /// Says that the alarm will ring when that event ends.
-    void note_alarm_set();
+    /// Sets the alarm on the first mark, unless that has a ringer as prompt as `enough`. True if
+    /// there is no need to poll until it rings.
+    bool set_alarm(Alarm& alarm, Ringer enough);
+    /// The first mark's event; null if there is none, or it has a ringer as prompt as `enough`.
+    cl_event event_for_alarm(Ringer enough) const;
+    void note_ringer(Ringer ringer);
 
     bool empty() const { return issued_.empty(); }
     bool takes_steps(std::size_t most_commands) const {
@@ -94,7 +97,7 @@ private:
         std::uint64_t signal = 0;
         /// From this time on, finding it not reached shows that its steps are still running.
         double telling_from = 0;
-        bool has_alarm = false;
+        Ringer ringer = Ringer::None;
     };
 
     /// Steps whose commands have all been enqueued.

@@ -119,6 +119,7 @@ bool Lanes::saturates(const Step& step) const {
 
 Lane& Lanes::choose(const Step& step, std::span<const Step* const> before) {
     Lane* latest = nullptr;
+    std::uint64_t needed_position = 0;
     Lane* chain = nullptr;
     for (const Step* earlier : before) {
         if (earlier->device != step.device || earlier->route != step.route) {
@@ -127,13 +128,15 @@ Lane& Lanes::choose(const Step& step, std::span<const Step* const> before) {
         Lane& lane = lanes_[number(earlier->lane)];
         if (latest == nullptr || lane.last_turn > latest->last_turn) {
             latest = &lane;
+            needed_position = earlier->position;
         }
         if (earlier->position >= lane.last_long_step &&
             (chain == nullptr || lane.last_turn > chain->last_turn)) {
             chain = &lane;
         }
     }
-    if (latest != nullptr && gains_nothing_from_forking(step, before.size())) {
+    if (latest != nullptr && !latest->may_idle_after(needed_position) &&
+        gains_nothing_from_forking(step, before.size())) {
         return *latest;
     }
     if (Lane* followed = chain != nullptr ? chain : stream_for(step)) {
@@ -144,7 +147,7 @@ Lane& Lanes::choose(const Step& step, std::span<const Step* const> before) {
         latest == nullptr && last.device == step.device && last.route == step.route &&
         last.load() > 0 &&
         ((last.ended >= last.last_lasting_step && is_short(step)) ||
-         (last.ends_saturated && saturates(step)))) {
+         (last.ends_saturated && !last.may_idle_after(0) && saturates(step)))) {
         return last;
     }
     Lane& idlest = least_loaded(lanes_for(step));
@@ -172,6 +175,13 @@ void Lanes::assign(Step& step, std::span<const Step* const> before) {
     const auto is_beside = [&](const Step* earlier) { return earlier->lane != step.lane; };
     if (!is_instant(step, devices_[step.device].pace) || std::ranges::any_of(before, is_beside)) {
         lane.last_lasting_step = step.position;
+    }
+    const auto is_slow_beside = [&](const Step* earlier) {
+        return is_beside(earlier) && (earlier->is_slow || earlier->behind.slow != StepId::None);
+    };
+    if (step.behind.task != StepId::None || std::ranges::any_of(before, is_slow_beside) ||
+        (step.is_slow && !gains_nothing_from_forking(step, 0))) {
+        lane.last_idling_step = step.position;
     }
     if (!is_short(step)) {
         lane.last_long_step = step.position;

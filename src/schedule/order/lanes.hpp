@@ -17,6 +17,8 @@ struct Lane {
     std::uint64_t last_long_step = 0;
     /// The last step that may still be running when the host has enqueued the next.
     std::uint64_t last_lasting_step = 0;
+    /// The last step that may hold the lane for long, while the device has room for other work.
+    std::uint64_t last_idling_step = 0;
     bool ends_with_share = false;
     /// Its last step leaves no room on the device for as long as it runs.
     bool ends_saturated = false;
@@ -24,6 +26,9 @@ struct Lane {
     std::uint64_t last_turn = 0;
 
     std::uint64_t load() const { return assigned - ended; }
+    bool may_idle_after(std::uint64_t position) const {
+        return last_idling_step > std::max(position, ended);
+    }
 };
 
 /// A chain stays on its lane and needs no event; a fork goes to the least loaded lanes.
