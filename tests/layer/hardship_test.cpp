@@ -165,6 +165,28 @@ TEST(DeferringAllOnTheRealDriver, AReadOfNothingMayFollowADeferredRead) {
     EXPECT_EQ(status_with(through_layer()), status_with(driver_alone()));
 }
 
+/// A driver refuses to build a program that has kernels, and the layer keeps released ones.
+TEST(DeferringAllOnTheRealDriver, AProgramMayBeBuiltAgainWhileAUserEventIsAwaited) {
+    const Api& cl = through_layer();
+    Adder adder(cl, support::first_device().native);
+    cl_program program = adder.context.program(Origin::OtherFlags);
+    cl_kernel kernel = created(cl.clCreateKernel, program, "scale");
+    cl_mem buffer = created(cl.clCreateBuffer, adder.context.handle, 0U, sizeof(Word), nullptr);
+    const std::size_t one = 1;
+    set_arguments(cl, kernel, buffer, buffer, 0, 0, 1);
+    must(cl.clEnqueueNDRangeKernel(adder.queue, kernel, 1, nullptr, &one, &one, 0, nullptr,
+                                   nullptr));
+    must(cl.clFinish(adder.queue));
+    must(cl.clReleaseKernel(kernel));
+    must(cl.clReleaseMemObject(buffer));
+
+    cl_event gate = created(cl.clCreateUserEvent, adder.context.handle);
+    must(cl.clEnqueueMarkerWithWaitList(adder.queue, 1, &gate, nullptr));
+    EXPECT_EQ(cl.clBuildProgram(program, 0, nullptr, "-DFACTOR=3", nullptr, nullptr), CL_SUCCESS);
+    must(cl.clSetUserEventStatus(gate, CL_COMPLETE));
+    must(cl.clReleaseEvent(gate));
+}
+
 INSTANTIATE_TEST_SUITE_P(Layer, DeferringAll, testing::Bool(), [](const auto& hides_svm) {
     return hides_svm.param ? "without_svm" : "with_svm";
 });

@@ -167,8 +167,12 @@ void Context::keep_room(std::size_t bytes) {
     lock.unlock();
     if (runtime.core() != nullptr) {
         Engine& engine = core()->engine();
-        engine.finish_releases();
-        engine.inspect(false, [&](Scheduler& /*locked*/) { engine.memory().give_back_idle(); });
+        try {
+            engine.finish_releases();
+            engine.inspect(false, [&](Scheduler& /*locked*/) { engine.memory().give_back_idle(); });
+        } catch (const Error&) {
+            // The program's allocation may still succeed.
+        }
     }
 }
 

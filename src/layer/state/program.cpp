@@ -1,6 +1,7 @@
 #include "layer/state/program.hpp"
 
 #include "common/arithmetic.hpp"
+#include "layer/postponed_releases.hpp"
 #include "program/preprocess/preprocessor.hpp"
 
 #include <fmt/format.h>
@@ -144,9 +145,15 @@ cl_kernel Build::take_spare(std::string_view name) {
 }
 
 void Build::drop_spares() {
-    const std::scoped_lock lock(mutex_);
+    std::unique_lock lock(mutex_);
+    bool had_spares = false;
     for (const auto& [name, code] : codes_) {
-        code->spare = cl::Kernel();
+        had_spares |= std::exchange(code->spare, {})() != nullptr;
+    }
+    lock.unlock();
+    // The program has released these, so the driver must not be left holding them.
+    if (had_spares) {
+        resume_all_releases();
     }
 }
 
