@@ -2,6 +2,7 @@
 #pragma once
 
 #include "layer/immortal.hpp"
+#include "platform/opencl.hpp"
 
 #include <array>
 #include <atomic>
@@ -40,7 +41,8 @@ public:
             Record* record = nullptr;
             std::uint64_t erasures = 0;
         };
-        constinit thread_local std::array<Recent, 61> recents{};
+        constexpr std::size_t remembered = std::is_same_v<Handle, cl_mem> ? 2039 : 61;
+        constinit thread_local std::array<Recent, remembered> recents{};
         Recent& recent = recents[reinterpret_cast<std::uintptr_t>(handle) % recents.size()];
         const std::uint64_t erasures = erasures_so_far.load(std::memory_order_acquire);
         if (recent.handle != handle || recent.erasures != erasures || recent.record == nullptr) {
