@@ -1,6 +1,7 @@
 // A kernel of the program's, and its arguments.
 #pragma once
 
+#include "layer/spin_lock.hpp"
 #include "layer/state/program.hpp"
 
 namespace clmulti::detail::layer {
@@ -69,7 +70,7 @@ private:
     KernelArgument& argument(cl_uint index);
 
     /// A thread that looks up an extension sends the arguments of other threads' kernels.
-    std::mutex changing_;
+    SpinLock changing_;
 };
 
 } // namespace clmulti::detail::layer
