@@ -25,6 +25,8 @@ namespace clmulti::detail {
 inline constexpr std::size_t usual_group_size = 256;
 inline constexpr std::size_t usual_group_width = 32;
 
+/// The numbers of a table have 32 bits, and go two to a word.
+constexpr std::uint32_t field_of(std::size_t value) { return static_cast<std::uint32_t>(value); }
 constexpr Word pair_of(std::size_t low, std::size_t high) { return Word{low} | Word{high} << 32; }
 
 inline bool fits_a_row(const Range& range) {

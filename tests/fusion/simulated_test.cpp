@@ -70,8 +70,9 @@ TEST_P(Checked, BatchesKeepToTheirOwnBytes) {
     for (const auto& [name, larger, smaller] :
          {std::tuple("own", Range(70), Range(19)),
           {"in_groups", Range(48).local(group), Range(32).local(group)}}) {
-        const std::vector<Call> calls{chain(bench, {name}, smaller, words)[0],
-                                      chain(bench, {name}, larger, 500)[0]};
+        std::vector<Call> calls{chain(bench, {name}, smaller, words)[0],
+                                chain(bench, {name}, larger, 500)[0]};
+        calls[1].kernel = calls[0].kernel;
         EXPECT_EQ(batched(bench, calls),
                   bench.after([&] { bench.run_alone(bench.list_of({calls})); }));
     }

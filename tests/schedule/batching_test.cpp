@@ -123,21 +123,19 @@ protected:
     /// A member's `y` pointer, and one of its work-groups.
     using WorkGroup = std::pair<Word, std::array<std::size_t, 3>>;
 
-    static Table table_of(const Launches& launches) {
-        return {OpenDevice{}, launches.list, std::get<Merged>(launches.plan.at(0))};
+    static Table table_for(const Launches& launches) {
+        return table_of(OpenDevice{}, launches.list, std::get<Merged>(launches.plan.at(0)));
     }
 
     /// How often the table runs each group that lies inside its member's range.
     static std::map<WorkGroup, int> groups_run(const Launches& launches) {
-        Table layout = table_of(launches);
-        std::vector<Word> table(layout.word_count());
-        layout.write(table.data());
-        const Range::Sizes local = layout.range().local_size();
-        const std::size_t width = layout.range().global_size()[0] / local[0];
-        const std::size_t height = layout.range().global_size()[1] / local[1];
+        const Table table = table_for(launches);
+        const Range::Sizes local = table.use.range.local_size();
+        const std::size_t width = table.use.range.global_size()[0] / local[0];
+        const std::size_t height = table.use.range.global_size()[1] / local[1];
         std::map<WorkGroup, int> runs;
-        for (std::size_t r = 0; r < layout.range().global_size()[2] / local[2]; ++r) {
-            const Word* row = &table.at(r * (1 + FakeKernel::ArgumentCount + shape_words));
+        for (std::size_t r = 0; r < table.use.range.global_size()[2] / local[2]; ++r) {
+            const Word* row = &table.words()[r * (1 + FakeKernel::ArgumentCount + shape_words)];
             const Word* shape = row + 1 + FakeKernel::ArgumentCount;
             const auto low = [](Word word) { return word & UINT32_MAX; };
             for (std::size_t i = 0; i < width * height; ++i) {
@@ -153,7 +151,7 @@ protected:
     }
 
     static Range::Sizes global_size_of(const Launches& launches) {
-        return table_of(launches).range().global_size();
+        return table_for(launches).use.range.global_size();
     }
 
     static bool each_once(const std::map<WorkGroup, int>& runs) {
@@ -193,7 +191,7 @@ TEST_F(BatchTables, RunEveryGroupOfUnequalMembersExactlyOnce) {
         });
         const Launches& batch = batch_of(ranges);
         ASSERT_EQ(batch.list.members.size(), ranges.size());
-        const Range::Sizes local = table_of(batch).range().local_size();
+        const Range::Sizes local = table_for(batch).use.range.local_size();
         std::size_t groups = 0;
         for (const Range& range : ranges) {
             const Range::Sizes& size = range.global_size();
@@ -215,7 +213,7 @@ TEST_F(BatchTables, RunOnlyTheShareOfASplitLaunchHoweverTall) {
         EXPECT_EQ(runs.begin()->first.second[1], 2U);
         EXPECT_EQ(runs.rbegin()->first.second[1], 2 + groups - 1);
         EXPECT_TRUE(runs.size() == groups && each_once(runs));
-        EXPECT_LE(global_size_of(share)[1] / table_of(share).range().local_size()[1], 65'535U);
+        EXPECT_LE(global_size_of(share)[1] / table_for(share).use.range.local_size()[1], 65'535U);
     }
 }
 

@@ -1,4 +1,4 @@
-// Cuts a batch into equal boxes of work-groups, one for each row.
+// Fills the table of a batch: cuts its members into equal boxes of work-groups, one for each row.
 #include "execute/launch/table.hpp"
 
 #include "schedule/merge/batches.hpp"
@@ -19,9 +19,7 @@ constexpr std::size_t upload_cost = 4500;
 using Groups = std::array<std::uint32_t, 3>;
 
 std::uint32_t covering(std::size_t size, std::size_t step) {
-    return size <= step
-               ? 1
-               : static_cast<std::uint32_t>(size - 1) / static_cast<std::uint32_t>(step) + 1;
+    return size <= step ? 1 : field_of(size - 1) / field_of(step) + 1;
 }
 
 Groups groups_of(const Range& range, const Range::Sizes& local) {
@@ -101,12 +99,16 @@ Groups cheapest_box(std::span<const Groups> members, std::size_t row_bytes,
     }
 }
 
-void add_boxes(std::vector<Pieces::Box>& boxes, MemberIndex member, const Groups& first,
+/// Adds a row for each box of the member's `groups`, which begin at `first`.
+void add_boxes(Table& table, const Member& member, const Range& range, const Groups& first,
                const Groups& groups, const Groups& box) {
     for (std::uint32_t z = 0; z < groups[2]; ++z) {
         for (std::uint32_t y = 0; y < groups[1]; y += box[1]) {
             for (std::uint32_t x = 0; x < groups[0]; x += box[0]) {
-                boxes.push_back({member, {first[0] + x, first[1] + y, first[2] + z}});
+                table.add_row(member);
+                if ((first[0] | first[1] | first[2] | x | y | z) != 0) {
+                    table.start_row_at(range, {first[0] + x, first[1] + y, first[2] + z});
+                }
             }
         }
     }
@@ -114,50 +116,55 @@ void add_boxes(std::vector<Pieces::Box>& boxes, MemberIndex member, const Groups
 
 } // namespace
 
-Pieces cut_into_boxes(const OpenDevice& device, const LaunchList& list, const Merged& merged,
-                      Rows& rows) {
-    const Member& first = list.members[merged.members.front()];
-    const Range& range = list.range_of(first);
+[[gnu::flatten]] Table table_of_boxes(const OpenDevice& device, const LaunchList& list,
+                                      const Merged& merged) {
+    const Member* const members = list.members.data();
+    const Member& leader = members[merged.members.front()];
+    const Range& range = list.range_of(leader);
     const Range::Sizes local = local_size_for(list, merged, device.info);
-    const std::size_t row_words = rows.frame_of(first).words;
     const auto is_alike = [&](MemberIndex index) {
-        const Member& member = list.members[index];
-        return member.range == first.range ||
-               list.range_of(member).global_size() == range.global_size();
+        return members[index].range == leader.range ||
+               list.range_of(members[index]).global_size() == range.global_size();
     };
-    Pieces pieces;
     Groups box = groups_of(range, local);
+    Groups first{};
+    // For each member; empty when all are alike and take one row each.
+    std::vector<Groups> groups;
     if (merged.items.end != SIZE_MAX) {
         // A share begins at a work-group and ends at one or at the end of the range, where the
         // kernel's own bound stops the excess. A box that overhung would run groups of the next.
         const std::size_t axis = range.dimensions() - 1;
         const std::size_t layer = items_in_a_layer(range) * local[axis];
-        Groups start{};
-        Groups groups = box;
-        start[axis] = static_cast<std::uint32_t>(merged.items.begin / layer);
-        groups[axis] = static_cast<std::uint32_t>(divide_up(merged.items.end, layer)) - start[axis];
-        box = exact_box({&groups, 1});
-        add_boxes(pieces.boxes, merged.members.front(), start, groups, box);
+        first[axis] = field_of(merged.items.begin / layer);
+        groups.emplace_back(box)[axis] = field_of(divide_up(merged.items.end, layer)) - first[axis];
+        box = exact_box(groups);
     } else if (box[2] > 1 || box[1] > most_groups_across ||
                !std::ranges::all_of(merged.members, is_alike)) {
-        std::vector<Groups> groups(merged.members.size());
+        groups.resize(merged.members.size());
         std::ranges::transform(merged.members, groups.begin(), [&](MemberIndex index) {
-            return groups_of(list.range_of(list.members[index]), local);
+            return groups_of(list.range_of(members[index]), local);
         });
+        const KernelState& kernel = list.kernel_of(leader);
+        const std::size_t row_bytes = (1 + kernel.word_count() + shape_words) * sizeof(Word);
         const std::size_t inline_bytes = device.quirks.inline_row_bytes;
-        box = needs_exact_boxes(list.kernel_of(first).signature, inline_bytes > 0)
+        box = needs_exact_boxes(kernel.signature, inline_bytes > 0)
                   ? exact_box(groups)
-                  : cheapest_box(groups, row_words * sizeof(Word), inline_bytes);
-        pieces.boxes.reserve(groups.size());
-        for (std::size_t i = 0; i < groups.size(); ++i) {
-            add_boxes(pieces.boxes, merged.members[i], {}, groups[i], box);
+                  : cheapest_box(groups, row_bytes, inline_bytes);
+    }
+    const std::size_t rows = groups.empty() ? merged.members.size() : rows_with(box, groups);
+    Table table(list, merged, rows);
+    table.use.range = Range(box[0] * local[0], box[1] * local[1], rows * local[2])
+                          .local(local[0], local[1], local[2]);
+    if (groups.empty()) {
+        for (const MemberIndex index : merged.members) {
+            table.add_row(members[index]);
         }
     }
-    const std::size_t count = pieces.boxes.empty() ? merged.members.size() : pieces.boxes.size();
-    pieces.row_words = count * row_words;
-    pieces.range = Range(box[0] * local[0], box[1] * local[1], count * local[2])
-                       .local(local[0], local[1], local[2]);
-    return pieces;
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+        const Member& member = members[merged.members[i]];
+        add_boxes(table, member, list.range_of(member), first, groups[i], box);
+    }
+    return table;
 }
 
 } // namespace clmulti::detail

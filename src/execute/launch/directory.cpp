@@ -1,4 +1,5 @@
-// Cuts the strands or levels of a fused launch into pieces, and lists them in a directory.
+// Fills the table of a fused launch: cuts its strands or levels into pieces, which a directory
+// lists.
 #include "execute/launch/table.hpp"
 
 #include <algorithm>
@@ -20,21 +21,19 @@ constexpr std::size_t pieces_per_core = 4;
 constexpr std::size_t cached_items = 2048;
 constexpr std::size_t vector_items = 16;
 
-std::uint32_t narrow(std::size_t value) { return static_cast<std::uint32_t>(value); }
-
 class DirectoryMaker {
 public:
     DirectoryMaker(const OpenDevice& device, const LaunchList& list, const Merged& merged,
-                   Rows& rows)
-        : device_(device), list_(list), merged_(merged), rows_(rows), way_(merged.way),
+                   Table& table)
+        : device_(device), list_(list), merged_(merged), table_(table), way_(merged.way),
           loops_(device.quirks.fusing.style == Fusing::Style::Loops),
-          group_size_(loops_ ? 1 : narrow(merged.local[0])),
-          plan_{.first_item = narrow(std::min<std::size_t>(merged.items.begin, whole_strand)),
-                .end_item = narrow(std::min<std::size_t>(merged.items.end, whole_strand)),
+          group_size_(loops_ ? 1 : field_of(merged.local[0])),
+          plan_{.first_item = field_of(std::min<std::size_t>(merged.items.begin, whole_strand)),
+                .end_item = field_of(std::min<std::size_t>(merged.items.end, whole_strand)),
                 .has_barriers = way_ == Way::OneGroup || way_ == Way::Counters ? 1U : 0U,
                 .has_counters = way_ == Way::Counters ? 1U : 0U} {}
 
-    Pieces make() {
+    void make() {
         const bool has_strands = way_ == Way::OwnElement || way_ == Way::OneGroup;
         directory_.resize(1 + (has_strands ? merged_.ends.size() : merged_.members.size()));
         if (has_strands) {
@@ -47,15 +46,16 @@ public:
             add_side_by_side(merged_.members);
         }
         close_level();
-        directory_.resize(plan_.strands + 1);
-        directory_.back() = {pair_of(plan_.pieces, plan_.directory)};
-        return {.range = range(),
-                .row_words = plan_.directory,
-                .directory = std::move(directory_),
-                .plan = plan_};
+        plan_.directory = next_word();
+        directory_[plan_.strands] = {pair_of(plan_.pieces, plan_.directory)};
+        table_.add_directory(std::span(directory_).first(plan_.strands + 1));
+        table_.use.range = range();
+        table_.use.plan = plan_;
     }
 
 private:
+    std::uint32_t next_word() const { return field_of(table_.words().size()); }
+
     /// A strand or a level.
     std::span<const MemberIndex> part(std::size_t number) const {
         const MemberIndex* members = merged_.members.data();
@@ -66,14 +66,13 @@ private:
     /// Until close_level(), the entry's `rule` is a pair of the greatest count and the last teams.
     void add_strand(std::span<const MemberIndex> members) {
         DirectoryEntry& entry = directory_[plan_.strands++];
-        entry.start = pair_of(0, plan_.directory);
+        entry.start = pair_of(0, next_word());
         std::uint32_t count = 0;
         std::uint32_t teams = 0;
         float operations = 0;
         for (const MemberIndex index : members) {
             const Member& member = list_.members[index];
-            const Rows::Frame& frame = rows_.frame_of(member);
-            plan_.directory += narrow(frame.words);
+            const Table::Frame& frame = table_.add_row(member);
             count = std::max(count, frame.count);
             teams = frame.teams;
             operations += member.effort;
@@ -119,22 +118,23 @@ private:
     /// take one turn, this adds the like levels that follow without cutting each anew. Returns
     /// their number.
     std::size_t repeat_level(std::size_t level, std::uint32_t pieces) {
-        const Rows::Frame& last = rows_.frame_of(list_.members[part(level).front()]);
-        if (last.has_shape() || narrow(directory_[plan_.strands - 1].rule) != group_size_) {
+        const Table::Frame& last = table_.frame_of(list_.members[part(level).front()]);
+        if (last.has_shape || field_of(directory_[plan_.strands - 1].rule) != group_size_) {
             return 0;
         }
         const std::uint32_t count = last.count;
         const std::uint32_t before = plan_.strands;
         std::uint32_t next = merged_.ends[level];
         for (const std::uint32_t end : std::span(merged_.ends).subspan(level + 1)) {
-            const Rows::Frame& frame = rows_.frame_of(list_.members[merged_.members[next]]);
-            if (end != ++next || frame.has_shape() || frame.count != count) {
+            const Member& member = list_.members[merged_.members[next]];
+            const Table::Frame& frame = table_.frame_of(member);
+            if (end != ++next || frame.has_shape || frame.count != count) {
                 break;
             }
-            directory_[plan_.strands++] = {pair_of(plan_.pieces, plan_.directory),
+            directory_[plan_.strands++] = {pair_of(plan_.pieces, next_word()),
                                            pair_of(group_size_, plan_.pieces)};
             plan_.pieces += pieces;
-            plan_.directory += narrow(frame.words);
+            table_.add_row(member);
         }
         level_.first_strand = plan_.strands;
         return plan_.strands - before;
@@ -150,8 +150,8 @@ private:
             const float worthwhile = std::min(static_cast<float>(pieces_per_core * units),
                                               1 + level_.operations / least_piece_operations);
             const std::size_t items = level_.items / static_cast<std::size_t>(worthwhile) + 1;
-            return narrow(std::min(round_up(items, vector_items),
-                                   way_ == Way::OwnElement ? cached_items : whole_strand));
+            return field_of(std::min(round_up(items, vector_items),
+                                     way_ == Way::OwnElement ? cached_items : whole_strand));
         }
         // A real work-item's turns follow each other, so it takes several only once the device is
         // full, or when light pieces would spend their time queueing at the counter.
@@ -161,7 +161,7 @@ private:
         const bool queues = way_ == Way::Counters &&
                             level_.operations < light_operations * static_cast<float>(level_.items);
         const std::size_t turns = divide_up(level_.items, units * device_.quirks.items_per_unit);
-        return group_size_ * narrow(std::clamp<std::size_t>(turns, queues ? 2 : 1, most_turns));
+        return group_size_ * field_of(std::clamp<std::size_t>(turns, queues ? 2 : 1, most_turns));
     }
 
     /// Cuts the strands that were added since the last call into pieces, and returns their number.
@@ -174,10 +174,10 @@ private:
             if (const std::size_t teams = entry.rule >> 32; teams != 0 && items != whole_strand) {
                 // Teams share a compute unit, so they are used only once every unit has work.
                 const std::size_t per_unit = divide_up(level_.groups, device_.info.compute_units);
-                length = items / group_size_ * narrow(std::min(teams, per_unit));
+                length = items / group_size_ * field_of(std::min(teams, per_unit));
             }
             entry.start += plan_.pieces;
-            plan_.pieces += (narrow(entry.rule) + length - 1) / length;
+            plan_.pieces += (field_of(entry.rule) + length - 1) / length;
             entry.rule = pair_of(length, before);
         }
         level_ = {plan_.strands};
@@ -203,7 +203,7 @@ private:
     const OpenDevice& device_;
     const LaunchList& list_;
     const Merged& merged_;
-    Rows& rows_;
+    Table& table_;
     const Way way_;
     const bool loops_;
     const std::uint32_t group_size_;
@@ -224,9 +224,11 @@ private:
 
 } // namespace
 
-[[gnu::flatten]] Pieces cut_by_directory(const OpenDevice& device, const LaunchList& list,
-                                         const Merged& merged, Rows& rows) {
-    return DirectoryMaker(device, list, merged, rows).make();
+[[gnu::flatten]] Table table_with_directory(const OpenDevice& device, const LaunchList& list,
+                                            const Merged& merged) {
+    Table table(list, merged, merged.members.size());
+    DirectoryMaker(device, list, merged, table).make();
+    return table;
 }
 
 } // namespace clmulti::detail

@@ -7,14 +7,13 @@
 #include "execute/launch/slab_arguments.hpp"
 #include "execute/launch/table.hpp"
 
+#include <cstring>
+
 namespace clmulti::detail {
 
 /// A table that fits Quirks::inline_row_bytes is passed by value, which saves an upload.
 struct EncodedTable {
-    /// As in Table.
-    Range range;
-    FusedPlan plan;
-    std::size_t local_bytes = 0;
+    TableUse use;
     /// Always as large as the kernel's struct, whether or not it holds the table.
     std::vector<Word> by_value;
     /// Null unless the table was uploaded; and the upload's event, if commands have events.
@@ -24,17 +23,17 @@ struct EncodedTable {
 
 namespace {
 
-std::shared_ptr<EncodedTable> encode(const Enqueuer& to, MoveKernels& kernels, Table table) {
-    auto encoded = std::make_shared<EncodedTable>(
-        EncodedTable{table.range(), table.plan(), table.local_bytes(),
-                     std::vector<Word>(to.device().quirks.inline_row_bytes / sizeof(Word))});
-    if (table.word_count() <= encoded->by_value.size()) {
-        table.write(encoded->by_value.data());
+std::shared_ptr<EncodedTable> encode(const Enqueuer& to, MoveKernels& kernels, const Table& table) {
+    const std::span<const Word> words = table.words();
+    const std::size_t bytes = words.size_bytes();
+    auto encoded = std::make_shared<EncodedTable>(EncodedTable{
+        table.use, std::vector<Word>(to.device().quirks.inline_row_bytes / sizeof(Word))});
+    if (words.size() <= encoded->by_value.size()) {
+        std::memcpy(encoded->by_value.data(), words.data(), bytes);
         return encoded;
     }
-    const std::size_t bytes = table.word_count() * sizeof(Word);
     const Place staged = to.staging(bytes);
-    table.write(reinterpret_cast<Word*>(staged.address()));
+    std::memcpy(staged.address(), words.data(), bytes);
     const Place memory = to.scratch(bytes);
     encoded->memory = {to.held().memory.back(), to.handle_of(memory)};
     enqueue_move(to, kernels, {staged, memory, bytes});
@@ -98,19 +97,19 @@ void enqueue_merged(const Enqueuer& to, MoveKernels& kernels, const LaunchList& 
         throw Error("its buffers are too many or too large for the addresses of this process");
     }
     const auto table =
-        merged.table ? merged.table : encode(to, kernels, {to.device(), list, merged});
+        merged.table ? merged.table : encode(to, kernels, table_of(to.device(), list, merged));
     KernelCall call;
     pass_table(to, *table, list, call);
     if (merged.is_batch()) {
         KernelState& kernel = list.kernel_of(list.members[first]);
         pass_shared_arguments(to, kernels, list, first, call);
-        call.enqueue(to, objects_of(kernel), *kernel.built->batched(to.index()), table->range);
+        call.enqueue(to, objects_of(kernel), *kernel.built->batched(to.index()), table->use.range);
     } else {
         FusedCode& code = *merged.form->code;
-        call.value(&table->plan, sizeof table->plan);
+        call.value(&table->use.plan, sizeof table->use.plan);
         call.memory(to.queue_scratch());
-        call.local(table->local_bytes);
-        call.enqueue(to, code.objects, code.kernel.form, table->range);
+        call.local(table->use.local_bytes);
+        call.enqueue(to, code.objects, code.kernel.form, table->use.range);
     }
     merged.table = keeps_table ? table : nullptr;
 }
@@ -118,9 +117,9 @@ void enqueue_merged(const Enqueuer& to, MoveKernels& kernels, const LaunchList& 
 VariantGuard::Shape shape_of(const LaunchList& list, const Merged& merged,
                              const OpenDevice& device) {
     const bool loops = !merged.is_batch() && device.quirks.fusing.style == Fusing::Style::Loops;
-    const Range range = merged.table ? merged.table->range
+    const Range range = merged.table ? merged.table->use.range
                         : loops      ? range_for_loops(device)
-                                     : Table(device, list, merged).range();
+                                     : table_of(device, list, merged).use.range;
     const std::size_t identity =
         merged.is_batch()
             ? list.kernel_of(list.members[merged.members.front()]).built->identity() + 1

@@ -1,61 +1,86 @@
-// The table of a merged launch, laid out and written as common/table.hpp describes.
+// The table of a merged launch, as common/table.hpp describes it.
 #pragma once
 
-#include "execute/launch/rows.hpp"
+#include "common/table.hpp"
 #include "platform/topology.hpp"
+#include "schedule/model/launches.hpp"
+
+#include <boost/container/vector.hpp>
 
 namespace clmulti::detail {
 
-/// How the work of a merged launch is cut into pieces, and how work-groups find theirs.
-struct Pieces {
-    /// A row for those work-groups of a member that a box holds.
-    struct Box {
-        MemberIndex member = 0;
-        std::array<std::uint32_t, 3> first_group{};
+/// What the driver launch must be given beside its table.
+struct TableUse {
+    Range range;
+    /// These two are for a fused kernel. The bytes are for the teams of whichever member has most.
+    FusedPlan plan{};
+    std::size_t local_bytes = local_alignment;
+};
+
+class Table {
+public:
+    /// All of a row but its arguments.
+    struct Frame {
+        Word head = 0;
+        RowShape shape{};
+        Word teams_word = 0;
+        /// Of work-groups if there are teams, and otherwise of work-items.
+        std::uint32_t count = 0;
+        std::uint32_t teams = 0;
+        bool has_shape = false;
     };
 
-    /// Of the driver launch.
-    Range range{1};
-    /// Of all rows together.
-    std::size_t row_words = 0;
-    /// Empty if each member takes one row, from its first group on.
-    std::vector<Box> boxes{};
-    /// A batch needs neither.
-    std::vector<DirectoryEntry> directory{};
-    FusedPlan plan{};
+    /// Empty, with room for that many rows and a directory of them.
+    Table(const LaunchList& list, const Merged& merged, std::size_t rows);
+
+    /// The results of these two are valid until the next call.
+    const Frame& frame_of(const Member& member) { return look_up(member).frame; }
+    const Frame& add_row(const Member& member);
+    /// The last row, of a batch, begins at this work-group of its member.
+    void start_row_at(const Range& range, const Range::Sizes& group) {
+        std::ranges::copy(row_shape(range, group), end_ - shape_words);
+    }
+    void add_directory(std::span<const DirectoryEntry> directory);
+
+    std::span<const Word> words() const { return {words_.data(), end_}; }
+
+    TableUse use{};
+
+private:
+    /// One of the list's kernels. Its launches mostly share a range, so the last frame is kept.
+    struct Kernel {
+        Frame frame{};
+        /// The list's range for which the frame holds.
+        std::uint32_t range = UINT32_MAX;
+        std::uint32_t argument_words = 0;
+        /// As in FusedKernel::Member.
+        std::uint32_t index = 0;
+        std::uint32_t variable_bytes = 0;
+        const KernelState* state = nullptr;
+    };
+
+    const Kernel& look_up(const Member& member);
+    void add_teams(const Member& member, Kernel& kernel);
+
+    const LaunchList& list_;
+    const Merged& merged_;
+    SmallVector<Kernel, 8> kernels_;
+    boost::container::vector<Word> words_;
+    Word* end_ = nullptr;
 };
 
 /// For a batch. Members of unequal size take several rows, with the box chosen to balance idle
 /// groups against the size of the table.
-Pieces cut_into_boxes(const OpenDevice& device, const LaunchList& list, const Merged& merged,
-                      Rows& rows);
-/// For a fused launch.
-Pieces cut_by_directory(const OpenDevice& device, const LaunchList& list, const Merged& merged,
-                        Rows& rows);
+Table table_of_boxes(const OpenDevice& device, const LaunchList& list, const Merged& merged);
+Table table_with_directory(const OpenDevice& device, const LaunchList& list, const Merged& merged);
+
+inline Table table_of(const OpenDevice& device, const LaunchList& list, const Merged& merged) {
+    return (merged.is_batch() ? table_of_boxes : table_with_directory)(device, list, merged);
+}
 
 /// On a CPU every fused launch has this range, since PoCL cannot overlap launches of unlike widths.
 inline Range range_for_loops(const OpenDevice& device) {
     return Range(device.info.compute_units).local(1);
 }
-
-/// Its size is known before a word is written, so that it can go straight to where it is sent from.
-class Table {
-public:
-    Table(const OpenDevice& device, const LaunchList& list, const Merged& merged);
-
-    const Range& range() const { return pieces_.range; }
-    const FusedPlan& plan() const { return pieces_.plan; }
-    std::size_t local_bytes() const { return rows_.local_bytes(); }
-    std::size_t word_count() const {
-        return pieces_.row_words + std::span(pieces_.directory).size_bytes() / sizeof(Word);
-    }
-    void write(Word* words);
-
-private:
-    const LaunchList& list_;
-    const Merged& merged_;
-    Rows rows_;
-    Pieces pieces_;
-};
 
 } // namespace clmulti::detail
