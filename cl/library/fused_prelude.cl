@@ -21,8 +21,8 @@ clmulti_function uint clmulti_volume(clmulti_Triple size) { return size.x * size
 clmulti_function void clmulti_barrier(clmulti_Item item) {
 #if clmulti_ptx
     const uint count = clmulti_volume(item.clmulti_groups);
-    if (count < 32) {
-        __asm__ volatile("bar.warp.sync %0;" ::"r"((1u << count) - 1) : "memory");
+    if (count <= 32) {
+        __asm__ volatile("bar.warp.sync %0;" ::"r"(~0u >> (32 - count)) : "memory");
     } else {
         // It counts whole warps. A group that ends inside one is as large as the real group.
         __asm__ volatile("barrier.sync %0, %1;" ::"r"(item.team + 1), "r"((count + 31) & ~31u)

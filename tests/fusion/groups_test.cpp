@@ -91,6 +91,12 @@ TEST_P(Groups, BarriersAndLocalMemoryWorkBesideMembersWithout) {
     if (is_partial && form->max_group_size >= 1024) {
         EXPECT_TRUE(bench.agrees({strand}, form, Way::OneGroup, 1024));
         EXPECT_TRUE(bench.agrees(levels, form, Way::Counters, 1024));
+        // Groups of up to a warp make more teams than there are barriers.
+        for (const std::size_t size : {16, 32}) {
+            const Call many = bench.call(arguments, Range(100 * size).local(size), At{0}, At{8000},
+                                         4 * size, 4 * size);
+            EXPECT_TRUE(bench.agrees({{many}}, form, Way::OneGroup, 1024));
+        }
     }
     const Parts beside{{bench.call(variables, Range(25600).local(64), At{0}, At{32768}),
                         bench.call(plain, 777, At{0}, At{26000}),

@@ -1,6 +1,8 @@
 // Which brief launches share a step, and the driver launches that they become.
 #include "rig.hpp"
 
+#include "schedule/merge/ways.hpp"
+
 namespace clmulti::detail::simulation {
 namespace {
 
@@ -72,6 +74,21 @@ TEST_F(Merging, ASmallChainRunsInOneWorkGroup) {
     EXPECT_EQ(stats.fused_by_group, 1U);
     EXPECT_EQ(rig.forms.fused.size(), 1U);
     EXPECT_EQ(rig.read({x, 0, 64}), Bytes(64, 50));
+}
+
+TEST_F(Merging, TheLongestOfRepeatedChainsStartsFirst) {
+    add_chain({x, 0, 64}, 2);
+    const LaunchList& list = rig.step(add_chain({x, 64, 128}, 3)).launches()->list;
+    const std::vector<MemberIndex> by_depth{0, 2, 1, 3, 4};
+    const auto form = std::make_shared<FusedForm>();
+    form->max_group_size = 256;
+    const DeviceTraits device = fusing_device({}).front();
+    const Merged merged =
+        cheapest_way(list, {by_depth, {2, 4, 5}}, GroupSizes(device.fusing), form, device, true)
+            .value_or(Merged{});
+    EXPECT_EQ(merged.way, Way::OneGroup);
+    EXPECT_EQ(merged.members, (std::vector<MemberIndex>{2, 3, 4, 0, 1}));
+    EXPECT_EQ(merged.ends, (std::vector<std::uint32_t>{3, 5}));
 }
 
 TEST_F(Merging, AWideChainTakesCounters) {

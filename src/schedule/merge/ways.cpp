@@ -46,23 +46,25 @@ public:
                busy_seconds(strands.members) / 2;
     }
 
+    double in_one_group(std::span<const MemberIndex> strand, std::size_t group_size) const {
+        double seconds = 0;
+        for (const MemberIndex index : strand) {
+            const Member& member = list_.members[index];
+            const Range& range = list_.range_of(member);
+            const std::size_t own = volume_of(range.local_size());
+            const std::size_t at_once =
+                list_.kernel_of(member).needs_group ? own * teams_in(group_size, own) : group_size;
+            seconds += device_.pace.barrier +
+                       static_cast<double>(divide_up(volume_of(range.global_size()), at_once)) *
+                           item_seconds(index);
+        }
+        return seconds;
+    }
+
     double by_one_group(const Strands& strands, std::size_t group_size) const {
         const Sum sum =
             sum_over(strands.members, strands.ends, [&](std::span<const MemberIndex> strand) {
-                double seconds = 0;
-                for (const MemberIndex index : strand) {
-                    const Member& member = list_.members[index];
-                    const Range& range = list_.range_of(member);
-                    const std::size_t own = volume_of(range.local_size());
-                    const std::size_t at_once = list_.kernel_of(member).needs_group
-                                                    ? own * teams_in(group_size, own)
-                                                    : group_size;
-                    seconds +=
-                        device_.pace.barrier +
-                        static_cast<double>(divide_up(volume_of(range.global_size()), at_once)) *
-                            item_seconds(index);
-                }
-                return seconds;
+                return in_one_group(strand, group_size);
             });
         const std::size_t at_once =
             std::max<std::size_t>(device_.pace.items_at_once / group_size, 1);
@@ -114,12 +116,32 @@ private:
     const DeviceTraits& device_;
 };
 
+/// Work-groups start in order, so a long strand that came late would run on alone at the end.
+Strands longest_first(const Strands& strands, const Costs& costs, std::size_t group_size) {
+    std::vector<std::pair<double, std::span<const MemberIndex>>> timed;
+    std::uint32_t begin = 0;
+    for (const std::uint32_t end : strands.ends) {
+        const auto strand = std::span(strands.members).subspan(begin, end - begin);
+        timed.emplace_back(costs.in_one_group(strand, group_size), strand);
+        begin = end;
+    }
+    std::ranges::stable_sort(timed, std::greater(), [](const auto& each) { return each.first; });
+    Strands sorted;
+    for (const auto& [seconds, strand] : timed) {
+        sorted.members.insert(sorted.members.end(), strand.begin(), strand.end());
+        sorted.ends.push_back(field_of(sorted.members.size()));
+    }
+    return sorted;
+}
+
 } // namespace
 
 std::size_t teams_in(std::size_t group_size, std::size_t member_group_size) {
+    // A team within one warp takes none of them.
     constexpr std::size_t spare_barriers = 15;
-    return std::clamp<std::size_t>(group_size / std::max(member_group_size, warp), 1,
-                                   spare_barriers);
+    const std::size_t teams =
+        std::max<std::size_t>(group_size / std::max(member_group_size, warp), 1);
+    return member_group_size <= warp ? teams : std::min(teams, spare_barriers);
 }
 
 bool GroupSizes::add(const Range& range) {
@@ -183,6 +205,9 @@ std::optional<Merged> cheapest_way(const LaunchList& list, const Levels& levels,
         }
         for (const std::size_t size : {fused.local[0], group_of(largest_group)}) {
             consider(Way::OneGroup, size, costs.by_one_group(strands, size));
+        }
+        if (fused.way == Way::OneGroup && repeats) {
+            strands = longest_first(strands, costs, fused.local[0]);
         }
         if (fused.way != Way::SideBySide) {
             fused.members = std::move(strands.members);

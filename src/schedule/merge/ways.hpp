@@ -15,7 +15,7 @@ struct Levels {
 };
 
 /// How many of a member's work-groups a work-group of a fused launch can run at once. Each takes
-/// whole warps, and a barrier of its own.
+/// whole warps, and if more than one, a barrier of its own.
 std::size_t teams_in(std::size_t group_size, std::size_t member_group_size);
 
 /// The work-groups that members which need one ask of a fused launch.
