@@ -41,8 +41,8 @@ typedef struct {
 #define clmulti_shaped_item(head, words, at) {                                                     \
     clmulti_dimensions_of(head),                                                                   \
     {clmulti_low(head), clmulti_low(words[at]), clmulti_high(words[at])},                          \
-    {clmulti_low(words[at + 1]), clmulti_high(words[at + 1]), clmulti_low(words[at + 2])},         \
-    {clmulti_high(words[at + 2]), clmulti_low(words[at + 3]), clmulti_high(words[at + 3])}}
+    {clmulti_high(words[at + 2]), clmulti_low(words[at + 3]), clmulti_high(words[at + 3])},        \
+    {clmulti_low(words[at + 1]), clmulti_high(words[at + 1]), clmulti_low(words[at + 2])}}
 // clang-format on
 
 // A member declares its parameters from these.

@@ -49,12 +49,13 @@ using RowShape = std::array<Word, 4>;
 inline constexpr std::size_t shape_words = std::tuple_size_v<RowShape>;
 
 /// `groups` is what the driver's own work-groups do not tell: in a batch the id of the row's first
-/// group, and in a fused launch the member's local size.
+/// group, and in a fused launch the member's local size. A kernel that asks only about its first
+/// dimension never loads the last word.
 inline RowShape row_shape(const Range& range, const Range::Sizes& groups) {
     const Range::Sizes& size = range.global_size();
     const Range::Sizes& offset = range.global_offset();
-    return {pair_of(size[1], size[2]), pair_of(offset[0], offset[1]), pair_of(offset[2], groups[0]),
-            pair_of(groups[1], groups[2])};
+    return {pair_of(size[1], size[2]), pair_of(groups[0], groups[1]), pair_of(groups[2], offset[0]),
+            pair_of(offset[1], offset[2])};
 }
 
 /// For a member of a fused launch that needs work-groups: how many it has, how many *teams* of real

@@ -139,8 +139,8 @@ protected:
             const Word* shape = row + 1 + FakeKernel::ArgumentCount;
             const auto low = [](Word word) { return word & UINT32_MAX; };
             for (std::size_t i = 0; i < width * height; ++i) {
-                const std::array<std::size_t, 3> id{(shape[2] >> 32) + i % width,
-                                                    low(shape[3]) + i / width, shape[3] >> 32};
+                const std::array<std::size_t, 3> id{low(shape[1]) + i % width,
+                                                    (shape[1] >> 32) + i / width, low(shape[2])};
                 if (id[0] * local[0] < low(row[0]) && id[1] * local[1] < low(shape[0]) &&
                     id[2] * local[2] < shape[0] >> 32) {
                     ++runs[{row[1 + FakeKernel::Y], id}];
