@@ -147,6 +147,8 @@ Concurrency measure_concurrency(Spinner& spinner, const DeviceInfo& device) {
             watch.ms() > retry_budget_ms) {
             return result;
         }
+        // What disturbed the sweep may have made the kernel seem far slower than it is.
+        spinner.find_speed();
     }
 }
 

@@ -18,12 +18,17 @@ constexpr int most_turns = 1 << 28;
 
 Spinner::Spinner(raw::Session session, DeviceKind kind)
     : session_(std::move(session)), queue_(session_.context, session_.device),
-      kernel_(raw::build(session_, kernels::spin), "spin"), own_(operands(1).front()) {
+      kernel_(raw::build(session_, kernels::spin), "spin"), own_(operands(1).front()),
+      on_host_(kind == DeviceKind::Cpu || kind == DeviceKind::Simulator) {
+    find_speed();
+}
+
+void Spinner::find_speed() {
     idle_ms_ = fastest(sample([&] { return time_alone(0); }, {.fewest = 5, .most = 20}));
-    const bool on_host = kind == DeviceKind::Cpu || kind == DeviceKind::Simulator;
     kernel_ms_ = std::clamp(idle_launches_per_kernel * idle_ms_,
-                            on_host ? cpu_kernel_ms : gpu_kernel_ms, longest_kernel_ms);
-    // Until this is set, a millisecond stands for one turn.
+                            on_host_ ? cpu_kernel_ms : gpu_kernel_ms, longest_kernel_ms);
+    // Meanwhile a millisecond stands for one turn.
+    turns_per_ms_ = 1;
     turns_per_ms_ =
         calibrate([&](int turns) { return time_alone(turns) - idle_ms_; }, kernel_ms_, most_turns) /
         kernel_ms_;

@@ -24,6 +24,9 @@ public:
     /// Builds the kernel, and finds a length well above the cost of a launch.
     Spinner(raw::Session session, DeviceKind kind);
 
+    /// Sets how long a kernel is, and how many turns that takes. The constructor has called it.
+    void find_speed();
+
     const raw::Session& session() const { return session_; }
     const cl::CommandQueue& queue() const { return queue_; }
     /// An empty launch and the wait for it, at best.
@@ -52,6 +55,7 @@ private:
     cl::CommandQueue queue_;
     cl::Kernel kernel_;
     Operands own_;
+    bool on_host_;
     double idle_ms_ = 0;
     double kernel_ms_ = 0;
     double turns_per_ms_ = 1;
