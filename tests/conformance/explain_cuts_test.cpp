@@ -8,7 +8,7 @@ protected:
     InterruptedRun() : Rig(one_device()) {}
 
     void SetUp() override {
-        if (!add.prepare() || rt.device(0).info().kind == DeviceKind::Simulator) {
+        if (!add.prepare() || on_simulator()) {
             GTEST_SKIP() << "these launches are not fused on this device";
         }
     }

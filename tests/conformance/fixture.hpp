@@ -43,7 +43,7 @@ protected:
     OneDevice() : SharedRig(one_device()) {}
 
     /// A simulator claims to be so slow that merging even the smallest launches seldom pays.
-    bool merges_freely() const { return rt.device(0).info().kind != DeviceKind::Simulator; }
+    static bool merges_freely() { return !on_simulator(); }
 };
 
 class SeveralDevices : public SharedRig {

@@ -29,7 +29,7 @@ testing::AssertionResult child_succeeds(const char* scenario, Parts parts = {}) 
 using Process = NoRuntime;
 
 TEST_F(Process, AGlobalRuntimeAndBufferEndCleanly) {
-    if (first_device().kind == DeviceKind::Simulator) {
+    if (on_simulator()) {
         GTEST_SKIP() << "Oclgrind cannot be called once static objects are being destroyed";
     }
     EXPECT_TRUE(child_succeeds("global"));
@@ -47,7 +47,7 @@ TEST_F(Process, WorkThatExitAbandonsIsReported) {
 }
 
 TEST_F(Process, TheEndOfAThreadThatLoadedAPlugInIsNotTheProgramsEnd) {
-    if (first_device().kind == DeviceKind::Simulator) {
+    if (on_simulator()) {
         GTEST_SKIP() << "Oclgrind cannot be called once static objects are being destroyed";
     }
     EXPECT_TRUE(child_succeeds("plug-in", {"got 7"}));

@@ -80,7 +80,7 @@ TEST_F(Wraps, FollowTheWorkOfOneThatWasDropped) {
 }
 
 TEST_F(Wraps, MadeOnSeveralThreadsAreTheSameData) {
-    if (rt.device(0).info().kind == DeviceKind::Simulator) {
+    if (on_simulator()) {
         GTEST_SKIP() << "the test's own threads would enter this driver at once";
     }
     const std::size_t rounds = 50;

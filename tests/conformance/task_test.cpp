@@ -17,7 +17,7 @@ protected:
         EXPECT_TRUE(same(y.read(), ramp(n, 1)));
     }
 
-    static bool takes_one_thread() { return first_device().kind == DeviceKind::Simulator; }
+    static bool takes_one_thread() { return on_simulator(); }
 };
 
 TEST_F(Tasks, AnyNumberOfLaterOnesMayBlockOnAnEarlierOne) {

@@ -93,9 +93,11 @@ bool is_under_wine() {
 #endif
 }
 
-std::size_t scaled(std::size_t full, std::size_t small) {
+bool on_simulator() {
     static const bool simulated = first_device().kind == DeviceKind::Simulator;
-    return simulated ? small : full;
+    return simulated;
 }
+
+std::size_t scaled(std::size_t full, std::size_t small) { return on_simulator() ? small : full; }
 
 } // namespace support

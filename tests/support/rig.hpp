@@ -56,6 +56,8 @@ std::optional<clmulti::Options> two_vendors();
 /// Whether this is a Windows program that Wine runs, with a driver of Linux behind it.
 bool is_under_wine();
 
+/// Whether the first device is a simulator, such as Oclgrind.
+bool on_simulator();
 /// `full`, or `small` on a simulator.
 std::size_t scaled(std::size_t full, std::size_t small);
 
