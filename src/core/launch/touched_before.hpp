@@ -4,6 +4,7 @@
 #include "common/hash.hpp"
 #include "common/prefetch.hpp"
 #include "core/launch/touched.hpp"
+#include "platform/per_thread.hpp"
 
 #include <unordered_map>
 
@@ -12,14 +13,7 @@ namespace clmulti::detail {
 class TouchedBefore {
 public:
     /// Null while the thread is ending.
-    static TouchedBefore* of_this_thread() {
-        if (is_gone) {
-            return nullptr;
-        }
-        thread_local TouchedBefore memo;
-        return &memo;
-    }
-    ~TouchedBefore() { is_gone = true; }
+    static TouchedBefore* of_this_thread() { return per_thread<TouchedBefore>(); }
 
     /// If a like launch of the kernel is known, narrows this one and returns what they touch.
     const Touched* narrow(std::uint64_t kernel, const Unnarrowed& given) {
@@ -85,9 +79,6 @@ private:
             before->next = &known;
         }
     }
-
-    /// Destructors of static objects may launch after the main thread's own objects have gone.
-    static inline constinit thread_local bool is_gone = false;
 
     std::unordered_map<std::size_t, Known> known_;
     Known* last_ = nullptr;
