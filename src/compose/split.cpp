@@ -91,6 +91,7 @@ private:
             return;
         }
         has_plain_ |= Handles::inside(*buffer)->is_plain;
+        largest_buffer_ = std::max(largest_buffer_, Handles::inside(*buffer)->state->bytes);
         if (use != nullptr && use->cut) {
             examine_cut(index, *buffer, *use,
                         mode_of(use, signature_.parameters[index].writes) != Mode::Read);
@@ -256,6 +257,10 @@ private:
             if (!traits.has_slabs) {
                 return traits.name + " has no SVM, and batching is off";
             }
+            if (std::min(largest_buffer_, room_on(device)) >= largest_slab_bytes) {
+                return fmt::format("{} has no SVM, and a buffer has {} bytes or more", traits.name,
+                                   largest_slab_bytes);
+            }
             // Only a whole buffer can be copied for a `constant` parameter.
             if (std::cmp_greater(std::ranges::count_if(parameters, is_buffer),
                                  most_slabs_in_a_launch) ||
@@ -401,6 +406,8 @@ private:
     /// The buffers for which only the source says what each piece touches.
     std::vector<std::size_t> uncut_;
     bool has_plain_ = false;
+    /// In bytes, with what lies outside the slice that was given.
+    std::size_t largest_buffer_ = 0;
     PerDevice<std::size_t> pieces_on_;
     /// What every piece needs, what each index adds, and all of the cut buffers.
     std::size_t whole_bytes_ = 0;

@@ -141,6 +141,13 @@ TEST_F(Splitting, CutsCombinesAndReadsWhole) {
     EXPECT_TRUE(same(y.read(), values));
 }
 
+/// A program of 32 bits cannot reach so large a buffer through a table.
+TEST_F(Splitting, TakesAPartOfALargeBuffer) {
+    const Words y = zeros(scaled(3 << 20, 4 * n)).slice(n, 2 * n);
+    rt.split(add, Range(2 * n).local(n), cut(y), 1);
+    EXPECT_TRUE(all_are(y.read(), 1));
+}
+
 TEST_F(Splitting, OneWorkGroupIsEnough) {
     const Words y = rt.buffer(ramp(64));
     rt.split(add, Range(64).local(64), cut(y), 1);
