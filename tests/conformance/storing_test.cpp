@@ -21,7 +21,9 @@ TEST_F(Storing, AKernelThatRequiresALocalSizeMayRunMeanwhile) {
         })";
     constexpr std::uint32_t turns = 50'000'000;
     const TemporaryFolder folder;
-    std::optional<Runtime> storing(one_device_with(&Options::cache_dir, folder.path()));
+    Options caching = one_device();
+    caching.cache_dir = folder.path();
+    std::optional<Runtime> storing(caching);
     storing->build(source);
 
     struct Spinner {
