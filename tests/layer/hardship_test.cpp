@@ -14,9 +14,9 @@ constexpr std::size_t mebibyte = std::size_t{1} << 20;
 /// A program that adds to the first words of its buffers. Every call must succeed.
 class Adder {
 public:
-    Adder(const Api& api, cl_device_id device)
-        : context(api, {device}),
-          queue(created(api.clCreateCommandQueue, context.handle, device, 0U)), cl_(api) {}
+    Adder(const Api& api, const std::vector<cl_device_id>& devices)
+        : context(api, devices),
+          queue(created(api.clCreateCommandQueue, context.handle, devices.front(), 0U)), cl_(api) {}
     Adder(const Adder&) = delete;
     Adder& operator=(const Adder&) = delete;
     ~Adder() {
@@ -84,7 +84,7 @@ protected:
         const LaunchCounts before = LaunchCounts::now();
         for (const Api* api : {&driver_alone(), &through_layer()}) {
             SCOPED_TRACE(api == &driver_alone() ? "without the layer" : "with the layer");
-            Adder adder(*api, device_);
+            Adder adder(*api, {device_});
             EXPECT_NO_THROW(program(adder); adder.use_new_buffers(); adder.check_by_mapping());
         }
         const LaunchCounts made = LaunchCounts::now() - before;
@@ -138,8 +138,8 @@ TEST_P(DeferringAll, ADeviceWithRoomKeepsDeferring) {
 /// The strict driver fails the test for such a release.
 TEST_P(DeferringAll, TheCompilerReleasesNothingWhileAUserEventIsAwaited) {
     const Api& cl = through_layer();
-    const Adder waiting(cl, device_);
-    Adder compiling(cl, device_);
+    const Adder waiting(cl, {device_});
+    Adder compiling(cl, {device_});
     cl_event gate = created(cl.clCreateUserEvent, waiting.context.handle);
     must(cl.clEnqueueMarkerWithWaitList(waiting.queue, 1, &gate, nullptr));
     compiling.add_buffer(1);
@@ -151,7 +151,7 @@ TEST_P(DeferringAll, TheCompilerReleasesNothingWhileAUserEventIsAwaited) {
 
 TEST(DeferringAllOnTheRealDriver, AReadOfNothingMayFollowADeferredRead) {
     const auto status_with = [](const Api& cl) {
-        const Adder adder(cl, support::first_device().native);
+        const Adder adder(cl, {support::first_device().native});
         std::array<Word, 4> words{};
         cl_mem buffer = created(cl.clCreateBuffer, adder.context.handle, 0U, sizeof words, nullptr);
         must(cl.clEnqueueReadBuffer(adder.queue, buffer, CL_FALSE, 0, sizeof words, words.data(), 0,
@@ -168,7 +168,7 @@ TEST(DeferringAllOnTheRealDriver, AReadOfNothingMayFollowADeferredRead) {
 /// A driver refuses to build a program that has kernels, and the layer keeps released ones.
 TEST(DeferringAllOnTheRealDriver, AProgramMayBeBuiltAgainWhileAUserEventIsAwaited) {
     const Api& cl = through_layer();
-    Adder adder(cl, support::first_device().native);
+    Adder adder(cl, {support::first_device().native});
     cl_program program = adder.context.program(Origin::OtherFlags);
     cl_kernel kernel = created(cl.clCreateKernel, program, "scale");
     cl_mem buffer = created(cl.clCreateBuffer, adder.context.handle, 0U, sizeof(Word), nullptr);
@@ -185,6 +185,21 @@ TEST(DeferringAllOnTheRealDriver, AProgramMayBeBuiltAgainWhileAUserEventIsAwaite
     EXPECT_EQ(cl.clBuildProgram(program, 0, nullptr, "-DFACTOR=3", nullptr, nullptr), CL_SUCCESS);
     must(cl.clSetUserEventStatus(gate, CL_COMPLETE));
     must(cl.clReleaseEvent(gate));
+}
+
+TEST(DeferringAllOnUnlikeDevices, TheLayerAllocatesNoMoreThanTheSmallestAllows) {
+    const strict::Driver strict({.pose = strict::Pose::Mobile});
+    std::array<cl_device_id, 2> devices{};
+    must(clGetDeviceIDs(
+        info<cl_platform_id>(clGetDeviceInfo, support::first_device().native, CL_DEVICE_PLATFORM),
+        CL_DEVICE_TYPE_ALL, 2, devices.data(), nullptr));
+    if (devices[1] == nullptr) {
+        GTEST_SKIP() << "the platform has one device";
+    }
+    Adder adder(through_layer(), {devices[0], devices[1]});
+    adder.add_buffer(1);
+    adder.use_new_buffers();
+    adder.check_by_mapping();
 }
 
 INSTANTIATE_TEST_SUITE_P(Layer, DeferringAll, testing::Bool(), [](const auto& hides_svm) {

@@ -21,9 +21,18 @@ bool has_own_memory(const cl::Device& device) {
     return (query<CL_DEVICE_TYPE>(device) & CL_DEVICE_TYPE_CPU) == 0;
 }
 
+/// Some drivers refuse a buffer that is too large for any one device of its context.
+std::size_t largest_buffer_of(const cl::Context& context) {
+    cl_ulong largest = SIZE_MAX;
+    for (const cl::Device& device : query<CL_CONTEXT_DEVICES>(context)) {
+        largest = std::min(largest, query<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(device));
+    }
+    return static_cast<std::size_t>(largest);
+}
+
 /// Throws if the driver refuses.
 void allocate_briefly(const cl::Context& context, const cl::Device& device, std::size_t bytes) {
-    const auto largest = static_cast<std::size_t>(query<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(device));
+    const std::size_t largest = largest_buffer_of(context);
     const auto queue = create<cl::CommandQueue>("clCreateCommandQueue", clCreateCommandQueue,
                                                 context(), device(), 0U);
     std::vector<cl::Buffer> parts;
