@@ -65,7 +65,12 @@ public:
 
     /// Empty if the layer changes nothing, and else the calls up to the first line that differs.
     std::string difference(const Sequence& sequence) {
-        const Transcript expected = transcript(alone_, sequence, "without");
+        Transcript expected = transcript(alone_, sequence, "without");
+        if (is_failure(expected)) {
+            // The layer's threads may still have been releasing what the last sequence left, and
+            // they cannot know of this world's user events.
+            expected = transcript(alone_, sequence, "without");
+        }
         const Transcript actual = transcript(layered_, sequence, "with");
         if (is_failure(expected)) {
             return fmt::format("without the layer: {}", expected.front());
