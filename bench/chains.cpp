@@ -44,7 +44,8 @@ void add_chain(Suite& suite, const std::string& name, const ChainShape& shape) {
         .raw_queues({1})
         .cuda({1})
         .clmulti()
-        .clmulti_recorded();
+        .clmulti_recorded()
+        .clmulti_without_svm();
 }
 
 const Workloads launch_chains([](Suite& suite) {

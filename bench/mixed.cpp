@@ -58,7 +58,8 @@ const Workloads mixed_pipelines([](Suite& suite) {
     Contest(suite, "mixed", [=](Trial& trial) { return solve(trial, describe_mixed(pipelines)); })
         .all_rivals({1, 2, 4, 16, 64}, {4, 16})
         .clmulti()
-        .clmulti_recorded();
+        .clmulti_recorded()
+        .clmulti_without_svm();
 });
 
 } // namespace

@@ -63,7 +63,8 @@ const Workloads tiny_launches([](Suite& suite) {
     tiny_contest(suite, "tiny", pairs, tiny_cycles)
         .all_rivals({1, 2, 4, 16}, {1, 4, 16})
         .clmulti()
-        .clmulti_recorded();
+        .clmulti_recorded()
+        .clmulti_without_svm();
 
     const auto on_own_queue = [](Trial& trial, const Description& description) {
         return run_on_queues(trial, description, 1);

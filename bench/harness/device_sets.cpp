@@ -41,7 +41,8 @@ raw::Session session_of(const Device& device) {
 const Runtime& runtime_with(Trial& trial, const Options& options) {
     return trial.shared("devices " + options.devices.value_or("") + " in " +
                             options.sub_devices.value_or("") +
-                            (options.batching.value_or(true) ? "" : " unbatched"),
+                            (options.batching.value_or(true) ? "" : " unbatched") +
+                            (options.svm.value_or(true) ? "" : " without SVM"),
                         [&] { return Runtime(options); });
 }
 

@@ -187,4 +187,11 @@ const Contest& Contest::clmulti_unbatched() const {
     return add("clmulti_unbatched", on_runtime_with(options));
 }
 
+const Contest& Contest::clmulti_without_svm() const {
+    Options options = suite_.target().options();
+    options.svm = false;
+    return suite_.target().device.has_svm ? add("clmulti_without_svm", on_runtime_with(options))
+                                          : *this;
+}
+
 } // namespace clmulti::bench

@@ -50,6 +50,8 @@ public:
     /// Live and recorded.
     const Contest& clmulti_hinted() const;
     const Contest& clmulti_unbatched() const;
+    /// Adds nothing where the device has no SVM anyway.
+    const Contest& clmulti_without_svm() const;
 
 private:
     Suite& suite_;

@@ -34,6 +34,8 @@ struct Options {
     std::optional<std::string> sub_devices{};
     /// CLMULTI_CHECK: run launches one at a time and report writes that were not declared.
     std::optional<bool> check{};
+    /// CLMULTI_SVM: keep buffers in shared virtual memory where a device has it. On by default.
+    std::optional<bool> svm{};
 };
 
 } // namespace clmulti

@@ -21,9 +21,10 @@ std::shared_ptr<Core> Core::start(const Options& given, std::optional<cl_context
     const Options options = completed(given);
     const std::string selection = options.devices.value_or("");
     const std::string sub_devices = options.sub_devices.value_or("");
-    Topology topology = context
-                            ? open_devices(*context, tuning.numbering)
-                            : open_devices({selection, sub_devices, options.context_per_device});
+    const Svm svm = options.svm.value_or(true) ? Svm::WherePresent : Svm::Unused;
+    Topology topology =
+        context ? open_devices(*context, tuning.numbering, svm)
+                : open_devices({selection, sub_devices, options.context_per_device}, svm);
     EngineSettings settings{
         .scheduling = {.batching = options.batching.value_or(true),
                        .repeatable = options.repeatable.value_or(false)},

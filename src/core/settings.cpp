@@ -97,6 +97,7 @@ Options completed(Options options) {
     take(options.context_per_device, "CLMULTI_CONTEXT_PER_DEVICE");
     take(options.sub_devices, "CLMULTI_SUB_DEVICES");
     take(options.check, "CLMULTI_CHECK");
+    take(options.svm, "CLMULTI_SVM");
     if (!options.cache_dir) {
         options.cache_dir = default_cache_dir();
     }

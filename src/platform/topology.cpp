@@ -24,10 +24,11 @@ std::size_t room_for_rows(std::size_t max_parameter_bytes) {
     return (max_parameter_bytes - std::min(max_parameter_bytes, others)) / unit * unit;
 }
 
-OpenDevice open_device(const cl::Device& device, std::size_t index) {
+OpenDevice open_device(const cl::Device& device, std::size_t index, Svm svm) {
     OpenDevice open;
     open.info = describe_device(device);
     open.info.index = index;
+    open.info.has_svm &= svm == Svm::WherePresent;
     open.quirks = quirks_of(open.info);
     open.device = device;
     const auto sizes = query<CL_DEVICE_MAX_WORK_ITEM_SIZES>(device);
@@ -161,12 +162,12 @@ DeviceIndex device_in(const Topology& topology, cl_context context, std::string_
     return device_at(static_cast<std::size_t>(found - topology.begin()));
 }
 
-Topology open_devices(const TopologyRequest& request) {
+Topology open_devices(const TopologyRequest& request, Svm svm) {
     Topology topology;
     for (const DeviceInfo& whole : select_devices(request.selection)) {
         const std::vector<cl::Device> parts = divide(whole, request.sub_devices);
         for (const cl::Device& part : parts) {
-            topology.push_back(open_device(part, whole.index));
+            topology.push_back(open_device(part, whole.index, svm));
             topology.back().info.memory_bytes /= parts.size();
         }
     }
@@ -180,7 +181,7 @@ Topology open_devices(const TopologyRequest& request) {
     return fitted_to_contexts(std::move(topology));
 }
 
-Topology open_devices(cl_context context, Numbering numbering) {
+Topology open_devices(cl_context context, Numbering numbering, Svm svm) {
     if (context == nullptr) {
         throw Error("Runtime: expected an OpenCL context, given a null one");
     }
@@ -189,7 +190,7 @@ Topology open_devices(cl_context context, Numbering numbering) {
     Topology topology;
     for (const cl::Device& device : query<CL_CONTEXT_DEVICES>(shared)) {
         const auto listed = std::ranges::find(all, device(), &DeviceInfo::native);
-        topology.push_back(open_device(device, listed == all.end() ? 0 : listed->index));
+        topology.push_back(open_device(device, listed == all.end() ? 0 : listed->index, svm));
         topology.back().context = shared;
     }
     return fitted_to_contexts(std::move(topology));

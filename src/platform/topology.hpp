@@ -52,13 +52,16 @@ struct TopologyRequest {
     std::optional<bool> context_per_device{};
 };
 
+/// With `Unused`, the devices are opened as if they had no shared virtual memory.
+enum class Svm : std::uint8_t { WherePresent, Unused };
+
 /// Selects devices and makes one context for each platform, or for each device.
-Topology open_devices(const TopologyRequest& request);
+Topology open_devices(const TopologyRequest& request, Svm svm = Svm::WherePresent);
 
 /// Finding a device's DeviceInfo::index starts every platform. Without it, each index is 0.
 enum class Numbering : std::uint8_t { AsListed, None };
 
 /// The devices of a user's context.
-Topology open_devices(cl_context context, Numbering numbering = Numbering::AsListed);
+Topology open_devices(cl_context context, Numbering numbering, Svm svm);
 
 } // namespace clmulti::detail

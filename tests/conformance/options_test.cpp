@@ -40,6 +40,16 @@ TEST_F(Settings, TheEnvironmentSetsQueuesAndBatchingAndCodeWins) {
     }
 }
 
+TEST_F(Settings, SvmCanBeLeftUnusedAndLaunchesStillMerge) {
+    const ScopedVariable svm("CLMULTI_SVM", "0");
+    const Runtime own(one_device());
+    EXPECT_FALSE(own.device(0).info().has_svm);
+    EXPECT_FALSE(Runtime(own.device(0).native_context()).device(0).info().has_svm);
+    EXPECT_GT(stats_of_independent_launches(one_device_with(&Options::batching, true)).batches, 0U);
+    EXPECT_EQ(Runtime(one_device_with(&Options::svm, true)).device(0).info().has_svm,
+              first_device().has_svm);
+}
+
 TEST_F(Settings, DevicesAreChosenByIndexOrName) {
     const DeviceInfo first = first_device();
     const ScopedVariable devices("CLMULTI_DEVICES", "no such thing");
@@ -59,7 +69,7 @@ TEST_F(Settings, AMemoryLimitTakesASuffix) {
 TEST_F(Settings, BadValuesAreRefusedByName) {
     for (const char* name :
          {"CLMULTI_QUEUES", "CLMULTI_BATCHING", "CLMULTI_MEMORY_LIMIT", "CLMULTI_PROFILING",
-          "CLMULTI_REPEATABLE", "CLMULTI_CONTEXT_PER_DEVICE", "CLMULTI_CHECK"}) {
+          "CLMULTI_REPEATABLE", "CLMULTI_CONTEXT_PER_DEVICE", "CLMULTI_CHECK", "CLMULTI_SVM"}) {
         for (const char* value : {"plenty", "-3", "99999999999999999999G"}) {
             const ScopedVariable bad(name, value);
             EXPECT_ERROR(Runtime(), name, value);
