@@ -189,6 +189,44 @@ TEST_F(Merging, AFailedTaskSpoilsNoLaunchThatDoesNotUseItsResults) {
     EXPECT_EQ(rig.read(z), Bytes(unit, 1));
 }
 
+TEST_F(Merging, ATaskStaysInTheWayOfItsFollowersAfterALaterOneHasEnded) {
+    BufferState& joined = rig.filled(0);
+    BufferState& unrelated = rig.filled(0);
+    const Ticket doomed = rig.submit(host_task_of(x));
+    const Ticket quick = rig.submit(host_task_of(y));
+    submit(rig.kernel, {x, 0, unit}, joined);
+    for (int link = 0; link < 3; ++link) {
+        submit(rig.kernel, y, joined);
+        rig.close();
+    }
+    const auto other_than_doomed = [&] {
+        std::vector<Step*> steps = rig.ready();
+        std::erase(steps, &rig.step(doomed));
+        return steps;
+    };
+    while (!other_than_doomed().empty()) {
+        rig.complete(*other_than_doomed().front());
+    }
+    ASSERT_TRUE(rig.is_done(quick));
+
+    submit(rig.kernel, {}, joined);
+    EXPECT_FALSE(rig.is_before(doomed, submit(rig.kernel, {}, unrelated)));
+    rig.fail(doomed);
+    EXPECT_EQ(rig.read(unrelated), Bytes(unit, 1));
+}
+
+TEST_F(Merging, ASlowLaunchStaysInTheWayOfItsFollowersAfterALaterOneHasEnded) {
+    BufferState& unrelated = rig.filled(0);
+    const Ticket slower = submit(rig.kernel, {}, {x, 0, unit}, 1e8F);
+    rig.close();
+    const Ticket slow = submit(other, {}, y, 1e8F);
+    submit(rig.kernel, {x, 0, unit}, y);
+    rig.complete(rig.step(slow));
+
+    submit(rig.kernel, {}, y);
+    EXPECT_FALSE(rig.is_before(slower, submit(rig.kernel, {}, unrelated)));
+}
+
 TEST_F(Merging, GraphsThatTakeTurnsBehindATaskKeepFewWaits) {
     const std::array graphs{rig.record({launch_of(rig.kernel, {}, y)}),
                             rig.record({launch_of(other, {}, y)})};

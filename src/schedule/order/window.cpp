@@ -97,14 +97,49 @@ void Window::add(Dependencies& dependencies, Need need, std::uint32_t depth) con
 }
 
 [[gnu::noinline]] void Window::add_obstacles(Obstacles& obstacles, StepId step) const {
-    const Step* earlier = find(step);
-    if (earlier == nullptr) {
-        return;
+    if (Step* earlier = find(step)) {
+        if (has_outdated_obstacle(*earlier)) {
+            renew_obstacles(*earlier);
+        }
+        pass_on_obstacles(*earlier, obstacles);
     }
+}
+
+/// Whether one of the step's obstacles has retired ahead of older steps. One of those may still be
+/// in its way.
+bool Window::has_outdated_obstacle(const Step& step) const {
+    const auto is_outdated = [&](StepId id) {
+        return id > ledger_.oldest_id() && find(id) == nullptr;
+    };
+    return is_outdated(step.behind.task) || (!step.is_slow && is_outdated(step.behind.slow));
+}
+
+void Window::pass_on_obstacles(const Step& earlier, Obstacles& obstacles) const {
     const auto if_unfinished = [&](StepId id) { return find(id) != nullptr ? id : StepId::None; };
-    obstacles.task = std::max(obstacles.task, if_unfinished(earlier->behind.task));
+    obstacles.task = std::max(obstacles.task, if_unfinished(earlier.behind.task));
     obstacles.slow =
-        std::max(obstacles.slow, earlier->is_slow ? step : if_unfinished(earlier->behind.slow));
+        std::max(obstacles.slow, earlier.is_slow ? earlier.id : if_unfinished(earlier.behind.slow));
+}
+
+/// Finds them afresh from the step's needs, whose own are renewed first. A chain of those may be
+/// too long for recursion.
+void Window::renew_obstacles(Step& step) const {
+    for (SmallVector<Step*, 8> open{&step}; !open.empty();) {
+        Step& next = *open.back();
+        Obstacles found{.task = next.behind.task == next.id ? next.id : StepId::None};
+        for (const Need& need : next.needs) {
+            if (Step* earlier = find(need.step)) {
+                pass_on_obstacles(*earlier, found);
+                if (has_outdated_obstacle(*earlier)) {
+                    open.push_back(earlier);
+                }
+            }
+        }
+        if (open.back() == &next) {
+            next.behind = found;
+            open.pop_back();
+        }
+    }
 }
 
 [[gnu::noinline]] bool Window::has_same_needs(const Step& step,

@@ -134,6 +134,9 @@ private:
                        bool carries_data) const;
     bool has_same_needs(const Step& step, const Dependencies& dependencies) const;
     void add_obstacles(Obstacles& obstacles, StepId step) const;
+    bool has_outdated_obstacle(const Step& step) const;
+    void pass_on_obstacles(const Step& earlier, Obstacles& obstacles) const;
+    void renew_obstacles(Step& step) const;
     void record(Stamp stamp, bool is_launch, std::span<const Touch> touches);
     void record_deferred();
     bool has_failure_or_task() const {
