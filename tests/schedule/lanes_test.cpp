@@ -100,6 +100,15 @@ TEST_F(Queues, LeaveTheWaitForHostMemoryToTheHost) {
     EXPECT_EQ(std::ranges::count(upload.waits, true, &Need::on_host), 1);
 }
 
+TEST_F(Queues, KeepOtherWorkOffALaneThatWaitsForATaskEvenWhenAllAreBusy) {
+    const Ticket task = rig.submit(host_task_of(x));
+    rig.launch({}, x);
+    for (std::size_t i = 0; i < 3 * roomy_device.kernel_lanes; ++i) {
+        rig.close();
+        EXPECT_FALSE(rig.is_before(task, rig.launch({}, {y, 8 * i, 8 * i + 8}))) << i;
+    }
+}
+
 // A task may block, on a message say, until an earlier one has run.
 TEST(HostTasks, NeverHoldUpEarlierWork) {
     Rig rig;

@@ -30,14 +30,18 @@ bool is_instant(const Step& step, const Pace& pace) {
     return is_short(step) && (launches == nullptr || launches->seconds() <= pace.driver_launch);
 }
 
-/// The first idle lane, else the least loaded, else the one that has had its load longest.
+/// The first idle lane. Else one that waits for no task, and among those the least loaded, or the
+/// one that has had its load longest.
 Lane& least_loaded(std::span<Lane> lanes) {
+    const auto burden = [](const Lane& lane) {
+        return std::tuple(lane.awaits_task_after(0), lane.load(), lane.last_turn);
+    };
     Lane* best = &lanes.front();
     for (Lane& lane : lanes) {
         if (lane.load() == 0) {
             return lane;
         }
-        if (std::pair(lane.load(), lane.last_turn) < std::pair(best->load(), best->last_turn)) {
+        if (burden(lane) < burden(*best)) {
             best = &lane;
         }
     }
@@ -151,8 +155,8 @@ Lane& Lanes::choose(const Step& step, std::span<const Step* const> before) {
         return last;
     }
     Lane& idlest = least_loaded(lanes_for(step));
-    const bool saves_an_event =
-        latest != nullptr && idlest.load() > 0 && latest->load() <= idlest.load() + 1;
+    const bool saves_an_event = latest != nullptr && !latest->awaits_task_after(needed_position) &&
+                                idlest.load() > 0 && latest->load() <= idlest.load() + 1;
     return saves_an_event ? *latest : idlest;
 }
 
@@ -182,6 +186,9 @@ void Lanes::assign(Step& step, std::span<const Step* const> before) {
     if (step.behind.task != StepId::None || std::ranges::any_of(before, is_slow_beside) ||
         (step.is_slow && !gains_nothing_from_forking(step, 0))) {
         lane.last_idling_step = step.position;
+    }
+    if (step.behind.task != StepId::None) {
+        lane.last_step_behind_task = step.position;
     }
     if (!is_short(step)) {
         lane.last_long_step = step.position;

@@ -19,6 +19,8 @@ struct Lane {
     std::uint64_t last_lasting_step = 0;
     /// The last step that may hold the lane for long, while the device has room for other work.
     std::uint64_t last_idling_step = 0;
+    /// The last step that waits for a task, and so may hold the lane for any length of time.
+    std::uint64_t last_step_behind_task = 0;
     bool ends_with_share = false;
     /// Its last step leaves no room on the device for as long as it runs.
     bool ends_saturated = false;
@@ -26,6 +28,9 @@ struct Lane {
     std::uint64_t last_turn = 0;
 
     std::uint64_t load() const { return assigned - ended; }
+    bool awaits_task_after(std::uint64_t position) const {
+        return last_step_behind_task > std::max(position, ended);
+    }
     bool may_idle_after(std::uint64_t position) const {
         return last_idling_step > std::max(position, ended);
     }
