@@ -41,8 +41,10 @@ Pause PollingPolicy::for_waiter(double waited, bool has_alarm) const {
 }
 
 bool PollingPolicy::is_due(const DispatcherView& view, double since_look) {
-    return is_urgent(view) ||
-           (view.outlook.has_steps && !view.has_waiters && since_look > idle_look_interval);
+    // A thread that waits in the driver retires nothing, and another runtime may be waiting for
+    // that.
+    const double interval = view.has_waiters ? longest_idle_sleep : idle_look_interval;
+    return is_urgent(view) || (view.outlook.has_steps && since_look > interval);
 }
 
 bool PollingPolicy::should_mark(const DispatcherView& view) {

@@ -82,11 +82,12 @@ TEST(PollingPolicy, TheDispatcherNeverSleepsForGoodOnWork) {
     }
 }
 
-TEST(PollingPolicy, TheDispatcherLeavesLookingToAWaiterUnlessPlanningIsStalled) {
+TEST(PollingPolicy, TheDispatcherLeavesMostLookingToAWaiterUnlessPlanningIsStalled) {
     View view = quiet_for(1, {true, true});
     EXPECT_TRUE(PollingPolicy::is_due(view, 0));
     view.has_waiters = true;
-    EXPECT_FALSE(PollingPolicy::is_due(view, 1));
+    EXPECT_FALSE(PollingPolicy::is_due(view, 0.05));
+    EXPECT_TRUE(PollingPolicy::is_due(view, 1)) << "the waiter may be in the driver";
     view.outlook.is_stalled = true;
     EXPECT_TRUE(PollingPolicy::is_due(view, 0));
 }
