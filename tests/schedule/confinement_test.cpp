@@ -77,6 +77,21 @@ TEST(Confinement, EndsForLaunchesOfFewWorkItemsThatTurnOutSlow) {
     EXPECT_FALSE(team.confined_to());
 }
 
+TEST(Confinement, SpreadsFewWorkItemsAtOnceIfTheirSourceShowsThemToBeSlow) {
+    for (const bool is_recorded : {false, true}) {
+        for (const float effort : {100.0F, 1e7F}) {
+            Team team(slow_rate, 4, 256);
+            for (Command& command : team.launches) {
+                std::get<Launch>(command.action).effort = effort;
+            }
+            if (is_recorded) {
+                team.record();
+            }
+            EXPECT_EQ(team.run(1), effort > 100 ? 4U : 1U) << is_recorded;
+        }
+    }
+}
+
 TEST(Confinement, IsNotTriedForMovesThatOnlyEvenOutTheLoads) {
     Team team(1e7, 4, 400);
     team.machine.rates = {2e7, 2e7, 2e7, 3e6};

@@ -74,6 +74,14 @@ struct Share {
     std::optional<Stretch> part{};
 };
 
+/// All that decides whether a launch is worth a second device.
+struct LaunchSize {
+    KernelState* kernel = nullptr;
+    std::size_t work_items = 0;
+    /// As in Launch.
+    float effort = std::numeric_limits<float>::infinity();
+};
+
 struct Launch {
     KernelState* kernel = nullptr;
     Range range;
@@ -93,6 +101,7 @@ struct Launch {
                    ? all / size[range.dimensions() - 1] * (share->part->end - share->part->begin)
                    : all;
     }
+    LaunchSize size() const { return {kernel, work_items(), effort}; }
 };
 
 /// Host memory, and what keeps it valid when the caller does not wait.

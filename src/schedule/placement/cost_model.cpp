@@ -16,6 +16,8 @@ constexpr double most_slowdown = 10;
 /// Work is worth spreading when it takes this many times its overhead. A second device saves half
 /// of the work at best, and spreading adds overhead of its own.
 constexpr double least_work_per_overhead = 3;
+/// The time that a kernel's source suggests may be this many times too long.
+constexpr double error_of_estimates = 3;
 /// Samples in a row that must agree on that. Two can mislead: some drivers compile a kernel at its
 /// first launch, and its batched form at the next.
 constexpr unsigned convincing_samples = 3;
@@ -28,11 +30,8 @@ constexpr double probation_factor = 100;
 /// Works out `seconds_per_item` and `only_contender`. A device with no trusted timing is scaled, by
 /// the speeds that the devices claim, from the most efficient of those with the most samples.
 void update_expectations(KernelRecord& kernel, const Devices& devices) {
-    // With no sample at all, a launch that just fills the fastest device is just worth spreading.
-    const DeviceTraits& fastest = devices[fastest_of(devices)];
-    const double guess = least_work_per_overhead * (seconds_per_call + seconds_per_driver_command) /
-                         static_cast<double>(fastest.filling_items);
-    std::pair<unsigned, double> best{0, 1 / (guess * fastest.nominal_speed)};
+    std::pair<unsigned, double> best{
+        0, 1 / (kernel.guessed_seconds_per_item * devices[fastest_of(devices)].nominal_speed)};
     for (const DeviceIndex device : each_device(devices)) {
         if (const KernelRecord::Timing& timing = kernel.timings[device]; timing.samples > 0) {
             best = std::max(best, {timing.samples,
@@ -150,8 +149,18 @@ bool KernelRecord::is_contender(DeviceIndex device) const {
     return seconds_per_item[device] <= most_slowdown * std::ranges::min(seconds_per_item);
 }
 
-KernelRecord first_guess(const Devices& devices) {
-    KernelRecord kernel{.small_items = devices[fastest_of(devices)].filling_items - 1,
+KernelRecord first_guess(const Devices& devices, float effort) {
+    constexpr double worth_spreading =
+        least_work_per_overhead * (seconds_per_call + seconds_per_driver_command);
+    // A launch is just worth it if it fills the fastest device, or sooner if its source says so.
+    const DeviceTraits& fastest = devices[fastest_of(devices)];
+    const double by_source =
+        std::isfinite(effort) ? fastest.pace.busy_seconds(effort, 1) / error_of_estimates : 0;
+    const auto filling = static_cast<double>(fastest.filling_items);
+    const double least_items =
+        by_source * filling > worth_spreading ? std::ceil(worth_spreading / by_source) : filling;
+    KernelRecord kernel{.small_items = static_cast<std::size_t>(least_items) - 1,
+                        .guessed_seconds_per_item = worth_spreading / least_items,
                         .seconds_per_item = PerDevice<double>(devices.size()),
                         .timings = PerDevice<KernelRecord::Timing>(devices.size())};
     update_expectations(kernel, devices);

@@ -23,6 +23,8 @@ struct KernelRecord {
 
     /// Launches of up to this many work-items are "small": they are kept on one device.
     std::size_t small_items = 0;
+    /// On the fastest device. It is used until there is a timing.
+    double guessed_seconds_per_item = 0;
     /// The device that is left when all others are too slow to use, or else the host.
     DeviceIndex only_contender = the_host;
     /// Whether the latest launch that named no device was small. Empty if all have named one.
@@ -43,8 +45,8 @@ struct KernelRecord {
     bool is_contender(DeviceIndex device) const;
 };
 
-/// The record of a kernel that has never run.
-KernelRecord first_guess(const Devices& devices);
+/// The record of a kernel that has never run, and whose first launch has this effort.
+KernelRecord first_guess(const Devices& devices, float effort);
 
 /// Updates the records of the sample's kernels.
 void learn_from(const Sample& sample, const Devices& devices);

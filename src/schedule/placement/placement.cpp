@@ -51,29 +51,26 @@ DeviceIndex Placement::device_for_work(const Command& command) const {
         }
     }
     const auto* launch = std::get_if<Launch>(&command.action);
-    const DeviceIndex preferred =
-        launch != nullptr && is_small(*launch->kernel, launch->work_items())
-            ? main_or_with_data(command.access_span())
-            : lineage_.device_to_follow(command);
+    const DeviceIndex preferred = launch != nullptr && is_small(launch->size())
+                                      ? main_or_with_data(command.access_span())
+                                      : lineage_.device_to_follow(command);
     return preferred != the_host && has_room(devices_[preferred], command)
                ? preferred
                : first_to_finish(command);
 }
 
-DeviceIndex Placement::usual_device(KernelState& kernel, std::size_t work_items) const {
+DeviceIndex Placement::usual_device(const LaunchSize& launch) const {
     if (!learns_) {
         return the_host;
     }
-    return is_small(kernel, work_items) ? main_device_ : record_of(kernel).only_contender;
+    return is_small(launch) ? main_device_ : record_of(launch).only_contender;
 }
 
 DeviceIndex Placement::usual_device(const GraphState& graph) const {
     if (graph.possible_devices.empty() || graph.unplaced.empty()) {
         return graph.possible_devices.empty() ? the_host : graph.possible_devices.front();
     }
-    const auto usual = [&](const UnplacedLaunches& each) {
-        return usual_device(*each.kernel, each.most_items);
-    };
+    const auto usual = [&](const LaunchSize& each) { return usual_device(each); };
     const DeviceIndex first = usual(graph.unplaced.front());
     return std::ranges::count(graph.unplaced, first, usual) == std::ssize(graph.unplaced)
                ? first
@@ -82,9 +79,7 @@ DeviceIndex Placement::usual_device(const GraphState& graph) const {
 
 DeviceIndex Placement::device_for(const GraphState& graph) const {
     const DeviceIndex usual = usual_device(graph);
-    const auto are_small = [&](const UnplacedLaunches& each) {
-        return is_small(*each.kernel, each.most_items);
-    };
+    const auto are_small = [&](const LaunchSize& each) { return is_small(each); };
     const DeviceIndex device =
         graph.possible_devices.size() > 1 && std::ranges::all_of(graph.unplaced, are_small)
             ? main_or_with_data(graph.footprint)
@@ -133,7 +128,7 @@ DeviceIndex Placement::first_to_finish(const Command& command) const {
 Job Placement::job_of(const Command& command) const {
     Job job;
     if (const auto* launch = std::get_if<Launch>(&command.action)) {
-        record_of(*launch->kernel);
+        record_of(launch->size());
         job = {launch->kernel->placement_record, launch->work_items()};
     }
     job.is_bound = command.device.has_value();
@@ -167,9 +162,9 @@ void Placement::book(const Command& command, const Step& step) {
         named_ = named_.value_or(step.device) == step.device ? step.device : the_host;
     }
     if (const auto* launch = std::get_if<Launch>(&command.action)) {
-        const bool small = is_small(*launch->kernel, launch->work_items());
+        const bool small = is_small(launch->size());
         if (!command.device) {
-            record_of(*launch->kernel).was_kept = small;
+            record_of(launch->size()).was_kept = small;
         }
         // Counting a small launch would take the host about as long as it takes the device.
         if (small) {

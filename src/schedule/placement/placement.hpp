@@ -30,13 +30,13 @@ public:
     /// Shortcuts that look at no data: what device_for() would say if all the data were there
     /// already, or the host if it would have to weigh the devices.
     DeviceIndex usual_device(const Launch& launch) const {
-        return has_choice_ ? usual_device(*launch.kernel, launch.work_items()) : device_at(0);
+        return has_choice_ ? usual_device(launch.size()) : device_at(0);
     }
     DeviceIndex usual_device(const GraphState& graph) const;
 
     /// Each device's part of a split launch.
     const PerDevice<double>& shares(KernelState& kernel) const {
-        return shares_of(record_of(kernel));
+        return shares_of(record_of({&kernel}));
     }
     /// The main device, if the kernel's latest launch that named no device counted as small.
     std::optional<DeviceIndex> confined_to(const KernelState& kernel) const;
@@ -49,8 +49,8 @@ public:
     }
     /// A graph has been planned as a whole.
     void note_planned(const GraphState& graph) {
-        for (const UnplacedLaunches& each : graph.unplaced) {
-            record_of(*each.kernel).was_kept = is_small(*each.kernel, each.most_items);
+        for (const LaunchSize& each : graph.unplaced) {
+            record_of(each).was_kept = is_small(each);
         }
     }
     /// A step has been handed to the driver; a started one's last need has retired; one has ended.
@@ -81,18 +81,19 @@ public:
     void forget(const BufferState& buffer) { lineage_.forget(buffer.id); }
 
 private:
-    KernelRecord& record_of(KernelState& kernel) const {
-        if (!kernel.placement_record) {
-            kernel.placement_record = std::make_shared<KernelRecord>(first_guess(devices_));
+    KernelRecord& record_of(const LaunchSize& launch) const {
+        std::shared_ptr<KernelRecord>& record = launch.kernel->placement_record;
+        if (!record) {
+            record = std::make_shared<KernelRecord>(first_guess(devices_, launch.effort));
         }
-        return *kernel.placement_record;
+        return *record;
     }
-    bool is_small(KernelState& kernel, std::size_t work_items) const {
-        return work_items <= record_of(kernel).small_items && learns_;
+    bool is_small(const LaunchSize& launch) const {
+        return launch.work_items <= record_of(launch).small_items && learns_;
     }
     bool is_timed(const Step& step) const { return learns_ && step.lane != LaneIndex::None; }
 
-    DeviceIndex usual_device(KernelState& kernel, std::size_t work_items) const;
+    DeviceIndex usual_device(const LaunchSize& launch) const;
     DeviceIndex device_for_work(const Command& command) const;
     DeviceIndex main_or_with_data(std::span<const Access> accesses) const;
     DeviceIndex first_to_finish(const Command& command) const;

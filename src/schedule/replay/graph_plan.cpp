@@ -13,8 +13,8 @@ bool may_run_on(const Command& command, DeviceIndex device) {
            command.device.value_or(device) == device;
 }
 
-std::vector<UnplacedLaunches> unplaced_in(const GraphState& graph) {
-    std::vector<UnplacedLaunches> all;
+std::vector<LaunchSize> unplaced_in(const GraphState& graph) {
+    std::vector<LaunchSize> all;
     std::map<const KernelState*, std::size_t> position;
     for (const Command& command : graph.commands) {
         const auto* launch = std::get_if<Launch>(&command.action);
@@ -22,9 +22,8 @@ std::vector<UnplacedLaunches> unplaced_in(const GraphState& graph) {
             continue;
         }
         const auto [entry, is_new] = position.try_emplace(launch->kernel, all.size());
-        UnplacedLaunches& own =
-            is_new ? all.emplace_back(UnplacedLaunches{launch->kernel}) : all[entry->second];
-        own.most_items = std::max(own.most_items, launch->work_items());
+        LaunchSize& own = is_new ? all.emplace_back(launch->size()) : all[entry->second];
+        own = std::ranges::max(own, launch->size(), {}, &LaunchSize::work_items);
     }
     return all;
 }

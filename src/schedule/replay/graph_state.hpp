@@ -40,12 +40,6 @@ struct GraphPlan {
     std::vector<Row> rows{};
 };
 
-/// The launches of one kernel that name no device.
-struct UnplacedLaunches {
-    KernelState* kernel = nullptr;
-    std::size_t most_items = 0;
-};
-
 /// Once it has been run, only the scheduler touches it.
 struct GraphState {
     /// Neither groups nor graph runs.
@@ -57,7 +51,8 @@ struct GraphState {
     /// The devices that could run it all. While placement would use none of them, or several, each
     /// run plans the commands anew.
     std::vector<DeviceIndex> possible_devices;
-    std::vector<UnplacedLaunches> unplaced;
+    /// For each kernel, the largest of its launches that name no device.
+    std::vector<LaunchSize> unplaced;
     /// All that the commands touch, merged, in the order of the buffers' ids. A rectangle counts as
     /// the whole range that it spans.
     std::vector<Access> footprint;
