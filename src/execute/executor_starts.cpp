@@ -105,13 +105,13 @@ void Executor::take_steps() {
     for (Step* step : parts_.scheduler.take_steps()) {
         held_.push_back(step);
         has_marked_all_ = false;
-        // The host must see these end. Known in time, a mark goes right behind the step instead of
-        // behind its whole lane.
+        // The host must see these end: to start the step, or to time its device from then on. Known
+        // in time, a mark goes right behind the step instead of behind its whole lane.
         for (const Need& wait : step->waits) {
             Step* earlier = ledger_.find(wait.step);
             if (earlier != nullptr && earlier->lane != step->lane &&
                 earlier->lane != LaneIndex::None &&
-                (step->lane == LaneIndex::None ||
+                (step->lane == LaneIndex::None || earlier->device != step->device ||
                  parts_.topology[earlier->device].quirks.events_wait_for_all)) {
                 want(*earlier);
             }

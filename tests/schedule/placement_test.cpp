@@ -179,8 +179,28 @@ TEST(Speeds, AreNotLearnedFromAnEndThatNobodyWatched) {
             Step& step = rig.step(
                 rig.submit(on(device, launch_of(rig.kernel, {}, rig.new_buffer(unit), 0))));
             rig.now += device == 0 ? 1 : 5;
-            rig.scheduler.end(step, {.now = rig.now, .last_look = device == 0 ? rig.now : 0});
+            rig.end_unwatched(step, device == 0 ? rig.now : 0);
         }
+    }
+    EXPECT_EQ(rig.scheduler.shares(rig.kernel).front(), 0.5);
+}
+
+TEST(Speeds, AreNotLearnedFromAStartThatNobodyWatched) {
+    Rig rig(devices_of(2));
+    for (int round = 0; round < 3; ++round) {
+        BufferState& passed = rig.new_buffer(unit);
+        Step& first = rig.step(rig.submit(on(0, launch_of(rig.kernel, {}, passed, 0))));
+        const Ticket second = rig.submit(on(1, launch_of(rig.kernel, {}, passed)));
+        rig.close();
+        rig.now += 1;
+        rig.end(first);
+        // The data crosses at once, but that is seen only when the second launch is nearly over.
+        const double last_look = std::exchange(rig.now, rig.now + 0.9);
+        while (rig.ready().front() != &rig.step(second)) {
+            rig.end_unwatched(*rig.ready().front(), last_look);
+        }
+        rig.now += 0.1;
+        rig.finish();
     }
     EXPECT_EQ(rig.scheduler.shares(rig.kernel).front(), 0.5);
 }

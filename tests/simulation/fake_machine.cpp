@@ -149,4 +149,9 @@ void FakeMachine::end(Step& step, FailurePtr failure) {
     scheduler.end(step, {now, now}, std::move(failure));
 }
 
+void FakeMachine::end_unwatched(Step& step, double last_look) {
+    std::erase(unfinished_, &step);
+    scheduler.end(step, {now, last_look});
+}
+
 } // namespace clmulti::detail::simulation

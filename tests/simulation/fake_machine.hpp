@@ -101,6 +101,8 @@ public:
     std::vector<Step*> ready();
     /// Reports the end of a ready step, as seen at once.
     void end(Step& step, FailurePtr failure = {});
+    /// The same, when nobody has looked since `last_look`.
+    void end_unwatched(Step& step, double last_look);
 
     FakeAllocator allocator;
     FakeForms forms;

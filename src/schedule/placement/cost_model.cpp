@@ -71,8 +71,8 @@ void add_sample(KernelRecord::Timing& timing, double sample) {
 
 /// Only the device's total time is known, so all of its kernels are taken to be out by one factor.
 void learn_speeds(const Sample& sample, DeviceIndex device) {
-    const auto& [busy, unwatched, moving] = sample.devices[device];
-    if (unwatched >= busy / 4 || moving >= busy / 2) {
+    const auto& [busy, unwatched, moving, unseen] = sample.devices[device];
+    if (unwatched + unseen >= busy / 4 || moving >= busy / 2) {
         return;
     }
     double expected = 0;

@@ -67,18 +67,34 @@ void Sampler::note_started(const Step& step, double now) {
     }
 }
 
+void Sampler::note_unblocked(const Step& step) {
+    if (clocks_[step.device].running_steps == 0) {
+        note_unseen_start(step);
+    }
+    start_clock(step.device, last_end_.now);
+}
+
+/// A queue does its own waiting, so the step may have begun at any time since the last look.
+void Sampler::note_unseen_start(const Step& step) {
+    double& counted_until = clocks_[step.device].counted_until;
+    const double earliest = std::max({last_end_.last_look, step.started_at, counted_until});
+    counted_until = std::max(last_end_.now, earliest);
+    sample_.devices[step.device].unseen_seconds += counted_until - earliest;
+}
+
 void Sampler::note_ended(const Step& step, const Sighting& sighting) {
     // Ends that are seen together belong to one sample.
-    if (sighting.now > last_end_ &&
+    if (sighting.now > last_end_.now &&
         sample_.steps >= std::max(steps_in_a_busy_sample, steps_in_flight_)) {
         finish_sample();
     }
-    last_end_ = sighting.now;
+    last_end_ = sighting;
     --steps_in_flight_;
     ++sample_.steps;
 
     Clock& clock = clocks_[step.device];
     if (clock.running_steps == 0) {
+        note_unseen_start(step);
         return;
     }
     Sample::Device& device = sample_.devices[step.device];

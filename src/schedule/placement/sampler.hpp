@@ -38,6 +38,8 @@ struct Sample {
         double unwatched_seconds = 0;
         /// The part that probably went on transfers.
         double moving_seconds = 0;
+        /// It may have been busy this much longer, on steps whose needs were seen to end late.
+        double unseen_seconds = 0;
     };
 
     /// The sum of one field over the devices.
@@ -59,7 +61,7 @@ public:
 
     // As in Placement, for steps that run on a device.
     void note_started(const Step& step, double now);
-    void note_unblocked(const Step& step) { start_clock(step.device, last_end_); }
+    void note_unblocked(const Step& step);
     void note_ended(const Step& step, const Sighting& sighting);
     void note_idle();
     /// Adds the work of any step that has ended. Nothing else in placement looks inside a step.
@@ -76,13 +78,14 @@ private:
     };
 
     void start_clock(DeviceIndex device, double now);
+    void note_unseen_start(const Step& step);
     void finish_sample();
 
     std::function<void(const Sample&)> on_sample_;
     PerDevice<Clock> clocks_;
     Sample sample_;
     std::size_t steps_in_flight_ = 0;
-    double last_end_ = 0;
+    Sighting last_end_;
 };
 
 } // namespace clmulti::detail
