@@ -98,6 +98,13 @@ TEST_F(Transparency, KillingItKillsTheProgram) {
     EXPECT_EQ(outcome.exit_status(), 0);
 }
 
+TEST_F(Transparency, AReaderSeesTheProgramCloseAnInheritedDescriptor) {
+    // The program ends only once the reader has.
+    const Outcome outcome = sh(R"(mkfifo ready over; { timeout 60 cat ready; echo $? >over; } &
+                                  exec "$run" -q sh -c 'exec 3>&-; cat over' 3>ready)");
+    EXPECT_EQ(outcome.out, "0\n");
+}
+
 TEST_F(Transparency, ItLeavesNoFileBehind) {
     EXPECT_EQ(sh(R"("$run" -q true; ls)").out, "err\nout\n");
 }

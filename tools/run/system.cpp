@@ -100,6 +100,16 @@ void disconnect(int descriptor) {
     }
 }
 
+void close_inherited_descriptors() {
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator("/proc/self/fd", ignored)) {
+        const int descriptor = std::stoi(entry.path().filename());
+        if (descriptor > STDERR_FILENO && (fcntl(descriptor, F_GETFD) & FD_CLOEXEC) == 0) {
+            close(descriptor);
+        }
+    }
+}
+
 std::vector<fs::path> library_folders() {
     void* self = dlopen(nullptr, RTLD_LAZY);
     Dl_serinfo sizes{};
