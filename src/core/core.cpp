@@ -58,7 +58,8 @@ Core::~Core() {
 }
 
 void Core::remember(std::shared_ptr<KernelState> kernel) {
-    constexpr std::size_t dropped_kernels_kept = 256;
+    // Each may keep a program of the driver's, which takes about a megabyte.
+    constexpr std::size_t dropped_kernels_kept = 32;
     const std::scoped_lock lock(mutex_);
     if (kernels_.size() >= forget_at_ + 2 * dropped_kernels_kept) {
         const auto recent = kernels_.end() - dropped_kernels_kept;
