@@ -288,7 +288,7 @@ void Pipeline::advance(bool marks_all) {
     }
     const bool has_retired = retired != ledger.retired_steps();
     if (has_retired) {
-        renew_exit_handler();
+        renew_exit_handler(After::OwnWork);
     }
     const bool has_reached_goal = goals.settle(ledger);
     const bool has_sent_waiter =

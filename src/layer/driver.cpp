@@ -8,6 +8,10 @@
 #include <boost/preprocessor/repetition/enum.hpp>
 #include <boost/preprocessor/repetition/enum_params.hpp>
 
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <bit>
 #include <map>
 
 namespace clmulti::detail::layer {
@@ -30,10 +34,19 @@ void* find_in_table(const char* name) {
     return found == later.end() ? nullptr : found->second;
 }
 
+/// A program may unload its loader, and load it again elsewhere, while the layer lives on.
+void keep_loaded(const void* function) {
+    if (Dl_info place{}; function != nullptr && dladdr(function, &place) != 0) {
+        dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    }
+}
+
 } // namespace
 
 void connect_driver(const cl_icd_dispatch& table, std::size_t entries) {
     std::memcpy(&driver, &table, std::min(entries * sizeof(void*), sizeof driver));
+    std::ranges::for_each(
+        std::bit_cast<std::array<const void*, sizeof driver / sizeof(void*)>>(driver), keep_loaded);
     find_opencl_function = find_in_table;
 }
 

@@ -114,8 +114,10 @@ void watch_for_fork() {
     refuse_if_forked();
 }
 
-void renew_exit_handler() {
-    static std::atomic<std::uint64_t> calls = 0;
+void renew_exit_handler(After occasion) {
+    static std::array<std::atomic<std::uint64_t>, static_cast<std::size_t>(After::ProgramsWork) + 1>
+        all{};
+    std::atomic<std::uint64_t>& calls = all[static_cast<std::size_t>(occasion)];
     if (std::has_single_bit(calls.fetch_add(1, std::memory_order_relaxed) + 1)) {
         std::atexit(announce_exit);
     }
@@ -123,7 +125,7 @@ void renew_exit_handler() {
 
 void listen_for_exit(std::weak_ptr<ExitListener> listener) {
     watch_main_thread();
-    renew_exit_handler();
+    renew_exit_handler(After::Starting);
     const std::scoped_lock lock(listeners().mutex);
     std::erase_if(listeners().all, [](const auto& each) { return each.expired(); });
     listeners().all.push_back(std::move(listener));

@@ -35,9 +35,12 @@ public:
 
 void listen_for_exit(std::weak_ptr<ExitListener> listener);
 
+/// What the driver has just done.
+enum class After : std::uint8_t { Starting, Building, OwnWork, ProgramsWork };
+
 /// Drivers make static objects as they first compile and run kernels, and exit() destroys those
-/// before it calls any handler that is older. So this is called as work ends, and installs the
-/// handler again, ever more rarely.
-void renew_exit_handler();
+/// before it calls any handler that is older. So this installs the handler again: the first time
+/// for each occasion, and then ever more rarely.
+void renew_exit_handler(After occasion);
 
 } // namespace clmulti::detail

@@ -41,6 +41,15 @@ TEST(UnderALoader, UserEventsAreSetWhileAThreadBlocks) {
     expect_output("callback_opens", "counted 2\n");
 }
 
+TEST(UnderALoader, ADriversCallbackWaitsForNoWorkThatNeedsItsThread) {
+    expect_output("callback_crosses", "counted 2\nread 2\n");
+    expect_output("callback_releases", "released\n");
+}
+
+TEST(UnderALoader, AContextMayBeReleasedWhileAThreadWaitsForItsEvent) {
+    expect_output("thread_releases", "status 0\n");
+}
+
 TEST(UnderALoader, AForkedChildEndsAndItsParentGoesOn) {
     expect_output(
         "fork",

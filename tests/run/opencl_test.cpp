@@ -30,6 +30,21 @@ TEST_F(Running, TheSummaryAndTheReportCountTheLaunches) {
                 testing::AllOf(testing::Ge(1), testing::Le(20)));
 }
 
+TEST_F(Running, AProgramMayUnloadTheLoaderAndLoadItAgain) {
+    const Outcome outcome = sh(R"("$run" --quiet "$unloader")");
+    EXPECT_EQ(outcome.out, "0\n0\n") << outcome.err;
+    EXPECT_EQ(outcome.exit_status(), 0);
+}
+
+TEST_F(Running, AProgramMayEndWhileTheLayerCompilesForAnotherThread) {
+    for (int run = 0; run < 4; ++run) {
+        const Outcome outcome =
+            sh(R"(CLMULTI_CACHE_DIR=$(mktemp -d -p .) "$run" --quiet "$subject" thread)");
+        EXPECT_EQ(outcome.out, "20\n") << outcome.err;
+        EXPECT_EQ(outcome.exit_status(), 0);
+    }
+}
+
 TEST_F(Running, AllProcessesShareOneReport) {
     const Outcome outcome = sh(R"("$run" --quiet --report report \
                                   sh -c '"$subject" launch; "$subject" launch; "$subject" abandon')");

@@ -26,19 +26,20 @@ protected:
     }
     ~Shell() override { std::filesystem::remove_all(folder_); }
 
-    /// The script has $run, $layer, $subject and $plain_loader, the folder of a loader that has no
-    /// layers. It starts in a process group of its own, with nothing to read.
+    /// The script has $run, $layer, $subject, $unloader and $plain_loader, the folder of a loader
+    /// that has no layers. It starts in a process group of its own, with nothing to read.
     pid_t start(const std::string& script) const {
         const pid_t shell = fork();
         if (shell == 0) {
             setpgid(0, 0);
             const std::string whole =
                 R"(cd "$0"; export TMPDIR="$0" run="$1" layer="$2" subject="$3" plain_loader="$4"
+                   export unloader="$5"
                    exec </dev/null >out 2>err
                    )" +
                 script;
             execlp("bash", "bash", "-c", whole.c_str(), folder_.c_str(), RUN_PROGRAM, RUN_LAYER,
-                   RUN_SUBJECT, RUN_PLAIN_LOADER_FOLDER, nullptr);
+                   RUN_SUBJECT, RUN_PLAIN_LOADER_FOLDER, RUN_UNLOADER, nullptr);
             _exit(127);
         }
         return shell;

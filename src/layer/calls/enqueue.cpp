@@ -39,8 +39,9 @@ std::optional<PassReason> Enqueue::obstacle() {
     if (is_profiled()) {
         return PassReason::Profiling;
     }
+    // While releases are postponed, even for another context, deferred work would pile up memory.
     if (!context_.may_wait_for_host() && context_.may_defer && context_.calls_in_driver == 0 &&
-        queue_.device_index() && accepts_wait_list()) {
+        !are_releases_postponed() && queue_.device_index() && accepts_wait_list()) {
         return std::nullopt;
     }
     return context_.unset_user_events > 0 ? PassReason::UnsetUserEvent : PassReason::Other;

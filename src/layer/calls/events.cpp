@@ -1,11 +1,18 @@
 // Events, and waiting for them and for queues.
 #include "layer/calls/entry.hpp"
+#include "layer/state/drivers_callback.hpp"
 
 namespace clmulti::detail::layer {
 namespace {
 
-Context* context_of(cl_event drivers) {
-    return Registry<Context>::find(ask<cl_context>(clGetEventInfo, drivers, CL_EVENT_CONTEXT));
+// An event of the driver's keeps no record alive, and another thread may release all else.
+
+std::shared_ptr<Context> context_of(cl_event drivers) {
+    return Registry<Context>::share(ask<cl_context>(clGetEventInfo, drivers, CL_EVENT_CONTEXT));
+}
+
+cl_command_queue queue_of(cl_event drivers) {
+    return ask<cl_command_queue>(clGetEventInfo, drivers, CL_EVENT_COMMAND_QUEUE);
 }
 
 cl_int finish(cl_command_queue handle) {
@@ -34,9 +41,7 @@ cl_int finish(cl_command_queue handle) {
 
 /// An in-order queue has finished once its last event has.
 void note_complete(cl_event drivers) {
-    Queue* queue = Registry<Queue>::find(
-        ask<cl_command_queue>(clGetEventInfo, drivers, CL_EVENT_COMMAND_QUEUE));
-    if (queue != nullptr) {
+    if (const std::shared_ptr<Queue> queue = Registry<Queue>::share(queue_of(drivers))) {
         const Lock lock(queue->context->mutex);
         if (queue->last_event == drivers && queue->is_in_order() &&
             queue->context->calls_in_driver == 0) {
@@ -73,10 +78,10 @@ cl_int wait_for_events(cl_uint count, const cl_event* list) {
             drivers.push_back(each);
         }
     }
-    Context* context = !drivers.empty() ? context_of(drivers.front())
-                       : !own.empty()   ? &own.front()->context()
-                                        : nullptr;
-    if (std::ranges::any_of(own, [&](Event* event) { return &event->context() != context; })) {
+    const std::shared_ptr<Context> context = !drivers.empty() ? context_of(drivers.front())
+                                             : !own.empty()   ? own.front()->queue->context
+                                                              : nullptr;
+    if (std::ranges::any_of(own, [&](Event* event) { return event->queue->context != context; })) {
         return CL_INVALID_CONTEXT;
     }
     if (context == nullptr) {
@@ -128,25 +133,30 @@ cl_int get_profiling_info(cl_event handle, cl_uint name, std::size_t room, void*
 
 /// The callback may enqueue a command from one of the driver's threads, which then must not wait
 /// for deferred work that needs that thread.
-void expect_callback(cl_event drivers) {
-    Queue* queue = Registry<Queue>::find(
-        ask<cl_command_queue>(clGetEventInfo, drivers, CL_EVENT_COMMAND_QUEUE));
-    if (queue != nullptr &&
-        ask<cl_int>(clGetEventInfo, drivers, CL_EVENT_COMMAND_EXECUTION_STATUS) > CL_COMPLETE) {
+cl_int set_drivers_callback(cl_event event, cl_int at_status, Event::Callback callback,
+                            void* data) {
+    if (event == nullptr || callback == nullptr || queue_of(event) == nullptr ||
+        ask<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_COMPLETE) {
+        return driver.clSetEventCallback(event, at_status, callback, data);
+    }
+    auto pending = std::make_unique<DriversCallback>(callback, data);
+    if (const std::shared_ptr<Queue> queue = Registry<Queue>::share(queue_of(event))) {
         Context& context = *queue->context;
         Lock lock(context.mutex);
         queue->held = queue->forwarded;
         context.await(lock, context.everything());
     }
+    Context::free_the_hosts_cores();
+    DriversCallback* const given = pending.release();
+    const cl_int status = driver.clSetEventCallback(event, at_status, DriversCallback::run, given);
+    pending.reset(status == CL_SUCCESS ? nullptr : given);
+    return status;
 }
 
 cl_int set_event_callback(cl_event handle, cl_int at_status, Event::Callback callback, void* data) {
     Event* event = Event::behind(handle);
     if (event == nullptr) {
-        if (handle != nullptr) {
-            expect_callback(handle);
-        }
-        return driver.clSetEventCallback(handle, at_status, callback, data);
+        return set_drivers_callback(handle, at_status, callback, data);
     }
     if (callback == nullptr || at_status < CL_COMPLETE || at_status > CL_SUBMITTED) {
         return CL_INVALID_VALUE;
@@ -168,9 +178,8 @@ cl_int set_user_event_status(cl_event event, cl_int to) {
     if (Event::behind(event) != nullptr) {
         return CL_INVALID_EVENT;
     }
-    // Once it is set, another thread may release the event and its context.
-    Context* found = event != nullptr ? context_of(event) : nullptr;
-    const std::shared_ptr<Context> context = found != nullptr ? found->shared_from_this() : nullptr;
+    // Once it is set, another thread may release the event.
+    const std::shared_ptr<Context> context = event != nullptr ? context_of(event) : nullptr;
     const cl_int status = driver.clSetUserEventStatus(event, to);
     if (status == CL_SUCCESS) {
         resume_releases_for(event);

@@ -70,13 +70,18 @@ void make_room_for(std::size_t bytes) {
     Context::make_room_for(bytes < impossible_bytes ? bytes : 0);
 }
 
-/// For images and SVM. Their release is not followed, which only makes Headroom's trials earlier.
+/// For images and SVM, whose first use is not followed.
 void note_other_memory(std::size_t bytes) {
-    if (bytes < impossible_bytes) {
-        make_room_for(bytes);
-        Headroom::note_created(bytes);
-        Headroom::note_first_use(bytes);
-    }
+    Headroom::note_created(bytes);
+    Headroom::note_first_use(bytes);
+}
+
+void note_image(cl_mem image, std::size_t bytes) {
+    const auto note_freed = [](cl_mem /*image*/, void* size) {
+        Headroom::note_freed(std::bit_cast<std::uintptr_t>(size));
+    };
+    note_other_memory(bytes);
+    driver.clSetMemObjectDestructorCallback(image, note_freed, std::bit_cast<void*>(bytes));
 }
 
 cl_mem note_buffer(cl_mem buffer, cl_context handle, cl_mem_flags flags, std::size_t size) {
@@ -151,11 +156,18 @@ template <auto Entry, class... Properties>
 cl_mem create_image(cl_context context, Properties... properties, cl_mem_flags flags,
                     const cl_image_format* format, const cl_image_desc* description, void* host,
                     cl_int* status) {
+    std::size_t bytes = 0;
     if (description != nullptr) {
         leave_to_driver(description->buffer);
-        note_other_memory(description->buffer == nullptr ? bytes_of(*description) : 0);
+        bytes = description->buffer == nullptr ? bytes_of(*description) : 0;
+        make_room_for(bytes);
     }
-    return (driver.*Entry)(context, properties..., flags, format, description, host, status);
+    cl_mem image =
+        (driver.*Entry)(context, properties..., flags, format, description, host, status);
+    if (image != nullptr && bytes > 0) {
+        note_image(image, bytes);
+    }
+    return image;
 }
 
 /// The callback says that no command uses the buffer any more, which only the driver can time.
@@ -180,12 +192,14 @@ cl_int get_memory_info(cl_mem handle, cl_uint name, std::size_t room, void* valu
 
 void* allocate_svm(cl_context handle, cl_svm_mem_flags flags, std::size_t size,
                    unsigned alignment) {
-    note_other_memory(size);
+    make_room_for(size);
     void* memory = driver.clSVMAlloc(handle, flags, size, alignment);
     if (Context* context = memory != nullptr ? Registry<Context>::find(handle) : nullptr) {
         const Lock lock(context->mutex);
-        context->own_svm.remove(memory); // A command may have freed what was there.
+        // A command may have freed what was there.
+        Headroom::note_freed(context->own_svm.remove(memory));
         context->own_svm.add(memory, size);
+        note_other_memory(size);
     }
     return memory;
 }
@@ -193,7 +207,7 @@ void* allocate_svm(cl_context handle, cl_svm_mem_flags flags, std::size_t size,
 void free_svm(cl_context handle, void* memory) {
     if (Context* context = Registry<Context>::find(handle)) {
         const Lock lock(context->mutex);
-        context->own_svm.remove(memory);
+        Headroom::note_freed(context->own_svm.remove(memory));
     }
     driver.clSVMFree(handle, memory);
 }

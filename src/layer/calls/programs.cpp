@@ -94,6 +94,7 @@ cl_int build_program(cl_program handle, cl_uint count, const cl_device_id* devic
     program->current_build()->drop_spares();
     program->replace_build(build);
     const cl_int status = driver.clBuildProgram(handle, count, devices, flags, notify, data);
+    renew_exit_handler(After::Building);
     if (status != CL_SUCCESS) {
         // Whether an earlier build is left depends on the driver.
         program->replace_build(nullptr);
@@ -113,6 +114,9 @@ cl_int compile_program(cl_program handle, cl_uint count, const cl_device_id* dev
                        const char* flags, cl_uint header_count, const cl_program* headers,
                        const char** header_names, void (*notify)(cl_program, void*), void* data) {
     drop_spare_kernels(handle);
+    if (Program* program = Registry<Program>::find(handle)) {
+        program->replace_build(nullptr);
+    }
     return driver.clCompileProgram(handle, count, devices, flags, header_count, headers,
                                    header_names, notify, data);
 }
@@ -202,10 +206,13 @@ cl_program create_without_source(cl_context context, Rest... arguments) {
 cl_program link_program(cl_context context, cl_uint count, const cl_device_id* devices,
                         const char* flags, cl_uint input_count, const cl_program* inputs,
                         void (*notify)(cl_program, void*), void* data, cl_int* status) {
-    cl_program program = driver.clLinkProgram(context, count, devices, flags, input_count, inputs,
-                                              nullptr, notify == nullptr ? data : nullptr, status);
+    cl_int own_status = CL_SUCCESS;
+    cl_int& outcome = status != nullptr ? *status : own_status;
+    cl_program program =
+        driver.clLinkProgram(context, count, devices, flags, input_count, inputs, nullptr,
+                             notify == nullptr ? data : nullptr, &outcome);
     note_program(program, context);
-    if (notify != nullptr && program != nullptr) {
+    if (notify != nullptr && (program != nullptr || outcome == CL_LINK_PROGRAM_FAILURE)) {
         notify(program, data);
     }
     return program;

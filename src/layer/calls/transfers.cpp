@@ -45,7 +45,7 @@ bool should_defer(Enqueue& call, const Candidate& command, bool is_plain,
     // A start waits for the device, which on some drivers means for all that is forwarded.
     const bool starts_core =
         (command.kind == Candidate::Kind::LargeTransfer || !context.policy.uses_times()) &&
-        !context.may_wait_for_host();
+        context.may_defer && !context.may_wait_for_host();
     if (is_plain &&
         (starts_core ? context.runtime.start() == nullptr : !context.runtime.is_warm())) {
         // The launches around it will get the core ready.

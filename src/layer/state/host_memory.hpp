@@ -69,10 +69,10 @@ public:
         ends_.emplace(addresses.begin, addresses.end);
     }
 
-    void remove(const void* pointer) {
-        if (const auto found = ends_.find(addresses_of(pointer, 0).begin); found != ends_.end()) {
-            ends_.erase(found);
-        }
+    /// Gives its size, or 0 if no region begins there.
+    std::size_t remove(const void* pointer) {
+        const auto region = ends_.extract(addresses_of(pointer, 0).begin);
+        return region ? region.mapped() - region.key() : 0;
     }
 
     bool contains(std::uintptr_t address) const {

@@ -15,7 +15,9 @@ void KernelArgument::store(std::size_t bytes, const void* value) {
 }
 
 Kernel::~Kernel() {
-    if (was_deferred && !has_exec_info && !has_had_svm) {
+    // The size of a `local` argument would show in the next life's CL_KERNEL_LOCAL_MEM_SIZE.
+    if (was_deferred && !has_exec_info && !has_had_svm &&
+        std::ranges::count(arguments, KernelArgument::Kind::Null, &KernelArgument::kind) == 0) {
         build->keep_spare(code, handle);
     }
 }

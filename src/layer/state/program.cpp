@@ -232,7 +232,7 @@ std::optional<Source> fixed_source(const std::string& text, std::string_view fla
     try {
         Flags parsed = parse_flags(flags);
         Preprocessed whole = preprocess(source, parsed, Guessing::Never);
-        if (whole.complete) {
+        if (whole.complete && !whole.has_ambiguous_header) {
             return Source{std::move(whole.text), std::move(parsed.without_folders)};
         }
     } catch (const Error&) {

@@ -26,7 +26,11 @@ public:
         const std::shared_ptr<Record> record(
             new Record(handle, std::forward<Arguments>(arguments)...), [handle](Record* ending) {
                 immortal<Registry>().erase(handle);
-                delete ending;
+                if constexpr (requires { Record::destroy(ending); }) {
+                    Record::destroy(ending);
+                } else {
+                    delete ending;
+                }
             });
         const std::scoped_lock lock(all.mutex_);
         all.entries_[handle] = {record.get(), record, 1};
@@ -49,6 +53,16 @@ public:
             recent = {handle, look_up(handle), erasures};
         }
         return recent.record;
+    }
+
+    /// As find(), for a handle to which the caller has no reference, such as that of an event's
+    /// queue.
+    static std::shared_ptr<Record> share(Handle handle) {
+        Registry& all = immortal<Registry>();
+        const std::scoped_lock lock(all.mutex_);
+        const auto found = all.entries_.find(handle);
+        return found == all.entries_.end() ? nullptr
+                                           : found->second.record->weak_from_this().lock();
     }
 
     /// The references that the program holds.

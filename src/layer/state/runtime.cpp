@@ -72,9 +72,10 @@ const Cache& disk_cache() {
     return *cache;
 }
 
-Runtime::Runtime(cl_context context) : context_(context), is_possible_(options().has_value()) {
+Runtime::Runtime(const cl::Context& context)
+    : context_(context()), is_possible_(options().has_value()) {
     try {
-        for (const cl::Device& device : query<CL_CONTEXT_DEVICES>(cl::Context(context, true))) {
+        for (const cl::Device& device : query<CL_CONTEXT_DEVICES>(context)) {
             const Quirks quirks = quirks_of(describe_device(device));
             is_possible_ &= !quirks.single_threaded;
             stages_transfers_ |= quirks.prefers_pinned;

@@ -14,7 +14,7 @@ namespace clmulti::detail::layer {
 /// Every member may be called from any thread.
 class Runtime {
 public:
-    explicit Runtime(cl_context context);
+    explicit Runtime(const cl::Context& context);
     Runtime(const Runtime&) = delete;
     Runtime& operator=(const Runtime&) = delete;
     ~Runtime();
@@ -23,6 +23,7 @@ public:
     bool is_possible() const { return is_possible_; }
     /// Whether the core moves ordinary host memory faster than the driver does.
     bool stages_transfers() const { return stages_transfers_; }
+    bool shares_host_cores() const { return shares_host_cores_; }
     /// Null until start() has succeeded.
     const std::shared_ptr<Core>* core() const { return started_.load(std::memory_order_acquire); }
     /// Null if the core cannot be started.

@@ -345,6 +345,10 @@ private:
         }
         const std::filesystem::path path = find_header(file, name);
         if (!path.empty()) {
+            const std::filesystem::path here = name.substr(1, name.size() - 2);
+            std::error_code error;
+            result_.has_ambiguous_header |= std::filesystem::is_regular_file(here, error) &&
+                                            !std::filesystem::equivalent(here, path, error);
             read(load(path), path, file.depth + 1);
         } else if (macros_.forked()) {
             result_.text += fmt::format("#error {}\n", misjudged_marker);

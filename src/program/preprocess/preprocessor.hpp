@@ -20,6 +20,9 @@ struct Preprocessed {
     std::string unclear;
     /// False when the driver must still find headers, so that `text` does not decide the result.
     bool complete = true;
+    /// The working directory has another file of some header's name. Drivers differ on which they
+    /// take.
+    bool has_ambiguous_header = false;
     /// What the tokens point into.
     std::deque<std::string> storage;
 

@@ -62,6 +62,15 @@ public:
                                          sizeof word, &word, 0, nullptr, done));
     }
 
+    /// The layer forwards such a read.
+    void read_first_as_rectangle(cl_uint& word) const {
+        const std::array<std::size_t, 3> origin{};
+        const std::array<std::size_t, 3> region{sizeof word, 1, 1};
+        check_status(clEnqueueReadBufferRect(queue.get(), buffer_.get(), CL_FALSE, origin.data(),
+                                             origin.data(), region.data(), 0, 0, 0, 0, &word, 0,
+                                             nullptr, nullptr));
+    }
+
     void print() const {
         cl_uint word = 0;
         read_last(word, CL_TRUE);
@@ -152,6 +161,76 @@ void user_event_of_a_callback() {
     check_status(clSetEventCallback(first, CL_COMPLETE, open, gate.get()));
     counter.print();
     check_status(clReleaseEvent(first));
+}
+
+/// Launches that wait for a user event, so that the event of their end is the driver's own.
+struct GatedWork {
+    explicit GatedWork(const Counter& counter) : gate(counter.user_event()) {
+        cl_event before = gate.get();
+        cl_event made = nullptr;
+        counter.add_one(before, &made);
+        end = {made, clReleaseEvent};
+        check_status(clFlush(counter.queue.get()));
+    }
+    void open() const { check_status(clSetUserEventStatus(gate.get(), CL_COMPLETE)); }
+
+    std::shared_ptr<_cl_event> gate;
+    std::shared_ptr<_cl_event> end;
+};
+
+/// The callback takes the driver's only thread, and enqueues in a context that has work to do.
+void callback_in_another_context() {
+    setenv("POCL_MAX_PTHREAD_COUNT", "1", 1);
+    static const Counter* other = nullptr;
+    static std::promise<void> has_more_work;
+    static std::promise<void> has_read;
+    static cl_uint word = 0;
+    const Counter counter;
+    const Counter second;
+    other = &second;
+    second.add_one();
+    const GatedWork gated(counter);
+    const auto read = [](cl_event, cl_int, void*) {
+        has_more_work.get_future().wait();
+        other->read_first_as_rectangle(word);
+        has_read.set_value();
+    };
+    check_status(clSetEventCallback(gated.end.get(), CL_COMPLETE, read, nullptr));
+    gated.open();
+    std::this_thread::sleep_for(100ms);
+    second.add_one();
+    has_more_work.set_value();
+    has_read.get_future().wait();
+    second.print();
+    fmt::print("read {}\n", word);
+}
+
+void last_release_in_a_callback() {
+    setenv("POCL_MAX_PTHREAD_COUNT", "1", 1);
+    static std::promise<void> released;
+    auto counter = std::make_unique<Counter>();
+    const GatedWork gated(*counter);
+    const auto release = [](cl_event, cl_int, void* all) {
+        delete static_cast<Counter*>(all);
+        released.set_value();
+    };
+    check_status(clSetEventCallback(gated.end.get(), CL_COMPLETE, release, counter.release()));
+    gated.open();
+    released.get_future().wait();
+    fmt::print("released\n");
+}
+
+void last_release_during_a_wait() {
+    auto counter = std::make_unique<Counter>();
+    const GatedWork gated(*counter);
+    std::thread releaser([&] {
+        std::this_thread::sleep_for(50ms);
+        counter.reset();
+        gated.open();
+    });
+    cl_event end = gated.end.get();
+    fmt::print("status {}\n", clWaitForEvents(1, &end));
+    releaser.join();
 }
 
 void exit_in_child() {
@@ -269,6 +348,9 @@ const std::map<std::string_view, void (*)()> scenarios{
     {"sleep", sleep_after_flush},
     {"thread_opens", user_event_of_another_thread},
     {"callback_opens", user_event_of_a_callback},
+    {"callback_crosses", callback_in_another_context},
+    {"callback_releases", last_release_in_a_callback},
+    {"thread_releases", last_release_during_a_wait},
     {"fork", fork_with_work_in_flight},
     {"fork_first", fork_before_the_first_call},
     {"return", [] { counter_with_work_in_flight(); }},

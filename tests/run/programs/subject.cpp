@@ -2,15 +2,18 @@
 //   platforms   prints the platforms' names
 //   launch      makes 20 launches on the first device, and prints a result
 //   abandon     does the same, but ends without exit handlers
+//   thread      launches on a thread of its own, and releases nothing
 //   signals     says "ready", and exits with the number of SIGRTMIN that came before SIGRTMIN + 1
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
 #include <array>
 #include <csignal>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 namespace {
@@ -34,7 +37,9 @@ void print_platforms() {
     }
 }
 
-void launch() {
+enum class Objects : std::uint8_t { Released, Left };
+
+void launch(Objects objects = Objects::Released) {
     cl_device_id device = nullptr;
     clGetDeviceIDs(platforms().front(), CL_DEVICE_TYPE_ALL, 1, &device, nullptr);
     cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
@@ -55,6 +60,9 @@ void launch() {
                         nullptr);
     std::printf("%d\n", values.back());
     std::fflush(stdout);
+    if (objects == Objects::Left) {
+        return;
+    }
     clReleaseMemObject(buffer);
     clReleaseKernel(kernel);
     clReleaseProgram(program);
@@ -90,6 +98,8 @@ int main(int count, char** arguments) {
     } else if (task == "abandon") {
         launch();
         std::_Exit(0);
+    } else if (task == "thread") {
+        std::thread(launch, Objects::Left).join();
     } else if (task == "signals") {
         return count_signals();
     }
