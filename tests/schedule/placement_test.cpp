@@ -187,19 +187,17 @@ TEST(Speeds, AreNotLearnedFromAnEndThatNobodyWatched) {
 
 TEST(Speeds, AreNotLearnedFromAStartThatNobodyWatched) {
     Rig rig(devices_of(2));
-    for (int round = 0; round < 3; ++round) {
+    for (const bool is_watched : {true, true, false}) {
         BufferState& passed = rig.new_buffer(unit);
-        Step& first = rig.step(rig.submit(on(0, launch_of(rig.kernel, {}, passed, 0))));
-        const Ticket second = rig.submit(on(1, launch_of(rig.kernel, {}, passed)));
-        rig.close();
-        rig.now += 1;
-        rig.end(first);
-        // The data crosses at once, but that is seen only when the second launch is nearly over.
-        const double last_look = std::exchange(rig.now, rig.now + 0.9);
-        while (rig.ready().front() != &rig.step(second)) {
-            rig.end_unwatched(*rig.ready().front(), last_look);
+        rig.submit(on(0, launch_of(rig.kernel, {}, passed, 0)));
+        const Step& second = rig.step(rig.submit(on(1, launch_of(rig.kernel, {}, passed))));
+        // Each launch takes a second. Unwatched, the first is seen to end when both nearly have.
+        const double start = rig.now;
+        rig.now += is_watched ? 1 : 1.9;
+        while (rig.ready().front() != &second) {
+            rig.end_unwatched(*rig.ready().front(), is_watched ? rig.now : start);
         }
-        rig.now += 0.1;
+        rig.now = start + 2;
         rig.finish();
     }
     EXPECT_EQ(rig.scheduler.shares(rig.kernel).front(), 0.5);
