@@ -30,11 +30,17 @@ bool is_instant(const Step& step, const Pace& pace) {
     return is_short(step) && (launches == nullptr || launches->seconds() <= pace.driver_launch);
 }
 
-/// The first idle lane. Else one that waits for no task, and among those the least loaded, or the
-/// one that has had its load longest.
-Lane& least_loaded(std::span<Lane> lanes) {
-    const auto burden = [](const Lane& lane) {
-        return std::tuple(lane.awaits_task_after(0), lane.load(), lane.last_turn);
+/// Whether the step, which waits for no task, would have to on that lane, behind `position`.
+bool would_await_task(const Step& step, const Lane& lane, std::uint64_t position = 0) {
+    return step.behind.task == StepId::None &&
+           lane.last_step_behind_task > std::max(position, lane.ended);
+}
+
+/// The first idle lane. Else one where the step would wait for no task, and among those the least
+/// loaded, or the one that has had its load longest.
+Lane& least_loaded(std::span<Lane> lanes, const Step& step) {
+    const auto burden = [&](const Lane& lane) {
+        return std::tuple(would_await_task(step, lane), lane.load(), lane.last_turn);
     };
     Lane* best = &lanes.front();
     for (Lane& lane : lanes) {
@@ -154,8 +160,9 @@ Lane& Lanes::choose(const Step& step, std::span<const Step* const> before) {
          (last.ends_saturated && !last.may_idle_after(0) && saturates(step)))) {
         return last;
     }
-    Lane& idlest = least_loaded(lanes_for(step));
-    const bool saves_an_event = latest != nullptr && !latest->awaits_task_after(needed_position) &&
+    Lane& idlest = least_loaded(lanes_for(step), step);
+    const bool saves_an_event = latest != nullptr &&
+                                !would_await_task(step, *latest, needed_position) &&
                                 idlest.load() > 0 && latest->load() <= idlest.load() + 1;
     return saves_an_event ? *latest : idlest;
 }

@@ -28,9 +28,6 @@ struct Lane {
     std::uint64_t last_turn = 0;
 
     std::uint64_t load() const { return assigned - ended; }
-    bool awaits_task_after(std::uint64_t position) const {
-        return last_step_behind_task > std::max(position, ended);
-    }
     bool may_idle_after(std::uint64_t position) const {
         return last_idling_step > std::max(position, ended);
     }
