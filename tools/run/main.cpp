@@ -103,7 +103,7 @@ Ending run_with_layer(const Supervisor& supervisor, const Settings& settings, Va
     // The other end of a pipe should notice when the program closes it.
     disconnect(STDIN_FILENO);
     disconnect(STDOUT_FILENO);
-    close_inherited_descriptors();
+    close_inherited_pipes();
     return wait_for(program);
 }
 

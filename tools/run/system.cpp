@@ -100,11 +100,12 @@ void disconnect(int descriptor) {
     }
 }
 
-void close_inherited_descriptors() {
+void close_inherited_pipes() {
     std::error_code ignored;
     for (const fs::directory_entry& entry : fs::directory_iterator("/proc/self/fd", ignored)) {
         const int descriptor = std::stoi(entry.path().filename());
-        if (descriptor > STDERR_FILENO && (fcntl(descriptor, F_GETFD) & FD_CLOEXEC) == 0) {
+        if (descriptor > STDERR_FILENO && (fcntl(descriptor, F_GETFD) & FD_CLOEXEC) == 0 &&
+            (entry.is_fifo(ignored) || entry.is_socket(ignored))) {
             close(descriptor);
         }
     }

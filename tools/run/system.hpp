@@ -44,8 +44,9 @@ std::string output_of(const Command& command, const Variables& variables);
 /// Makes one of the standard streams lead nowhere.
 void disconnect(int descriptor);
 
-/// Closes the descriptors beyond the standard streams that a program would inherit.
-void close_inherited_descriptors();
+/// Closes the pipes and sockets that a program would inherit, beyond the standard streams. Files
+/// stay open, since closing one would drop this process's locks on it.
+void close_inherited_pipes();
 
 /// Where the dynamic linker looks, apart from its cache: LD_LIBRARY_PATH and the system's folders.
 std::vector<fs::path> library_folders();
