@@ -23,7 +23,6 @@ report::ProcessFacts facts() {
 struct Farewell : ExitListener {
     void before_exit(Exit /*how*/) override {
         give_time_to_all_callbacks();
-        Context::await_destructions();
         if (!std::exchange(has_finished_compiles, true)) {
             Runtime::finish_all_compiles();
             for (const std::shared_ptr<Program>& program : Registry<Program>::all_records()) {

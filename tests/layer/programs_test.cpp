@@ -83,22 +83,24 @@ TEST(DeferringAllPrograms, ANewKernelHasNoLocalMemoryOfAnEarlierOne) {
     EXPECT_EQ(local_bytes_with(through_layer()), local_bytes_with(driver_alone()));
 }
 
-TEST(DeferringAllPrograms, ALinkThatFailsCallsBack) {
-    const auto callbacks_with = [](const Api& cl) {
+TEST(DeferringAllPrograms, ALinkThatFailsCallsBackWithAProgram) {
+    const auto is_told_with = [](const Api& cl) {
         const OneProgram own(cl, "void missing(void); kernel void put() { missing(); }");
         must(cl.clCompileProgram(own.program, 0, nullptr, "", 0, nullptr, nullptr, nullptr,
                                  nullptr));
-        std::promise<void> called;
-        const auto notify = [](cl_program, void* to) {
-            static_cast<std::promise<void>*>(to)->set_value();
+        std::promise<bool> has_program;
+        const auto notify = [](cl_program program, void* to) {
+            static_cast<std::promise<bool>*>(to)->set_value(program != nullptr);
         };
         if (cl_program linked = cl.clLinkProgram(own.context.handle, 0, nullptr, "", 1,
-                                                 &own.program, notify, &called, nullptr)) {
+                                                 &own.program, notify, &has_program, nullptr)) {
             cl.clReleaseProgram(linked);
         }
-        return called.get_future().wait_for(std::chrono::seconds(10)) == std::future_status::ready;
+        std::future<bool> answer = has_program.get_future();
+        return answer.wait_for(std::chrono::seconds(10)) == std::future_status::ready &&
+               answer.get();
     };
-    EXPECT_EQ(callbacks_with(through_layer()), callbacks_with(driver_alone()));
+    EXPECT_EQ(is_told_with(through_layer()), is_told_with(driver_alone()));
 }
 
 } // namespace

@@ -171,6 +171,11 @@ void Enqueue::end_blocking(BlockingCall call, double since, std::uint64_t earlie
         queue_.note_finished(queue_.forwarded == earlier + 1 ? earlier + 1 : earlier);
     }
     context_.note_blocked(call, since);
+    if (queue_.callbacks > 0) {
+        lock_.unlock();
+        give_time_to(queue_.callbacks);
+        lock_.lock();
+    }
 }
 
 } // namespace clmulti::detail::layer

@@ -1,6 +1,5 @@
 // Events, and waiting for them and for queues.
 #include "layer/calls/entry.hpp"
-#include "layer/state/drivers_callback.hpp"
 
 namespace clmulti::detail::layer {
 namespace {
@@ -42,11 +41,13 @@ cl_int finish(cl_command_queue handle) {
 /// An in-order queue has finished once its last event has.
 void note_complete(cl_event drivers) {
     if (const std::shared_ptr<Queue> queue = Registry<Queue>::share(queue_of(drivers))) {
-        const Lock lock(queue->context->mutex);
+        Lock lock(queue->context->mutex);
         if (queue->last_event == drivers && queue->is_in_order() &&
             queue->context->calls_in_driver == 0) {
             queue->note_finished(queue->forwarded);
         }
+        lock.unlock();
+        give_time_to(queue->callbacks);
     }
 }
 
@@ -139,18 +140,17 @@ cl_int set_drivers_callback(cl_event event, cl_int at_status, Event::Callback ca
         ask<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_COMPLETE) {
         return driver.clSetEventCallback(event, at_status, callback, data);
     }
-    auto pending = std::make_unique<DriversCallback>(callback, data);
-    if (const std::shared_ptr<Queue> queue = Registry<Queue>::share(queue_of(event))) {
-        Context& context = *queue->context;
-        Lock lock(context.mutex);
+    const std::shared_ptr<Queue> queue = Registry<Queue>::share(queue_of(event));
+    if (queue) {
+        Lock lock(queue->context->mutex);
         queue->held = queue->forwarded;
-        context.await(lock, context.everything());
+        queue->context->await(lock, queue->context->everything());
     }
-    Context::free_the_hosts_cores();
-    DriversCallback* const given = pending.release();
-    const cl_int status = driver.clSetEventCallback(event, at_status, DriversCallback::run, given);
-    pending.reset(status == CL_SUCCESS ? nullptr : given);
-    return status;
+    // Drivers report the earlier states with the event locked, where a callback can do little.
+    const std::shared_ptr<Context> context = context_of(event);
+    return at_status == CL_COMPLETE && context && context->runtime.shares_host_cores()
+               ? relay_callback(event, queue, callback, data)
+               : driver.clSetEventCallback(event, at_status, callback, data);
 }
 
 cl_int set_event_callback(cl_event handle, cl_int at_status, Event::Callback callback, void* data) {

@@ -206,13 +206,18 @@ cl_program create_without_source(cl_context context, Rest... arguments) {
 cl_program link_program(cl_context context, cl_uint count, const cl_device_id* devices,
                         const char* flags, cl_uint input_count, const cl_program* inputs,
                         void (*notify)(cl_program, void*), void* data, cl_int* status) {
-    cl_int own_status = CL_SUCCESS;
-    cl_int& outcome = status != nullptr ? *status : own_status;
-    cl_program program =
-        driver.clLinkProgram(context, count, devices, flags, input_count, inputs, nullptr,
-                             notify == nullptr ? data : nullptr, &outcome);
-    note_program(program, context);
-    if (notify != nullptr && (program != nullptr || outcome == CL_LINK_PROGRAM_FAILURE)) {
+    const auto link = [&](void (*told)(cl_program, void*), void* with) {
+        cl_program program = driver.clLinkProgram(context, count, devices, flags, input_count,
+                                                  inputs, told, with, status);
+        note_program(program, context);
+        return program;
+    };
+    cl_program program = link(nullptr, notify == nullptr ? data : nullptr);
+    if (notify != nullptr && program == nullptr) {
+        // Some drivers still call back, with a program that has the log and lives no longer.
+        return link(notify, data);
+    }
+    if (notify != nullptr) {
         notify(program, data);
     }
     return program;

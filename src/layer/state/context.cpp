@@ -1,9 +1,7 @@
 #include "layer/state/context.hpp"
 
-#include "execute/host_threads.hpp"
 #include "layer/postponed_releases.hpp"
 #include "layer/state/buffer.hpp"
-#include "layer/state/drivers_callback.hpp"
 #include "platform/process.hpp"
 
 namespace clmulti::detail::layer {
@@ -42,25 +40,11 @@ cl_int wait_for(Engine& engine, const Backlog::Runs& runs, bool is_all) {
     return status;
 }
 
-struct Destroyer {
-    HostThreads thread{1};
-};
-
 } // namespace
 
 Context::Context(cl_context created)
     : handle(created), runtime(handle), may_defer(runtime.is_possible() && !has_stopped_everywhere),
       policy(basis_of_policy()) {}
-
-void Context::destroy(Context* ending) {
-    if (DriversCallback::runs_on_this_thread()) {
-        immortal<Destroyer>().thread.post([ending] { delete ending; });
-    } else {
-        delete ending;
-    }
-}
-
-void Context::await_destructions() { immortal<Destroyer>().thread.wait_until_idle(); }
 
 void Context::note_submitted(Queue* queue, const Receipt& receipt) {
     backlog.add(queue, receipt.ticket);
@@ -102,7 +86,6 @@ bool Context::has_reached(Lock& lock, const Mark& mark) {
 bool Context::may_wait_for_host() {
     forget_ended_queues();
     return !ends_of_released_queues.empty() ||
-           (runtime.shares_host_cores() && DriversCallback::any_pending()) ||
            std::ranges::any_of(queues, [](Queue* queue) { return queue->held > queue->finished; });
 }
 
@@ -155,18 +138,6 @@ void Context::stop_deferring_everywhere() {
     for (const std::shared_ptr<Context>& context : Registry<Context>::all_records()) {
         Lock lock(context->mutex);
         context->stop_deferring(lock);
-    }
-}
-
-void Context::free_the_hosts_cores() {
-    for (const std::shared_ptr<Context>& context : Registry<Context>::all_records()) {
-        if (context->runtime.shares_host_cores()) {
-            Lock lock(context->mutex);
-            for (Buffer* buffer : context->shadowed) {
-                buffer->for_driver(false);
-            }
-            context->await(lock, context->everything());
-        }
     }
 }
 

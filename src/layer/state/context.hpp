@@ -30,9 +30,6 @@ struct Context : std::enable_shared_from_this<Context> {
     using Handle = cl_context;
 
     explicit Context(cl_context created);
-    /// Ending a runtime waits for its device, so a driver's callback leaves that to another thread.
-    static void destroy(Context* ending);
-    static void await_destructions();
 
     /// For as long as deferred commands exist.
     const std::shared_ptr<Core>& core() const { return *runtime.core(); }
@@ -59,9 +56,6 @@ struct Context : std::enable_shared_from_this<Context> {
     /// The same for all contexts, those that are made later too.
     static void stop_deferring_everywhere();
     static inline std::atomic<bool> has_stopped_everywhere = false;
-    /// Once a DriversCallback is pending. Contexts of CPUs finish their deferred work and bring the
-    /// driver's buffers up to date, so that their forwarded commands have nothing to wait for.
-    static void free_the_hosts_cores();
     /// Before the program allocates. Contexts whose devices have no room for the layer's memory
     /// too stop deferring, and free it.
     static void make_room_for(std::size_t bytes);
@@ -121,7 +115,7 @@ struct Queue : std::enable_shared_from_this<Queue> {
     const cl::CommandQueue handle;
     cl_device_id device;
     const cl_command_queue_properties properties;
-    /// Callbacks on its deferred commands that have not returned.
+    /// Callbacks on its commands that the layer is to make, and that have not returned.
     std::atomic<std::size_t> callbacks = 0;
 
     /// After its last deferred command.

@@ -10,11 +10,51 @@ constexpr double time_for_callbacks = 50e-3;
 thread_local bool is_calling_back = false;
 
 struct Notifier {
+    /// The first waits for deferred commands, which must not delay the second's callbacks.
     HostThreads thread{1, 0, [] { is_calling_back = true; }};
+    HostThreads relaying_thread{1, 0, [] { is_calling_back = true; }};
     std::atomic<std::size_t> callbacks = 0;
 };
 
+struct Relayed {
+    /// A driver may never call back, so this must keep nothing alive.
+    std::weak_ptr<Queue> queue;
+    Event::Callback callback;
+    void* data;
+};
+
+void pass_to_relaying_thread(cl_event handle, cl_int status, void* owned) noexcept {
+    const std::unique_ptr<Relayed> given(static_cast<Relayed*>(owned));
+    Notifier& notifier = immortal<Notifier>();
+    std::shared_ptr<Queue> queue = given->queue.lock();
+    ++notifier.callbacks;
+    if (queue) {
+        ++queue->callbacks;
+    }
+    notifier.relaying_thread.post([&notifier, status, event = cl::Event(handle, true),
+                                   queue = std::move(queue), relayed = *given]() mutable {
+        relayed.callback(event(), status, relayed.data);
+        event = {};
+        if (queue) {
+            --queue->callbacks;
+            queue.reset();
+        }
+        --notifier.callbacks;
+    });
+}
+
 } // namespace
+
+cl_int relay_callback(cl_event event, const std::shared_ptr<Queue>& queue, Event::Callback callback,
+                      void* data) {
+    auto* const relayed = new Relayed{queue, callback, data};
+    const cl_int status =
+        driver.clSetEventCallback(event, CL_COMPLETE, pass_to_relaying_thread, relayed);
+    if (status != CL_SUCCESS) {
+        delete relayed;
+    }
+    return status;
+}
 
 void Event::release() {
     // Freeing its queue would call the driver, which a forked child must not.

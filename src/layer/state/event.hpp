@@ -45,6 +45,12 @@ struct Event {
     std::atomic<std::size_t> callbacks = 0;
 };
 
+/// As clSetEventCallback() with CL_COMPLETE, for an event of the driver's, but `callback` runs on a
+/// thread of the layer's. A CPU's driver would run it on one that runs kernels, where a call that
+/// waits for deferred work could wait for ever. `queue` is the event's, or null.
+cl_int relay_callback(cl_event event, const std::shared_ptr<Queue>& queue, Event::Callback callback,
+                      void* data);
+
 /// OpenCL does not promise that callbacks have run when a wait returns, but on many drivers they
 /// have. So a wait gives them a moment. It cannot give more, as they may need the waiting thread.
 void give_time_to(const std::atomic<std::size_t>& callbacks);

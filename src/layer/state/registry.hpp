@@ -26,11 +26,7 @@ public:
         const std::shared_ptr<Record> record(
             new Record(handle, std::forward<Arguments>(arguments)...), [handle](Record* ending) {
                 immortal<Registry>().erase(handle);
-                if constexpr (requires { Record::destroy(ending); }) {
-                    Record::destroy(ending);
-                } else {
-                    delete ending;
-                }
+                delete ending;
             });
         const std::scoped_lock lock(all.mutex_);
         all.entries_[handle] = {record.get(), record, 1};
