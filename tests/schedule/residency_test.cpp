@@ -145,6 +145,14 @@ TEST_F(Eviction, SparesWhatTheCommandItselfNeeds) {
     EXPECT_EQ(rig.stats().bytes_to_devices, 0U);
 }
 
+TEST(EvictionForACopy, MayTakeItsSource) {
+    Rig rig(devices_of(1, 3 * unit));
+    BufferState& large = rig.filled(1, 3 * unit);
+    BufferState& part = rig.new_buffer(unit);
+    rig.submit(copy_of({large, 0, unit}, part));
+    EXPECT_EQ(rig.read(part), Bytes(unit, 1));
+}
+
 TEST_F(Eviction, DoesNotDownloadWhatTheHostHas) {
     for (BufferState* buffer : {&a, &b, &c}) {
         rig.submit(host_task_of(*buffer, Mode::Read));

@@ -54,6 +54,8 @@ public:
     /// The same if every buffer is at home on the device or ready there, and otherwise false.
     bool bind_at_home(std::span<const Access> accesses, DeviceIndex device, Binding& binding) {
         binding.list.clear();
+        // Also if it fails, or the next command would seem to need what this one found.
+        const std::uint64_t use = ++clock_;
         for (const Access& access : accesses) {
             Replica* home = access.buffer->home;
             if (home == nullptr) {
@@ -62,7 +64,7 @@ public:
             if (home == nullptr || home->device() != device) {
                 return false;
             }
-            home->last_use = clock_ + 1;
+            home->last_use = use;
             Touch& touch = binding.list.emplace_back();
             touch.replica = home;
             touch.range = access.range;
@@ -70,7 +72,6 @@ public:
             touch.mode = access.mode;
             touch.parameter = access.parameter;
         }
-        ++clock_;
         return true;
     }
 
