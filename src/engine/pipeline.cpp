@@ -26,6 +26,7 @@ constexpr double oldest_window_beside_a_wait = 250e-6;
 // Past these, planning waits for steps to retire, and then calls wait for room.
 constexpr std::size_t most_live_tickets = 65536;
 constexpr std::size_t most_live_steps = 16384;
+constexpr std::size_t most_live_copies = 262144;
 
 /// The defaults are a GPU's.
 Pace pace_of(const OpenDevice& open, double nominal_speed, std::size_t units) {
@@ -242,7 +243,8 @@ void Pipeline::plan(Planning planning) {
             prefetch_replicas(*later);
         }
         is_stalled_ = ledger.live_tickets() >= most_live_tickets ||
-                      ledger.live_steps() >= most_live_steps || !scheduler.plan(*command);
+                      ledger.live_steps() >= most_live_steps ||
+                      ledger.live_copies() >= most_live_copies || !scheduler.plan(*command);
         if (is_stalled_) {
             break;
         }

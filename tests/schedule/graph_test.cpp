@@ -45,6 +45,15 @@ TEST_F(Graphs, LeaveRunsInFlightTheirOldParameters) {
     EXPECT_EQ(rig.read(result), Bytes(16, (2 * 5 + 2) * 7 + 2));
 }
 
+TEST_F(Graphs, CountTheLaunchesThatNewParametersKeepInFlight) {
+    for (const Word factor : {3, 3, 5, 5, 7}) {
+        rig.run(graph, {factor});
+    }
+    EXPECT_EQ(rig.scheduler.ledger().live_copies(), 4U);
+    rig.finish();
+    EXPECT_EQ(rig.scheduler.ledger().live_copies(), 0U);
+}
+
 TEST_F(Graphs, ComeAfterEarlierCallsAndBeforeLaterOnes) {
     rig.launch({}, x);
     rig.run(graph, {3});

@@ -105,6 +105,8 @@ struct Step {
     bool is_slow = false;
     /// It is part of a graph, so the executor may keep what it prepares for the next run.
     bool repeats = false;
+    /// How many of the graph's launches were copied for it, to give them new argument values.
+    std::size_t copied_launches = 0;
 
     // Set at admission.
     LaneIndex lane = LaneIndex::None;

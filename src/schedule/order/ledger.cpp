@@ -28,6 +28,7 @@ std::vector<Step*> Ledger::admit(ClosedWindow window) {
         Step& step = *owner;
         step.window = has_counters ? std::optional(window.first_ticket) : std::nullopt;
         link(step);
+        live_copies_ += step.copied_launches;
         steps_[number(step.id) - number(oldest_id_)] = std::move(owner);
         (step.route == Route::Nowhere ? joins : with_work).push_back(&step);
     }
@@ -147,6 +148,7 @@ void Ledger::retire_from(Step& first) {
         if (step.window) {
             leave_window(*step.window);
         }
+        live_copies_ -= step.copied_launches;
         steps_[number(step.id) - number(oldest_id_)].reset();
         --live_steps_;
         ++retired_steps_;

@@ -68,6 +68,8 @@ public:
         return windows_.empty() ? std::nullopt : std::optional(windows_.begin()->first);
     }
     std::size_t live_tickets() const { return live_tickets_; }
+    /// The sum of Step::copied_launches over the live steps.
+    std::size_t live_copies() const { return live_copies_; }
     const Lanes& lanes() const { return lanes_; }
 
     bool is_history(Stamp stamp) const override;
@@ -94,6 +96,7 @@ private:
     StepId oldest_id_{1};
     StepId next_id_{1};
     std::size_t live_tickets_ = 0;
+    std::size_t live_copies_ = 0;
     std::uint64_t retired_steps_ = 0;
     std::uint64_t wear_ = 0;
     bool has_failures_ = false;

@@ -101,6 +101,7 @@ StepId GraphPlanner::add_steps(GraphState& graph, Dependencies dependencies) {
     Dependencies all;
     window_.add(all, {.step = entry, .data = true});
     for (StepTemplate& each : plan.steps) {
+        const bool has_new_values = each.has_new_values;
         merge_if_needed(each, plan.device);
         Dependencies own;
         if (std::none_of(each.needs.begin(), each.needs.end(),
@@ -113,6 +114,7 @@ StepId GraphPlanner::add_steps(GraphState& graph, Dependencies dependencies) {
         }
         Step& step = window_.add_step(each.route, plan.device, each.work, own);
         step.repeats = true;
+        step.copied_launches = has_new_values ? step.launches()->list.members.size() : 0;
         if (each.is_slow) {
             window_.note_slow(step);
         }
