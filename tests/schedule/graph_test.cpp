@@ -99,6 +99,21 @@ TEST_F(Graphs, FailOnFailedInputAndRecoverOnceItIsOverwritten) {
     EXPECT_EQ(rig.read(result), Bytes(16, 2));
 }
 
+TEST_F(Graphs, FailWithAnEarlierLaunchOnlyIfTheyReadItsResultsBeforeOverwritingThem) {
+    for (const bool reads_first : {false, true}) {
+        rig.submit(fill_of(x, 1));
+        rig.submit(fill_of(y, 0));
+        std::vector commands{fill_of(x, 4), launch_of(rig.kernel, x, y)};
+        if (reads_first) {
+            std::swap(commands.front(), commands.back());
+        }
+        const Ticket doomed = rig.launch({}, x);
+        rig.run(rig.record(commands));
+        rig.fail(doomed);
+        EXPECT_EQ(rig.read(y), reads_first ? Bytes() : Bytes(unit, 5));
+    }
+}
+
 TEST_F(Graphs, PassAFailureFromOneRunToTheNext) {
     rig.run(graph, {3});
     const Ticket in_flight = rig.run(graph, {3});

@@ -28,32 +28,50 @@ std::vector<LaunchSize> unplaced_in(const GraphState& graph) {
     return all;
 }
 
+/// What the commands so far have done with one buffer.
+struct BufferUse {
+    void add(const Access& access) {
+        buffer = access.buffer;
+        base = std::min(base, access.base);
+        ByteSet& bytes = access.mode == Mode::Read ? read : written;
+        if (covers(bytes, access.range)) {
+            return;
+        }
+        const Interval range = interval_of(access.range);
+        if (access.mode == Mode::Overwrite) {
+            overwritten += ByteSet(range) - (read & range) - (written & range);
+        }
+        bytes.add(range);
+    }
+
+    BufferState* buffer = nullptr;
+    std::size_t base = SIZE_MAX;
+    ByteSet read;
+    ByteSet written;
+    /// The part of `written` whose old contents no command needs.
+    ByteSet overwritten;
+};
+
 std::vector<Access> footprint_of(const GraphState& graph) {
-    struct Use {
-        BufferState* buffer = nullptr;
-        std::size_t base = SIZE_MAX;
-        ByteSet read;
-        ByteSet written;
-    };
-    std::map<BufferId, Use> uses;
+    std::map<BufferId, BufferUse> uses;
     for (const Command& command : graph.commands) {
-        for (const Access& access : command.accesses) {
-            Use& use = uses[access.buffer->id];
-            use.buffer = access.buffer;
-            use.base = std::min(use.base, access.base);
-            ByteSet& bytes = access.mode == Mode::Read ? use.read : use.written;
-            if (!covers(bytes, access.range)) {
-                bytes.add(interval_of(access.range));
+        // A command may read what it also overwrites.
+        for (const bool overwrites : {false, true}) {
+            for (const Access& access : command.accesses) {
+                if ((access.mode == Mode::Overwrite) == overwrites) {
+                    uses[access.buffer->id].add(access);
+                }
             }
         }
     }
     std::vector<Access> footprint;
     for (const auto& [id, use] : uses) {
-        for (const Interval& part : use.read - use.written) {
-            footprint.push_back({use.buffer, range_of(part), use.base, Mode::Read});
-        }
-        for (const Interval& part : use.written) {
-            footprint.push_back({use.buffer, range_of(part), use.base, Mode::ReadWrite});
+        for (const auto& [parts, mode] : {std::pair(use.read - use.written, Mode::Read),
+                                          {use.written - use.overwritten, Mode::ReadWrite},
+                                          {use.overwritten, Mode::Overwrite}}) {
+            for (const Interval& part : parts) {
+                footprint.push_back({use.buffer, range_of(part), use.base, mode});
+            }
         }
     }
     return footprint;
