@@ -54,6 +54,9 @@ ProgramHandle::~ProgramHandle() {
     if (!in_forked_child()) {
         built_.wait();
     }
+    for (const auto& [name, kernel] : kernels_) {
+        kernel.state->is_dropped = true;
+    }
     using Remains = std::pair<decltype(built_), decltype(kernels_)>;
     core->engine().release({}, std::make_shared<Remains>(std::move(built_), std::move(kernels_)));
 }

@@ -149,6 +149,21 @@ TEST_F(Repeating, ReleasingABufferEndsItsRepeats) {
     EXPECT_TRUE(x_is(10 + 24));
 }
 
+TEST_F(Repeating, ADroppedKernelIsLetGoWhenAnotherRunIsKept) {
+    FakeKernel& dropped = rig.new_kernel();
+    const auto holders = [&] { return dropped.weak_from_this().use_count(); };
+    const auto at_first = holders();
+    const auto launch_twice = [&](FakeKernel& kernel) {
+        rig.submit(brief_launch(kernel, {}, x));
+        rig.submit(brief_launch(kernel, {}, x));
+    };
+    learn([&] { launch_twice(dropped); });
+    ASSERT_GT(holders(), at_first);
+    dropped.is_dropped = true;
+    learn([&] { launch_twice(other); });
+    EXPECT_EQ(holders(), at_first);
+}
+
 TEST_F(Repeating, NoLaunchComesToWaitForATaskThatItDoesNotNeed) {
     Ticket on_x{};
     const auto calls = [&] {

@@ -18,7 +18,10 @@ constexpr double shortest_long_spell = 1e-3;
 constexpr double tolerated_slowdown = 1.03;
 
 bool has_lost_a_kernel(const std::shared_ptr<Fusion>& fusion) {
-    return std::ranges::any_of(fusion->kernels, &std::weak_ptr<KernelState>::expired);
+    return std::ranges::any_of(fusion->kernels, [](const std::weak_ptr<KernelState>& each) {
+        const std::shared_ptr<KernelState> kernel = each.lock();
+        return !kernel || kernel->is_dropped;
+    });
 }
 
 } // namespace

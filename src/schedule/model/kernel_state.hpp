@@ -51,6 +51,8 @@ public:
 
     /// The library's own kernels are left out of the counts. Set before the first launch.
     bool is_users = true;
+    /// Its last handle has gone, so what is kept for later launches of it may go too.
+    std::atomic<bool> is_dropped = false;
 
     std::size_t word_count() const { return first_word.back(); }
     bool fixes_groups() const { return signature.sees_groups || signature.required_local; }

@@ -147,6 +147,10 @@ void Repeats::end_run(bool at_wait) {
 }
 
 void Repeats::keep_recording() {
+    forget_if([](const Repeat& each) {
+        return std::ranges::any_of(each.kernels,
+                                   [](const auto& kernel) { return kernel->is_dropped.load(); });
+    });
     if (known_launches_ + length_ > most_known_launches) {
         forget_if(
             [&](const Repeat& each) { return clock_ - each.last_use > 2 * most_known_launches; });
