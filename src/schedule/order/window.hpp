@@ -65,7 +65,10 @@ public:
             return nullptr;
         }
         const auto& steps = shared_[dependencies.level];
-        for (std::size_t i = steps.size(); i-- > 0;) {
+        // A graph's window may have any number of them.
+        constexpr std::size_t most_tried = 256;
+        const std::size_t oldest = steps.size() - std::min(steps.size(), most_tried);
+        for (std::size_t i = steps.size(); i-- > oldest;) {
             if (suits(*steps[i]) && shares_fate(*steps[i], dependencies)) {
                 return steps[i];
             }
