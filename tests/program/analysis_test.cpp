@@ -106,6 +106,13 @@ TEST(ConstPointer, IsFollowedThroughMacrosFromFlags) {
     EXPECT_FALSE(writes_x("USE(x);", "-DUSE(p)=*y=*p"));
 }
 
+TEST(ConstPointer, IsFollowedThroughQuotedFlags) {
+    EXPECT_TRUE(writes_x("Loose p = (Loose)x; OUT = 1;", R"(-DOUT="p[0]")"));
+    EXPECT_TRUE(writes_x("Loose p = (Loose)x; OUT = 1;", R"(-D "OUT=p[0]")"));
+    EXPECT_FALSE(writes_x("printf(TEXT);", R"(-DTEXT=\"x\")"));
+    EXPECT_TRUE(parse_flags("-DOUT='p[0]'").hide_source);
+}
+
 TEST(ConstPointer, IsWrittenByABuiltInThatTheProgramOverloads) {
     const std::string overload =
         "typedef struct { int a; } One;"

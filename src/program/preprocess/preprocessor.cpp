@@ -406,7 +406,8 @@ private:
 
 Preprocessed preprocess(const Source& source, const Flags& flags, Guessing guessing) {
     if (flags.hide_source) {
-        return leave_to_driver(source, "its flags change the language or add source text");
+        return leave_to_driver(source, "its flags change the language, add source text, or have "
+                                       "single quotes or backslashes in a -D");
     }
     try {
         return Preprocessor(flags, guessing).run(source);

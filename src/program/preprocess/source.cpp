@@ -43,6 +43,20 @@ std::string_view take_flag(std::string_view& flags) {
     return word;
 }
 
+/// Drivers differ on whether quotes are part of a macro's value, and code is the reading that hides
+/// nothing. Only a quote after a backslash is sure to belong to a string.
+std::string unquoted(std::string_view value) {
+    std::string text;
+    for (const char character : value) {
+        if (character != '"') {
+            text += character;
+        } else if (text.ends_with('\\')) {
+            text.back() = character;
+        }
+    }
+    return text;
+}
+
 } // namespace
 
 std::string source_name(const std::filesystem::path& path) {
@@ -143,13 +157,10 @@ Flags parse_flags(std::string_view flags) {
             continue;
         }
         parsed.without_folders += fmt::format(" -{}{}", letter, value);
+        value = unquoted(value);
+        parsed.hide_source |= value.find_first_of("'\\") != std::string::npos;
         const std::size_t equals = value.find('=');
-        std::string body = equals == std::string::npos ? "1" : value.substr(equals + 1);
-        // Drivers differ on whether quotes around spaces are part of the value, and code is the
-        // reading that hides nothing.
-        if (body.find_first_of(" \t(") != std::string::npos) {
-            std::erase(body, '"');
-        }
+        const std::string body = equals == std::string::npos ? "1" : value.substr(equals + 1);
         parsed.definitions += fmt::format("#{} {} {}\n", letter == 'D' ? "define" : "undef",
                                           value.substr(0, equals), body);
     }
