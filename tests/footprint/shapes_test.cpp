@@ -44,6 +44,20 @@ TEST(Shapes, GuardsAndEarlyReturnsBoundAnId) {
     });
 }
 
+TEST(Shapes, AHelperWithTheNameOfABuiltInMayNotBeWhatIsCalled) {
+    const std::string helpers = "int round(int a) { return 7; } int rounded(int a) { return 7; }";
+    const auto regions = [&](const char* body, const std::string& before) {
+        return regions_of(shape(body, before), 100, {100, 3, 1000});
+    };
+    EXPECT_EQ(regions("y[rounded((float)i)] = 0;", helpers), "y=7..8");
+    EXPECT_EQ(regions("int at = round((float)i); y[at] = 0;", helpers),
+              regions("int at = round((float)i); y[at] = 0;", ""));
+}
+
+TEST(Shapes, LimitsOfSmallTypesAreValues) {
+    expect_regions({{"y[i] = min(n, (SHRT_MAX)) + (UCHAR_MAX);", 10, "y=0..10"}});
+}
+
 TEST(Shapes, RowsRectanglesAndPlanes) {
     expect_regions({
         {"y[k * p + i] = x[i] + x[2 * p + i] + x[5 * p + i];", 10,

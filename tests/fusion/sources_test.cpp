@@ -54,6 +54,20 @@ TEST_F(Sources, ProgramsKeepTheirOwnNamesMacrosAndFlags) {
     EXPECT_TRUE(bench.agrees(strand, bench.fuse(strand), Way::OwnElement));
 }
 
+TEST_F(Sources, AWordOfTheCompilersIsNotRenamed) {
+    const std::vector<std::pair<Source, Source>> pairs{
+        {with_body("y[i] = mix(8.0f, 16.0f, 0.5f);", "int mix(int a, int b, int t) { return t; }"),
+         with_body("y[i] += mix(0.0f, 4.0f, 0.5f);")},
+        {with_body("y[i] = sizeof(packed);",
+                   "typedef struct __attribute__((packed)) { char a; int b; } packed;"),
+         with_body("y[i] += packed;", "constant int packed = 1;")}};
+    for (const auto& [first, second] : pairs) {
+        Workbench bench(making());
+        const std::vector kernels{bench.kernel(first, "k"), bench.kernel(second, "k")};
+        EXPECT_EQ(bench.fuse(kernels)->state, FusedForm::State::Impossible) << first.text;
+    }
+}
+
 TEST_F(Sources, ArgumentsOfEveryKindArrive) {
     const Source source{R"(
         #define KERNEL __kernel __attribute__((vec_type_hint(float)))
@@ -156,6 +170,11 @@ TEST_F(Sources, OnlyTheMembersAtFaultAreRefused) {
         {with_body("while (*(Flag)y != i) {}", "typedef volatile global uint* Flag;"),
          "might wait"},
         {with_body("local uint t; t = i; { uint t = 0; y[i] = t; }"), "shares its name"},
+        {with_body("local uint t[8], *p = t + 4; p[0] = i; y[i] = t[4];"), "initialises"},
+        {with_body("y[i] = sizeof(__func__);"), "__func__"},
+        {with_body("y[i] = mix(8.0f, 16.0f, 0.5f) + mix(1, 2);",
+                   "int mix(int a, int b) { return get_global_size(0); }"),
+         "overloads"},
         {{"kernel void k(global int* y) { *y = 1; } kernel void j(global int* y) { k(y); }", ""},
          "calls it"},
         {{"int f(constant int* x) { return *x; }"

@@ -149,7 +149,7 @@ Value Walker::call(const Node& node) {
         }
     }
     // The compiler picks among overloads, and a built-in function may be one of them.
-    const bool may_be_built_in = candidates.empty() || is_built_in_function(name);
+    const bool may_be_built_in = candidates.empty() || may_be_built_in_function(name);
     const bool is_alone = candidates.size() + (may_be_built_in ? 1 : 0) == 1;
     const Facts facts = state_.facts;
     assume(is_alone ? Facts{} : Facts{other_reasons});

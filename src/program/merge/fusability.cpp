@@ -114,6 +114,11 @@ void require_fusable(const Tree& tree, const Signature& signature) {
         reachable_from(tree, definitions_of(tree, signature.name));
     for (const std::size_t index : reached) {
         const Function& function = tree.functions()[index];
+        for (Position i = function.whole.first; i < function.whole.last; ++i) {
+            if (tree[i].among({"__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"})) {
+                throw Unclear(fmt::format("it uses `{}`, which would change", tree[i].text));
+            }
+        }
         if (!function.local_declarations.empty() && tree[function.name] != signature.name) {
             throw Unclear(fmt::format("it calls `{}`, which declares `local` variables",
                                       tree[function.name].text));

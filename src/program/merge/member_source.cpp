@@ -113,6 +113,13 @@ void move_local_variables(const Tree& at, Editor& editor, const Function& kernel
                                           "variable; renaming one would help",
                                           name));
             }
+            for (Position i = declaration.first; i < declaration.last; ++i) {
+                if (at[i] == "=") {
+                    throw Unclear(fmt::format("the declaration of its `local` variable `{}` also "
+                                              "initialises another; two declarations would help",
+                                              name));
+                }
+            }
             before += fmt::format("{0}#undef {1}\n#define {1} (*clmulti_local_{1})\n",
                                   save_macro(name), name);
             after += restore_macro(name);

@@ -51,13 +51,43 @@ SortedNames macros_in(std::string_view text) {
     return names;
 }
 
+/// The names in `__attribute__((name, name(...)))`.
+SortedNames attributes_in(const Tree& tree) {
+    SortedNames names;
+    int depth = 0;
+    for (const Token& token : tree.source().tokens) {
+        if (depth == 0) {
+            depth = token.among({"__attribute__", "__attribute"}) ? 1 : 0;
+        } else if (token == "(") {
+            ++depth;
+        } else if (token == ")") {
+            depth = depth == 2 ? 0 : depth - 1;
+        } else if (depth == 3) {
+            names.insert(token.text);
+        }
+    }
+    return names;
+}
+
+/// A macro renames every use of a word, also where it means something of the compiler's.
+void require_renamable(const Tree& tree, std::string_view name, const SortedNames& attributes) {
+    if (!tree.functions_named(name).empty()) {
+        require_no_overload({.text = name});
+    }
+    if (attributes.contains(name)) {
+        throw Unclear(fmt::format("its program uses `{}` as a name and as an attribute", name));
+    }
+}
+
 /// A program's text as one of several. Its macros end with it, and the names that it declares get a
 /// prefix if `users`, which counts programs, shows that another program has them too.
 std::string enclosed(const MergedPart& part, const std::map<std::string_view, std::size_t>& users) {
     const Tree& tree = *part.tree;
+    const SortedNames attributes = attributes_in(tree);
     std::string text;
     for (const std::string_view name : outer_names(tree)) {
         if (users.at(name) > 1 && tree.program_names().contains(name)) {
+            require_renamable(tree, name, attributes);
             text += fmt::format("#undef {0}\n#define {0} clmulti_{1}_{0}\n", name,
                                 part.members.front().index);
         }

@@ -291,7 +291,7 @@ Node* Parser::call(Position name, const Type* result) {
         unevaluated.emplace(nesting_);
     }
     current_.mentions.push_back({name, arguments(node->children)});
-    if (result == nullptr || is_built_in_function(token)) {
+    if (result == nullptr || may_be_built_in_function(token)) {
         const Type* own = built_in_result(token, node->children);
         node->type = result == nullptr ? own : types_.either(result, own);
     }

@@ -104,18 +104,36 @@ bool is_simple_built_in(const Token& token) {
                         "mad24", "select", "floor", "ceil", "trunc", "rotate", "popcount", "clz"});
 }
 
-/// Only functions that take a pointer or give an integer matter: a float is never followed.
-bool is_built_in_function(const Token& token) {
-    if (token.text.starts_with("get_")) {
-        return work_item_query(token) || token.starts_with_any({"get_image_", "get_sub_group"});
+bool is_standard_function(const Token& token) {
+    constexpr std::string_view names =
+        " abs abs_diff acos acosh acospi add_sat all any asin asinh asinpi atan atan2 atan2pi "
+        "atanh atanpi bit_reverse bitselect cbrt ceil clamp clz copysign cos cosh cospi cross "
+        "ctz degrees distance dot erf erfc exp exp10 exp2 expm1 fabs fast_distance fast_length "
+        "fast_normalize fdim floor fma fmax fmin fmod hadd hypot ilogb isequal isfinite "
+        "isgreater isgreaterequal isinf isless islessequal islessgreater isnan isnormal "
+        "isnotequal isordered isunordered ldexp length lgamma log log10 log1p log2 logb mad "
+        "mad24 mad_hi mad_sat max maxmag min minmag mix mul24 mul_hi nan nextafter normalize "
+        "popcount pow pown powr prefetch radians read_pipe remainder rhadd rint rootn rotate "
+        "round rsqrt select shuffle shuffle2 sign signbit sin sinh sinpi smoothstep sqrt step "
+        "sub_sat tan tanh tanpi tgamma trunc upsample write_pipe ";
+    if (token.starts_with_any({"as_", "convert_"})) {
+        const std::string_view type = token.text.substr(token.text.find('_') + 1);
+        return numeric_type(type.substr(0, type.find('_'))).has_value();
     }
-    return is_simple_built_in(token) || is_group_function(token) ||
-           pointer_use(token) != PointerUse::Unknown ||
-           token.starts_with_any({"intel_", "amd_", "arm_", "qcom_", "to_", "bitfield_"}) ||
-           token.among({"prefetch", "read_pipe", "write_pipe",  "abs_diff", "add_sat",  "sub_sat",
-                        "hadd",     "rhadd",     "ctz",         "mad_hi",   "mul_hi",   "mad_sat",
-                        "upsample", "bitselect", "bit_reverse", "any",      "all",      "ilogb",
-                        "signbit",  "isnan",     "isinf",       "isfinite", "isnormal", "dot"});
+    if (token.starts_with_any({"native_", "half_"})) {
+        const Token exact{.text = token.text.substr(token.text.find('_') + 1)};
+        return exact.among({"divide", "recip"}) || is_standard_function(exact);
+    }
+    return names.find(fmt::format(" {} ", token.text)) != std::string_view::npos ||
+           token.starts_with_any({"vload", "vstore", "read_image", "write_image", "get_image_"}) ||
+           work_item_query(token) || is_group_function(token) ||
+           pointer_use(token) != PointerUse::Unknown;
+}
+
+bool may_be_built_in_function(const Token& token) {
+    return is_standard_function(token) ||
+           token.starts_with_any(
+               {"as_", "convert_", "intel_", "amd_", "arm_", "qcom_", "to_", "bitfield_"});
 }
 
 bool has_no_effect(const Token& token) {
@@ -172,7 +190,8 @@ bool may_be_predefined(const Token& token) {
         return false;
     }
     return token.starts_with_any({"_", "cl_", "cles_", "CL_", "CLK_", "M_", "FLT_", "DBL_", "HALF_",
-                                  "FP_", "POCL_", "HUGE_VAL"}) ||
+                                  "FP_", "POCL_", "HUGE_VAL", "CHAR_M", "SCHAR_M", "UCHAR_M",
+                                  "SHRT_M", "USHRT_M"}) ||
            token.among({"NULL", "NAN", "INFINITY", "MAXFLOAT", "CHAR_BIT", "INT_MAX", "INT_MIN",
                         "UINT_MAX", "LONG_MAX", "LONG_MIN", "ULONG_MAX", "true", "false"});
 }

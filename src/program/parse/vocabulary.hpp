@@ -74,8 +74,10 @@ bool is_barrier(const Token& token);
 /// Any other function that the work-items of a group or a sub-group call together.
 bool is_group_function(const Token& token);
 
-/// Whether a function that the program defines under this name may be an overload of a built-in.
-bool is_built_in_function(const Token& token);
+/// Whether a function that the program defines under this name is an overload of one of OpenCL C's;
+/// and whether it may be one, of those or of an extension's.
+bool is_standard_function(const Token& token);
+bool may_be_built_in_function(const Token& token);
 /// It takes a device about as long as an addition.
 bool is_simple_built_in(const Token& token);
 /// A hint to the compiler, whose arguments are not evaluated.

@@ -1,5 +1,7 @@
 #include "program/rewrite/heads.hpp"
 
+#include "program/parse/vocabulary.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -139,6 +141,14 @@ void rewrite_heads(const Tree& at, Editor& editor, const Signature& signature,
     }
 }
 
+void require_no_overload(const Token& function) {
+    if (is_standard_function(function)) {
+        throw Unclear(fmt::format("its program overloads the built-in function `{}`; another name "
+                                  "would help",
+                                  function.text));
+    }
+}
+
 void pass_item(const Tree& at, Editor& editor, const Names& kernels, TokenTest needs_item) {
     const std::string parameter = "clmulti_Item clmulti_item";
     Names needing = functions_needing_item(at, editor, needs_item);
@@ -149,6 +159,7 @@ void pass_item(const Tree& at, Editor& editor, const Names& kernels, TokenTest n
             continue;
         }
         if (needing.contains(at[function.name].text)) {
+            require_no_overload(at[function.name]);
             put_first(at, editor, function.list, parameter);
         }
         for (const Mention& mention : function.mentions) {

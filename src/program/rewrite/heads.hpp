@@ -33,6 +33,10 @@ std::string as_variable(const std::string& declaration, const Parameter& paramet
 void rewrite_heads(const Tree& at, Editor& editor, const Signature& signature,
                    const MakeHead& make_head);
 
+/// For one of the program's functions whose calls are all about to change. Throws Unclear if some
+/// of those may be calls of a built-in function.
+void require_no_overload(const Token& function);
+
 /// Gives the work-item as a first parameter to the functions, other than `kernels`, that can reach
 /// a built-in for which `needs_item` holds. One that is missed does not compile.
 void pass_item(const Tree& at, Editor& editor, const Names& kernels, TokenTest needs_item);
