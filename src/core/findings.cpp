@@ -120,6 +120,9 @@ void add_unmerged(const KernelFacts& kernel, bool may_fuse, AffectedByCause& all
         all[cause].launches_by_kernel[kernel.state->signature.name] += cut;
         left -= std::min(left, cut);
     }
+    take(kernel.causes.without_fused_form,
+         {unfused, "No fused kernel could be made of their kernels together, as when two programs "
+                   "use one name in different ways."});
     take(kernel.causes.before_fused_form,
          {unfused, "A fused kernel is compiled in the background once the same kernels recur, and "
                    "none was ready yet."});

@@ -1,6 +1,8 @@
 // What Runtime::explain() says when a transfer ends a run of launches that could have been fused.
 #include "fixture.hpp"
 
+#include <thread>
+
 namespace {
 
 class InterruptedRun : public testing::Test, public Rig {
@@ -43,6 +45,31 @@ TEST_F(InterruptedRun, BlamesAFillOfOddBytes) {
 
 TEST_F(InterruptedRun, BlamesNoTransferWhereThereIsNone) {
     EXPECT_FALSE(mentions(explain_chain([] {}), {finding}));
+}
+
+using ClashingPrograms = InterruptedRun;
+
+TEST_F(ClashingPrograms, AreSaidNotToFuseTogether) {
+    const auto kernel_after = [&](const std::string& declaration) {
+        return rt
+            .build(declaration +
+                   "kernel void k(global uint* y) { y[get_global_id(0)] += sizeof(packed); }")
+            .kernel("k");
+    };
+    const Kernel first =
+        kernel_after("typedef struct __attribute__((packed)) { char a; int b; } packed;");
+    const Kernel second = kernel_after("typedef int packed;");
+    std::uint32_t sum = 0;
+    // The attempt is made in the background.
+    for (int round = 0; !mentions(rt.explain(), {"No fused kernel could be made"}); ++round) {
+        ASSERT_LT(round, 3000) << rt.explain();
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        for (int link = 0; link < 32; ++link, sum += 5 + 4) {
+            rt.launch(first, n, y);
+            rt.launch(second, n, y);
+        }
+        ASSERT_EQ(y.get(0), sum);
+    }
 }
 
 } // namespace

@@ -71,8 +71,9 @@ struct KernelCauses {
     std::vector<Waits> waits;
 
     /// Launches that ran alone where a fused form could have held them: because it was not ready,
-    /// had proved slower, or was ready but had no way to run them that promised a gain.
+    /// could not be made, had proved slower, or had no way to run them that promised a gain.
     std::uint64_t before_fused_form = 0;
+    std::uint64_t without_fused_form = 0;
     std::uint64_t slower_fused = 0;
     std::uint64_t not_worth_fusing = 0;
     /// Launches that got a step of their own for want of a batched form, which

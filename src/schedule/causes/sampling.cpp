@@ -210,6 +210,8 @@ choose_samples(const LaunchList& list, const LaunchList::Kernel& kernel, std::ui
             causes.not_worth_fusing += alone;
         } else if (!fusion.form || fusion.form->state == FusedForm::State::Compiling) {
             causes.before_fused_form += alone;
+        } else if (fusion.form->state == FusedForm::State::Impossible) {
+            causes.without_fused_form += alone;
         }
         return;
     }
