@@ -50,6 +50,14 @@ TEST(UnderALoader, AContextMayBeReleasedWhileAThreadWaitsForItsEvent) {
     expect_output("thread_releases", "status 0\n");
 }
 
+TEST(UnderALoader, AQueueThatOnlyAnEventHeldReadsTheLatestData) {
+    expect_output("released_queue", "counted 2\n");
+}
+
+TEST(UnderALoader, AForkedChildMayAskAboutAnEvent) {
+    expect_output("fork_asks", "counted 1\nwait status 0, status 0\n");
+}
+
 TEST(UnderALoader, AForkedChildEndsAndItsParentGoesOn) {
     expect_output(
         "fork",

@@ -28,6 +28,20 @@ bool is_unset_user_event(cl_event event) {
 
 } // namespace
 
+std::shared_ptr<Queue> stand_in_for(cl_command_queue handle) {
+    const std::shared_ptr<Context> context =
+        Registry<Context>::share(ask<cl_context>(clGetCommandQueueInfo, handle, CL_QUEUE_CONTEXT));
+    if (!context || clRetainCommandQueue(handle) != CL_SUCCESS) {
+        return nullptr;
+    }
+    auto queue = std::make_shared<Queue>(
+        handle, *context, ask<cl_device_id>(clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE),
+        ask<cl_command_queue_properties>(clGetCommandQueueInfo, handle, CL_QUEUE_PROPERTIES));
+    Lock lock(context->mutex);
+    context->stop_deferring(lock);
+    return queue;
+}
+
 Enqueue::Enqueue(Queue& to, WaitList waits, cl_event* event)
     : queue_(to), context_(*to.context), waits_(waits), event_(event), lock_(context_.mutex) {
     if (context_.backlog.run_count() + context_.host_hazards.size() > most_records) {

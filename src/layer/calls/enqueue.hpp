@@ -97,12 +97,18 @@ private:
     Lock lock_;
 };
 
-/// Returns `body(Enqueue&, in_driver)`, where `in_driver` suits Enqueue::forward(). A queue that
-/// the layer does not know is for the driver to refuse.
+/// A record for one call on a queue that has none, such as one that the program has released and
+/// then got back from an event. The layer cannot follow it, so its context stops deferring. Null if
+/// the driver does not know the queue either.
+std::shared_ptr<Queue> stand_in_for(cl_command_queue handle);
+
+/// Returns `body(Enqueue&, in_driver)`, where `in_driver` suits Enqueue::forward().
 template <class Call, class Body>
 cl_int with_queue(cl_command_queue handle, WaitList waits, cl_event* event, const Call& in_driver,
                   const Body& body) {
     Queue* queue = Registry<Queue>::find(handle);
+    const std::shared_ptr<Queue> stand_in = queue == nullptr ? stand_in_for(handle) : nullptr;
+    queue = stand_in ? stand_in.get() : queue;
     if (queue == nullptr) {
         return in_driver(waits.count, waits.list, event);
     }

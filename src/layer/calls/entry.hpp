@@ -18,14 +18,32 @@ void intercept_extensions();
 
 template <auto Entry, auto Function> struct Guarded;
 
+/// Whether a call names an event of the layer's, alone or in a wait list.
+template <class... Parameters> bool names_own_event(Parameters... arguments) {
+    cl_uint last_count = 0;
+    const auto is_own = [&]<class Type>([[maybe_unused]] Type argument) {
+        if constexpr (std::is_same_v<Type, cl_uint>) {
+            last_count = argument;
+        } else if constexpr (std::is_same_v<Type, cl_event>) {
+            return Event::behind(argument) != nullptr;
+        } else if constexpr (std::is_same_v<Type, const cl_event*>) {
+            return std::ranges::any_of(WaitList{last_count, argument}.events(), Event::behind);
+        }
+        return false;
+    };
+    return (is_own(arguments) || ...);
+}
+
 /// No exception leaves the layer. And a forked child has none of its threads, and perhaps none of
-/// its locks, so there every call goes straight to the driver.
+/// its locks, so there every call goes straight to the driver, which must not see the layer's
+/// events.
 template <class Result, class... Parameters, Result (*cl_icd_dispatch::*Entry)(Parameters...),
           auto Function>
 struct Guarded<Entry, Function> {
     static Result call(Parameters... arguments) noexcept {
         if (in_forked_child()) {
-            return (driver.*Entry)(arguments...);
+            return names_own_event(arguments...) ? fail(CL_INVALID_EVENT, arguments...)
+                                                 : (driver.*Entry)(arguments...);
         }
         try {
             return Function(arguments...);

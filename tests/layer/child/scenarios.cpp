@@ -233,6 +233,45 @@ void last_release_during_a_wait() {
     releaser.join();
 }
 
+/// An event of the driver's keeps its queue alive, though the program has released that.
+void queue_from_an_event() {
+    Counter counter;
+    std::shared_ptr<_cl_command_queue> kept =
+        std::exchange(counter.queue, support::make_queue(counter.context.get(), counter.device));
+    check_status(clFinish(kept.get()));
+    const GatedWork gated(counter);
+    gated.open();
+    check_status(clFinish(counter.queue.get()));
+
+    counter.queue = std::move(kept);
+    counter.add_one();
+    check_status(clFinish(counter.queue.get()));
+
+    cl_command_queue released = nullptr;
+    check_status(clGetEventInfo(gated.end.get(), CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue),
+                                &released, nullptr));
+    check_status(clRetainCommandQueue(released));
+    counter.queue = {released, clReleaseCommandQueue};
+    counter.print();
+}
+
+/// OpenCL does not say what the answers are, but asking must not crash.
+void event_in_a_forked_child() {
+    const Counter counter;
+    cl_event done = nullptr;
+    counter.add_one(nullptr, &done);
+    counter.print();
+    const pid_t child = fork();
+    if (child == 0) {
+        clGetEventInfo(done, CL_EVENT_COMMAND_TYPE, 0, nullptr, nullptr);
+        clWaitForEvents(1, &done);
+        _exit(0);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    fmt::print("wait status {}, status {}\n", status, status_when_over(done));
+}
+
 void exit_in_child() {
 #ifdef __SANITIZE_ADDRESS__
     _exit(3); // The leak check would wait for a lock that another thread held during the fork.
@@ -351,6 +390,8 @@ const std::map<std::string_view, void (*)()> scenarios{
     {"callback_crosses", callback_in_another_context},
     {"callback_releases", last_release_in_a_callback},
     {"thread_releases", last_release_during_a_wait},
+    {"released_queue", queue_from_an_event},
+    {"fork_asks", event_in_a_forked_child},
     {"fork", fork_with_work_in_flight},
     {"fork_first", fork_before_the_first_call},
     {"return", [] { counter_with_work_in_flight(); }},
