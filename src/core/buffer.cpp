@@ -52,13 +52,12 @@ cl::Memory parent_of(const cl::Memory& memory, bool is_image) {
     return cl::Memory(parent, true);
 }
 
-/// A wrap shows what the `cl_mem` holds, which its owner may have changed since an earlier wrap.
-/// A task that claims to write it makes the runtime forget its other copies.
-void forget_copies(const Bytes& bytes, DeviceIndex device, Mode mode) {
+/// With a task that claims to overwrite the bytes.
+void forget_failures_in(const Bytes& bytes, DeviceIndex device) {
     Submission submission(*bytes.buffer->core, device, nullptr);
     submission.command().action = std::make_shared<NativeCall>(
         NativeCall{[](cl_command_queue, std::span<const NativeBuffer>) {}, {NativeBuffer{}}, {1}});
-    submission.touch(bytes, mode, 0);
+    submission.touch(bytes, Mode::Overwrite, 0);
     submission.commit();
 }
 
@@ -113,9 +112,9 @@ HeldBytes wrap_memory(const std::shared_ptr<Core>& core, const cl::Memory& memor
         wrap.buffer->image_device = device;
         wrap.buffer->backing = parent() != nullptr ? wrap_memory(core, parent, call) : HeldBytes{};
     }
-    if (!is_new) {
+    if (!is_new && shared->handles == 1) {
         // A failure that has spoilt the data goes with the last wrap.
-        forget_copies(wrap, device, shared->handles > 1 ? Mode::ReadWrite : Mode::Overwrite);
+        forget_failures_in(wrap, device);
     }
     return wrap;
 }

@@ -226,6 +226,7 @@ StepId Planner::plan_failure(const Command& command, const FailurePtr& failure) 
             access.buffer->lost.set({interval_of(access.range), failure});
             update_home(*access.buffer);
         }
+        forget_copies_of_anchor(*access.buffer);
     }
     Step& step = window.join({});
     step.failure = failure;

@@ -65,6 +65,25 @@ TEST_F(Interop, LaterWorkWaitsForAnOutsideEvent) {
     EXPECT_TRUE(all_are(y.read(), 2));
 }
 
+TEST_F(SeveralDevices, EachCallSeesWhatTheOwnerHasWrittenToAWrappedBuffer) {
+    cl_context context = rt.device(0).native_context();
+    const auto queue = make_queue(context, rt.device(0).native_handle());
+    const auto memory = make_buffer(context, n * word);
+    const Words wrapped = rt.wrap<std::uint32_t>(memory.get());
+    const Words y = zeros(n);
+    for (std::uint32_t frame = 1; frame <= 3; ++frame) {
+        check_status(clEnqueueWriteBuffer(queue.get(), memory.get(), CL_TRUE, 0, n * word,
+                                          Values(n, frame).data(), 0, nullptr, nullptr));
+        check_status(clFinish(queue.get()));
+        EXPECT_EQ(wrapped.get(0), frame);
+        rt.device(1).launch(offset_copy, n, wrapped, y, 0);
+        EXPECT_TRUE(all_are(y.read(), frame));
+        rt.host([&](std::span<const std::uint32_t> seen) { EXPECT_TRUE(all_are(seen, frame)); },
+                in(wrapped));
+        rt.wait();
+    }
+}
+
 TEST_F(Interop, NullAndForeignHandlesAreRefused) {
     const auto other = make_context(device);
     EXPECT_ERROR(Runtime(cl_context{}), "context");

@@ -69,6 +69,17 @@ void note_written(Replica& replica, ByteRange range) {
     update_home(buffer);
 }
 
+void forget_copies_of_anchor(BufferState& buffer) {
+    if (buffer.anchor == nullptr) {
+        return;
+    }
+    for (const auto& replica : buffer.replicas) {
+        replica->valid.clear();
+    }
+    buffer.anchor->valid.add(interval_of(buffer.whole()));
+    update_home(buffer);
+}
+
 void update_home(BufferState& buffer) {
     Replica* complete = nullptr;
     std::size_t holders = 0;

@@ -16,6 +16,10 @@ void make_valid(Transfers& transfers, Replica& replica, ByteRange range);
 /// The replica now has the only current copy of `range`.
 void note_written(Replica& replica, ByteRange range);
 
+/// The owner of an anchor may write it between any two commands, so the other replicas of its
+/// buffer serve one command only. To be called after each.
+void forget_copies_of_anchor(BufferState& buffer);
+
 /// To be called when a buffer's replicas, or what is valid in them, have changed.
 void update_home(BufferState& buffer);
 

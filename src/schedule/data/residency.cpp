@@ -113,9 +113,10 @@ StepIds Residency::finish_slowly(std::span<const Touch> touches) {
         if (anchor != nullptr && anchor != touch.replica) {
             steps.push_back(transfers_.copy({*touch.replica, touch.range.begin},
                                             {*anchor, touch.range.begin}, touch.range.size()));
-            anchor->valid.add(interval_of(touch.range));
-            update_home(anchor->buffer);
         }
+    }
+    for (const Touch& touch : touches) {
+        forget_copies_of_anchor(touch.replica->buffer);
     }
     return steps;
 }
