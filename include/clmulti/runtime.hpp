@@ -133,6 +133,7 @@ public:
     }
 
     /// Work submitted from now on starts after an outside event, whose queue you have flushed.
+    /// If the event fails, so does all later work, until a call has thrown that failure.
     Event after(Native<_cl_event> event) const;
 
     /// Records, without running them, the launches, copies, fills and tasks that `calls` makes on

@@ -185,6 +185,7 @@ void Scheduler::forget_failures(const ByteSet& tickets_in_use) {
         }
     };
     window_.for_each_use([&](const Uses& uses) { keep_if_failed(step_in(uses.writer)); });
+    keep_if_failed(window_.gate());
     std::ranges::for_each(group_steps_.value_or(std::vector<StepId>()), keep_if_failed);
     effort += ledger_.forget_failures_except(std::move(spoilers), tickets_in_use);
     forget_at_ = ledger_.wear() + std::max(effort, least_wear_between);

@@ -65,6 +65,33 @@ TEST_F(Interop, LaterWorkWaitsForAnOutsideEvent) {
     EXPECT_TRUE(all_are(y.read(), 2));
 }
 
+TEST_F(Interop, WorkFailsWithAnOutsideEventThatHadFailedBefore) {
+    const auto outside = make(clReleaseEvent, clCreateUserEvent, context);
+    check_status(clSetUserEventStatus(outside.get(), CL_INVALID_OPERATION));
+    const Event gate = rt.after(outside.get());
+    while (!gate.done()) {
+        std::this_thread::yield();
+    }
+    EXPECT_ERROR(rt.launch(add, n, zeros(n), 1).wait(), "outside event");
+    const Words y = zeros(n);
+    rt.launch(add, n, y, 1);
+    EXPECT_TRUE(all_are(y.read(), 1));
+}
+
+TEST_F(SeveralDevices, AFailedOutsideEventSpoilsNoDataThatWasOnlyMoved) {
+    const auto outside = make(clReleaseEvent, clCreateUserEvent, rt.device(0).native_context());
+    const Words x = zeros(n);
+    const Words y = zeros(n);
+    rt.device(0).launch(add, n, x, 5).wait();
+    rt.after(outside.get());
+    const Event spoiled = rt.device(1).launch(offset_copy, n, x, y, 0);
+    EXPECT_FALSE(spoiled.done());
+    check_status(clSetUserEventStatus(outside.get(), CL_INVALID_OPERATION));
+    EXPECT_ERROR(spoiled.wait(), "outside event");
+    rt.device(1).launch(offset_copy, n, x, discard(y), 1);
+    EXPECT_TRUE(all_are(y.read(), 6));
+}
+
 TEST_F(SeveralDevices, EachCallSeesWhatTheOwnerHasWrittenToAWrappedBuffer) {
     cl_context context = rt.device(0).native_context();
     const auto queue = make_queue(context, rt.device(0).native_handle());

@@ -47,7 +47,9 @@ void make_valid(Transfers& transfers, Replica& replica, ByteRange range) {
         return;
     }
     for (const Interval& part : ByteSet(interval_of(range)) - replica.valid) {
-        deliver(transfers, replica.buffer, range_of(part), {replica, range_of(part).begin});
+        Endpoint to(replica, range_of(part).begin);
+        to.is_upkeep = true;
+        deliver(transfers, replica.buffer, range_of(part), to);
         replica.valid.add(part);
     }
     update_home(replica.buffer);

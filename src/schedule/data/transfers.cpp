@@ -12,9 +12,11 @@ bool is_packable(const Move& move) {
            (move.from.is_host() || move.to.is_host() || move.from.device == move.to.device);
 }
 
-bool is_pack_with_room(const Step& step, DeviceIndex device) {
+bool is_pack_with_room(const Step& step, DeviceIndex device, const Dependencies& dependencies) {
     const auto* pack = std::get_if<Moves>(step.work.get());
-    return pack != nullptr && step.device == device && pack->bytes < most_packed_bytes;
+    return pack != nullptr && step.device == device && pack->bytes < most_packed_bytes &&
+           step.behind.slow == dependencies.behind.slow &&
+           pack->is_upkeep == dependencies.is_upkeep;
 }
 
 } // namespace
@@ -72,6 +74,7 @@ std::size_t Transfers::count_small_move(const Endpoint& from, std::size_t bytes)
 StepId Transfers::relay(const Endpoint& from, const Endpoint& to, std::size_t bytes,
                         const Storage& storage) {
     Endpoint transit(HostBytes{storage.place, in_transit_.hold(bytes, storage.owner)});
+    transit.is_upkeep = to.is_upkeep;
     const StepId sent = add(from, transit, {from.place, transit.place, bytes});
     transit.place.device = transit.place.is_host() ? the_host : to.place.device;
     return add(transit, to, {transit.place, to.place, bytes}, sent);
@@ -121,6 +124,7 @@ StepId Transfers::add(const Endpoint& from, const Endpoint& to, const Move& move
         }
     }
     Dependencies dependencies = window_.dependencies_of({touches.data(), touches.size()});
+    dependencies.is_upkeep = to.is_upkeep && window_.gate() != StepId::None;
     if (after != StepId::None) {
         window_.add(dependencies, {.step = after,
                                    .buffer = to.replica->id,
@@ -133,12 +137,12 @@ StepId Transfers::add(const Endpoint& from, const Endpoint& to, const Move& move
     Step* step = packable
                      ? window_.find_shared(dependencies,
                                            [&](const Step& open) {
-                                               return is_pack_with_room(open, device) &&
-                                                      open.behind.slow == dependencies.behind.slow;
+                                               return is_pack_with_room(open, device, dependencies);
                                            })
                      : nullptr;
     if (step == nullptr) {
-        step = &window_.open(route_of(move, device), device, make_work(Moves{}), dependencies);
+        step = &window_.open(route_of(move, device), device,
+                             make_work(Moves{.is_upkeep = dependencies.is_upkeep}), dependencies);
         if (move.bytes > largest_small_transfer) {
             window_.note_slow(*step);
         }

@@ -44,6 +44,8 @@ struct Endpoint {
     Replica* replica = nullptr;
     std::size_t byte = 0;
     std::shared_ptr<void> keep;
+    /// For a target: as in Dependencies.
+    bool is_upkeep = false;
 };
 
 /// Each call returns the step with which the bytes have arrived.

@@ -22,6 +22,8 @@ struct Moves {
     std::vector<std::shared_ptr<void>> keep{};
     /// It completes a copy from another device.
     bool between_devices = false;
+    /// As in Dependencies.
+    bool is_upkeep = false;
 };
 
 struct HostWork {

@@ -174,11 +174,19 @@ Step& Window::open(Route route, DeviceIndex device, std::shared_ptr<Work> work,
         std::holds_alternative<NativeWork>(*step.work)) {
         step.behind.task = latest_task_ = latest_obstacle_ = step.id;
     }
-    if (ledger_.find(gate_) != nullptr) {
-        step.needs.push_back({.step = gate_, .data = true});
+    if (gate() != StepId::None) {
+        step.needs.push_back({.step = gate_, .data = !dependencies.is_upkeep});
     }
     commands_ += route != Route::Nowhere && step.launches() == nullptr ? 1 : 0;
     return step;
+}
+
+StepId Window::gate_if_needed() {
+    if (find(gate_) == nullptr) {
+        const FailurePtr failure = ledger_.failure_of(gate_);
+        gate_ = failure && !failure->seen ? gate_ : StepId::None;
+    }
+    return gate_;
 }
 
 void Window::share(Step& step) {

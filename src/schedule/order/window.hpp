@@ -29,6 +29,9 @@ struct Dependencies {
     /// As in Step.
     Obstacles behind;
     bool follows_launch = false;
+    /// The step would only move data between replicas, so it waits for the gate but does not fail
+    /// with it.
+    bool is_upkeep = false;
     /// The failure of data that the command would read. It must then have a step of its own.
     FailurePtr spoiled_by;
 };
@@ -90,8 +93,11 @@ public:
                    const Dependencies& dependencies, std::span<const Touch> touches = {});
     /// A step that ends with all of `steps` and fails with any.
     Step& join(std::span<const StepId> steps);
-    /// Every step opened from now on needs this one.
+    /// Every step opened from now on needs this one, until it has succeeded or its failure has been
+    /// thrown.
     void set_gate(StepId gate) { gate_ = gate; }
+    /// That step, or None once it is no longer needed.
+    StepId gate() { return gate_ == StepId::None ? gate_ : gate_if_needed(); }
 
     /// Later commands will see the touches as the step's. They are written into the hazard maps
     /// only when such a command comes, and then only if the step still matters. The step must need
@@ -142,6 +148,7 @@ private:
     void renew_obstacles(Step& step) const;
     void record(Stamp stamp, bool is_launch, std::span<const Touch> touches);
     void record_deferred();
+    StepId gate_if_needed();
     bool has_failure_or_task() const {
         return ledger_.has_failures() || latest_task_ >= ledger_.oldest_id();
     }
