@@ -64,6 +64,11 @@ Event Launcher::native_with(NativeTask task, std::span<const Argument> buffers) 
     }
     Submission submission(Handles::core(*this), Handles::device(*this));
     touch_task_buffers(submission, buffers, "native");
+    for (Access& access : submission.command().accesses) {
+        if (const std::size_t unit = call->element_bytes[access.parameter]; unit <= UINT16_MAX) {
+            access.unit = static_cast<std::uint16_t>(unit);
+        }
+    }
     submission.check_room("the native task");
     submission.command().action = std::move(call);
     return Handles::event(submission.commit());

@@ -42,7 +42,14 @@ void reduce_into(Core& core, const AnyBuffer& total, const AnyBuffer& part, Redu
                           reduction == Reduction::Min ? "min" : "max");
     const std::string flags = fmt::format("-DT={} -DREDUCE={}", name_of(type), function);
     const auto kernel = core.library_kernel(kernels::reduce, flags, "clmulti_reduce");
-    submit_launch({*kernel, total.size(), arguments_of(total, part), device});
+    // In stretches of which two fit with room to spare.
+    const std::size_t most = std::max<std::size_t>(core.bytes_that_always_fit / 4 / type.size, 1);
+    for (std::size_t first = 0; first < total.size(); first += most) {
+        const Elements stretch{first, std::min(most, total.size() - first)};
+        const AnyBuffer into = Handles::slice(total, stretch);
+        const AnyBuffer from = Handles::slice(part, stretch);
+        submit_launch({*kernel, stretch.count, arguments_of(into, from), device});
+    }
 }
 
 } // namespace clmulti::detail

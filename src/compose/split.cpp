@@ -64,16 +64,22 @@ public:
         for (const Piece& piece : pieces) {
             ++pieces_on_[piece.device];
         }
-        std::vector<std::vector<AnyBuffer>> partials;
-        partials.reserve(pieces.size());
+        PerDevice<std::vector<AnyBuffer>> partials(shares.size());
         std::vector<std::vector<Access>> touched(pieces.size());
         for (std::size_t p = 0; p < pieces.size(); ++p) {
-            partials.push_back(submit_piece(
-                pieces[p], pieces.size() > 1 ? share_of(pieces[p]) : nullptr, touched[p]));
+            const DeviceIndex device = pieces[p].device;
+            if (partials[device].empty()) {
+                partials[device] = new_partials(device);
+            }
+            // A share needs room only from the first byte that it touches.
+            const bool is_share = pieces.size() > 1 || (!is_empty() && !holds_all(device) &&
+                                                        why_no_table(device).empty());
+            touched[p] =
+                submit_piece(pieces[p], is_share ? share_of(pieces[p]) : nullptr, partials[device]);
         }
         refuse_conflicts(touched);
-        for (const std::vector<AnyBuffer>& of_piece : partials) {
-            combine(of_piece, pieces.front().device);
+        for (const std::vector<AnyBuffer>& of_device : partials) {
+            combine(of_device, pieces.front().device);
         }
     }
 
@@ -168,7 +174,8 @@ private:
             const ByteRange first = hull_of(halves[0], index, all);
             const ByteRange second = hull_of(halves[1], index, all);
             if (first == second) {
-                whole_bytes_ += all.size() + storage_alignment;
+                const std::size_t end = first.size() > 0 ? first.end : all.range.end;
+                whole_bytes_ += end - all.range.begin + storage_alignment;
                 continue;
             }
             bytes_per_index_ +=
@@ -233,8 +240,10 @@ private:
         return room / std::max<std::size_t>(bytes_per_index_, 1);
     }
 
+    bool is_empty() const { return volume_of(range_.global_size()) == 0; }
+
     std::vector<Piece> cut(const PerDevice<double>& shares, std::size_t step) const {
-        if (range_.global_size()[0] * range_.global_size()[1] == 0) {
+        if (is_empty()) {
             return {};
         }
         return cut_into_pieces(range_.global_size()[axis_], step, shares, [&](const Piece& piece) {
@@ -286,17 +295,20 @@ private:
         const OpenDevice& device = engine_.topology()[piece.device];
         Share share{.loose_pointers = !holds_all(piece.device)};
         const bool needs_table =
-            signature_.sees_extent || (share.loose_pointers && device.info.has_svm);
+            signature_.sees_extent ||
+            (share.loose_pointers &&
+             (device.info.has_svm || state_.built->with_offsets(piece.device) == nullptr));
         const std::string obstacle = needs_table || device.quirks.mixes_up_variants
                                          ? why_no_table(piece.device)
                                          : "not needed";
         share.by_table = obstacle.empty();
         if (needs_table && !share.by_table) {
-            refuse(fmt::format("{}, which needs the kernel's rewritten form, and it has none: {}",
-                               signature_.sees_extent
-                                   ? "it asks for the size, the offset or the groups of its range"
-                                   : "its data must be streamed",
-                               obstacle));
+            refuse(
+                fmt::format("{}, which needs the kernel's rewritten form, and it has none: {}",
+                            signature_.sees_extent
+                                ? "it may ask for the size, the offset or the groups of its range"
+                                : "its data must be streamed",
+                            obstacle));
         }
         share.part = part_for(piece);
         return std::make_shared<const Share>(share);
@@ -351,37 +363,47 @@ private:
         return arguments;
     }
 
-    /// Returns the piece's own copy of each combined argument.
-    std::vector<AnyBuffer> submit_piece(const Piece& piece, std::shared_ptr<const Share> share,
-                                        std::vector<Access>& touched) const {
+    /// A device's own copy of each combined argument, into which all its pieces accumulate.
+    std::vector<AnyBuffer> new_partials(DeviceIndex device) const {
         std::vector<AnyBuffer> partials(arguments_.size());
-        std::vector<AnyUse> uses;
-        std::vector<Argument> arguments = arguments_for(piece, uses);
-        for (std::size_t i = 0; i < arguments.size(); ++i) {
+        for (std::size_t i = 0; i < partials.size(); ++i) {
             const auto [buffer, use] = buffer_in(arguments_[i]);
             if (is_combined(i) && own_bytes(*core_, *buffer, "combine").size() > 0) {
                 partials[i] = buffer_like(core_, *buffer, buffer->size());
                 submit_fill(Handles::bytes(partials[i]),
-                            identity_of(*use->reduction, buffer->element_type()), piece.device);
+                            identity_of(*use->reduction, buffer->element_type()), device);
+            }
+        }
+        return partials;
+    }
+
+    /// Returns what it touches, apart from the partials.
+    std::vector<Access> submit_piece(const Piece& piece, std::shared_ptr<const Share> share,
+                                     std::span<const AnyBuffer> partials) const {
+        std::vector<AnyUse> uses;
+        std::vector<Argument> arguments = arguments_for(piece, uses);
+        for (std::size_t i = 0; i < arguments.size(); ++i) {
+            if (!partials[i].empty()) {
                 arguments[i] = partials[i];
             }
         }
         const std::vector<Command>& commands = Recording::of(engine_)->content.commands;
         const std::size_t launch = commands.size();
         submit_launch({kernel_, range_for(piece), arguments, piece.device, std::move(share)});
+        std::vector<Access> touched;
         if (launch < commands.size()) {
-            const auto accesses = commands[launch].access_span();
-            touched.assign(accesses.begin(), accesses.end());
+            std::ranges::copy_if(commands[launch].access_span(), std::back_inserter(touched),
+                                 [&](const Access& each) { return !is_combined(each.parameter); });
         }
         // Streamed results start for the host at once, so that evicting them later takes no time.
         for (const Access& access : touched) {
             if (is_streamed(piece.device) && access.mode != Mode::Read &&
-                access.parameter != no_parameter && !is_combined(access.parameter)) {
+                access.parameter != no_parameter) {
                 const AnyBuffer& buffer = *buffer_in(arguments_[access.parameter]).first;
                 submit_prefetch({Handles::bytes(buffer).buffer, access.range}, the_host);
             }
         }
-        return partials;
+        return touched;
     }
 
     void combine(std::span<const AnyBuffer> partials, DeviceIndex device) const {

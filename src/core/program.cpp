@@ -43,7 +43,7 @@ ProgramHandle::ProgramHandle(std::shared_ptr<Core> owner, Source source, bool in
 
 ProgramHandle::ProgramHandle(std::shared_ptr<Core> owner, cl_program program,
                              std::string_view declarations)
-    : core(std::move(owner)) {
+    : core(std::move(owner)), is_adopted(true) {
     refuse_if_forked();
     std::promise<std::shared_ptr<BuiltProgram>> adopted;
     adopted.set_value(core->engine().builder().adopt(cl::Program(program, true), declarations));

@@ -56,6 +56,8 @@ struct ProgramHandle : std::enable_shared_from_this<ProgramHandle> {
     std::shared_ptr<KernelHandle> kernel(std::string_view name);
 
     const std::shared_ptr<Core> core;
+    /// It was built elsewhere, so its kernels have no rewritten forms.
+    const bool is_adopted = false;
     /// The stand-in for writable program-scope variables: kernels that may use them all write it,
     /// on the device of the first launch.
     std::unique_ptr<BufferHandle> variables;

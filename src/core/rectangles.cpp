@@ -13,6 +13,9 @@ namespace {
 /// the copying if they are this long.
 constexpr std::size_t most_rows_one_by_one = 8;
 constexpr std::size_t least_row_one_by_one = 256 * kib;
+/// Up to this many bytes from row to row, moving all that lies between costs less than a transfer
+/// for each.
+constexpr std::size_t most_pitch_in_bands = 4 * kib;
 /// One size for all, as some drivers compile a kernel again for each.
 constexpr std::size_t rectangle_group_size = 64;
 constexpr const char* byte_kernel = "clmulti_copy_rectangle_uchar";
@@ -113,17 +116,48 @@ Receipt copy_by_kernel(const BufferBox& from, const BufferBox& to, const BoxSize
 
 /// The two do not overlap.
 Receipt copy_apart(const BufferBox& from, const BufferBox& to, const BoxSize& size,
+                   std::optional<DeviceIndex> device);
+
+Receipt copy_in_two_bands(const BufferBox& from, const BufferBox& to, const BoxSize& size,
+                          std::optional<DeviceIndex> device) {
+    const bool by_slices = size.slices > 1;
+    const auto count = by_slices ? &BoxSize::slices : &BoxSize::rows;
+    const auto pitch = by_slices ? &Pitches::slice : &Pitches::row;
+    BoxSize first = size;
+    BoxSize second = size;
+    first.*count /= 2;
+    second.*count -= first.*count;
+    const auto rest_of = [&](BufferBox box) {
+        box.first_byte += first.*count * box.pitches.*pitch;
+        return box;
+    };
+    return submit_together(*to.buffer->core, [&] {
+        copy_apart(from, to, first, device);
+        copy_apart(rest_of(from), rest_of(to), second, device);
+    });
+}
+
+Receipt copy_apart(const BufferBox& from, const BufferBox& to, const BoxSize& size,
                    std::optional<DeviceIndex> device) {
     if (is_unbroken(from.pitches, size) && is_unbroken(to.pitches, size)) {
         return submit_copy(span_of(from, size), span_of(to, size), device);
     }
     // A launch needs all that lies between the rows on its device too.
+    const Bytes source = span_of(from, size);
+    const Bytes target = span_of(to, size);
     const std::size_t bytes_at_once =
-        span_of(from, size).range.end + span_of(to, size).range.end + 2 * storage_alignment;
-    if (size.rows * size.slices > most_rows_one_by_one && size.width < least_row_one_by_one &&
-        bytes_at_once <= to.buffer->core->bytes_that_always_fit &&
+        (source.buffer->state == target.buffer->state ? source.range.hull(target.range).size()
+                                                      : source.size() + target.size()) +
+        4 * storage_alignment;
+    const std::size_t rows = size.rows * size.slices;
+    if (rows > most_rows_one_by_one && size.width < least_row_one_by_one &&
         std::max(from.pitches.row, to.pitches.row) <= UINT32_MAX) {
-        return copy_by_kernel(from, to, size, device);
+        if (bytes_at_once <= to.buffer->core->bytes_that_always_fit) {
+            return copy_by_kernel(from, to, size, device);
+        }
+        if (bytes_at_once / rows <= most_pitch_in_bands) {
+            return copy_in_two_bands(from, to, size, device);
+        }
     }
     const auto row_of = [&](const BufferBox& box, std::size_t offset) {
         return Bytes{box.buffer, {box.first_byte + offset, box.first_byte + offset + size.width}};

@@ -53,12 +53,13 @@ void Submission::touch_part(Access whole, const Part& part) const {
     if (command_->device ? fits(roomiest) : std::ranges::any_of(devices, fits)) {
         return;
     }
-    throw Error(fmt::format("{}{} needs {} bytes at once, but {} holds {} (memory_limit, or its "
-                            "memory), and at most {} "
-                            "in one buffer. Pass slices, or let split() stream the data",
-                            call, name.empty() ? "" : fmt::format(" '{}'", name),
-                            bytes_needed(demands), roomiest.name, roomiest.capacity_bytes,
-                            roomiest.max_allocation_bytes));
+    throw Error(
+        fmt::format("{}{} needs {} bytes at once, but {} holds {} (memory_limit, or its "
+                    "memory), and at most {} in one buffer. A buffer counts from the first "
+                    "byte that the call uses to the last. Pass slices, or let split() stream "
+                    "the data",
+                    call, name.empty() ? "" : fmt::format(" '{}'", name), bytes_needed(demands),
+                    roomiest.name, roomiest.capacity_bytes, roomiest.max_allocation_bytes));
 }
 
 Receipt submit_together(Core& core, const std::function<void()>& calls) {

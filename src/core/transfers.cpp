@@ -110,8 +110,13 @@ Receipt submit_copy(const Bytes& from, const Bytes& to, std::optional<DeviceInde
     }
     Submission submission(*core, device);
     submission.command().action = Copy{};
-    submission.touch(from, Mode::Read);
     submission.touch(to, Mode::Overwrite);
+    // The source stays where it is, and so needs no room.
+    if (device) {
+        submission.check_room("a copy");
+    }
+    submission.touch(from, Mode::Read);
+    std::ranges::reverse(submission.command().accesses);
     return submission.commit();
 }
 

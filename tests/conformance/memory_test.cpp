@@ -1,5 +1,6 @@
 // Large transfers, pinned memory, and data larger than the memory limit.
 #include "conformance/fixture.hpp"
+#include "support/opencl.hpp"
 
 namespace {
 
@@ -113,6 +114,62 @@ TEST_F(MemoryLimit, ABufferLargerThanItIsWrittenFilledCopiedAndUsedInSlices) {
         rt.launch(add, full / 4, other.slice(first, full / 4), 1);
     }
     EXPECT_TRUE(same(other.read(), ramp(2 * full, 1)));
+}
+
+TEST_F(MemoryLimit, ANativeTaskGetsWholeElementsOfAnOddSize) {
+    using Triple = std::array<std::uint32_t, 3>;
+    const Buffer<Triple> big = rt.buffer<Triple>(full);
+    const std::size_t count = full / 16 + 1;
+    for (std::uint32_t part = 0; part < 4; ++part) {
+        rt.native(
+            [part](cl_command_queue queue, NativeBuffer to) {
+                check_status(clEnqueueFillBuffer(queue, to.memory, &part, sizeof part,
+                                                 to.offset * sizeof(Triple),
+                                                 to.size * sizeof(Triple), 0, nullptr, nullptr));
+            },
+            big.slice(part * count, count));
+    }
+    for (std::uint32_t part = 0; part < 4; ++part) {
+        EXPECT_TRUE(all_are(big.get(part * count), part));
+        EXPECT_TRUE(all_are(big.get((part + 1) * count - 1), part));
+    }
+}
+
+TEST_F(MemoryLimit, WhatCannotFitIsRefusedAndSpoilsNothing) {
+    const Words big = rt.buffer(ramp(2 * full));
+    const Words other = zeros(2 * full);
+    EXPECT_ERROR(rt.scatter(other, std::vector{big}), std::to_string(limit()));
+    EXPECT_ERROR(rt.split(fold_by_macro, big.size(), in(cut(other)), cut(big), 2), "streamed");
+    EXPECT_TRUE(same(big.read(), ramp(2 * full)));
+}
+
+TEST_F(MemoryLimit, ASplitNeedsRoomOnlyForWhatItTouches) {
+    const Words big = zeros(2 * full);
+    rt.split(add, Range(n).offset(big.size() - n), big, 3);
+    EXPECT_TRUE(all_are(big.slice(big.size() - n, n).read(), 3));
+}
+
+TEST_F(MemoryLimit, ACombinedBufferMayTakeMostOfIt) {
+    const Words x = rt.buffer(Values(2 * full, 1));
+    const Words sums = zeros(full * 5 / 8);
+    const Words least = rt.buffer(Values{9});
+    const Words most = zeros(1);
+    rt.split(summarise, x.size(), x, combine(sums, Reduction::Sum), combine(least, Reduction::Min),
+             combine(most, Reduction::Max));
+    EXPECT_EQ(sums.get(1), x.size());
+    EXPECT_EQ(least.get(0) + most.get(0), 2U);
+}
+
+TEST_F(MemoryLimit, AColumnOfABufferLargerThanItIsWrittenAndRead) {
+    constexpr std::size_t width = 4;
+    const std::size_t height = full / 2 + 1;
+    const Words big = zeros(width * height);
+    const Rectangle column{1, 0, 1, height, width};
+    big.write(column, ramp(height, 1));
+    Values found(height);
+    big.read_into(column, found);
+    EXPECT_TRUE(same(found, ramp(height, 1)));
+    EXPECT_TRUE(same(big.slice(width, width).read(), Values{0, 2, 0, 0}));
 }
 
 } // namespace

@@ -148,6 +148,16 @@ TEST_F(WrappedProgram, DeclarationsGiveStructsTheirSizeAndTheProgramItsGroupSize
     EXPECT_TRUE(same(y.read(), ramp(n, 9, 2)));
 }
 
+TEST_F(WrappedProgram, OverlappingSlicesOfOneMemoryObjectAreRefusedAtTheCall) {
+    const Kernel scale =
+        rt.wrap_program(built(scale_source).get(), scale_declaration).kernel("scale");
+    const Words all = rt.wrap<std::uint32_t>(make_buffer(context, 8 * n).get());
+    all.write(Values(2 * n, 1));
+    EXPECT_ERROR(rt.launch(scale, n, all, all.slice(n, n), 1), "scale", "overlaps", "only()");
+    rt.launch(scale, n, in(all.only(0, n)), all.slice(n, n), 1);
+    EXPECT_TRUE(all_are(all.slice(n, n).read(), 4));
+}
+
 TEST_F(WrappedProgram, WhatCannotBeUsedIsRefused) {
     const Handle good = built(scale_source);
     EXPECT_ERROR(rt.wrap_program(nullptr), "null");

@@ -44,7 +44,7 @@ LaunchSubmission::LaunchSubmission(const KernelHandle& kernel, const Range& rang
                                    const std::shared_ptr<const Share>& share)
     : Submission(kernel.core, kernel.has_stand_ins ? device_for_stand_ins(kernel, device) : device),
       kernel_(kernel), launch_(launch_in(command())), last_(LastLaunch::of(kernel)),
-      is_usual_(!share && !kernel.has_stand_ins) {
+      is_usual_(!share && !kernel.has_stand_ins && !kernel.program.is_adopted) {
     launch_.kernel = kernel.state.get();
     launch_.share = share;
     launch_.range = last_.settle(kernel, range, device);
@@ -112,6 +112,33 @@ void LaunchSubmission::vary(std::size_t parameter, const std::shared_ptr<ParamCe
     }
 }
 
+/// A kernel that takes no offsets gets a copy of each slice of a `cl_mem`, in which it would not
+/// see what it writes through another.
+void LaunchSubmission::refuse_overlapping_slices() const {
+    const Devices& devices = core().engine().devices();
+    const std::optional<DeviceIndex> device = command().device;
+    const bool has_svm =
+        device ? devices[*device].has_svm : std::ranges::all_of(devices, &DeviceTraits::has_svm);
+    for (const Access& written : command().accesses) {
+        if (written.mode == Mode::Read || (has_svm && written.buffer->anchor == nullptr)) {
+            continue;
+        }
+        for (const Access& other : command().accesses) {
+            if (other.buffer == written.buffer && other.base != written.base &&
+                other.range.overlaps(written.range) &&
+                std::max(other.parameter, written.parameter) != no_parameter) {
+                const Signature& signature = kernel_.signature();
+                refuse_argument(signature, written.parameter,
+                                "a slice that overlaps no other of its cl_mem, as the program is "
+                                "a wrapped one",
+                                fmt::format("one that overlaps '{}'; say with in() and only() what "
+                                            "the kernel really touches",
+                                            signature.parameters[other.parameter].name));
+            }
+        }
+    }
+}
+
 Receipt LaunchSubmission::commit() {
     if (!is_usual_ || !last_.touched.narrow(unnarrowed())) {
         return commit_afresh();
@@ -129,6 +156,9 @@ Receipt LaunchSubmission::commit() {
     const Signature& signature = kernel_.signature();
     if (kernel_.has_stand_ins) {
         touch_stand_ins();
+    }
+    if (kernel_.program.is_adopted) {
+        refuse_overlapping_slices();
     }
     check_room("the launch of", signature.name, launch_.share && launch_.share->loose_pointers);
     keep(kernel_.program);

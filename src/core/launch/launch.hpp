@@ -56,6 +56,7 @@ private:
     Unnarrowed unnarrowed() const { return {launch_, command().accesses, kernel_.footprint_words}; }
     Receipt commit_afresh();
     void touch_stand_ins() const;
+    void refuse_overlapping_slices() const;
     /// The last thing before committing: it moves the command.
     void overwrite_output_afterwards() const;
 
@@ -65,7 +66,8 @@ private:
     std::vector<std::pair<std::size_t, Parts>> limits_;
     /// What it touches depends on a value that later runs of a graph may change.
     bool footprint_varies_ = false;
-    /// It has no limits and no stand-ins, is no share, and its footprint does not vary.
+    /// It has no limits and no stand-ins, is neither a share nor of a wrapped program, and its
+    /// footprint does not vary.
     bool is_usual_;
 };
 

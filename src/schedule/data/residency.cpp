@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace clmulti::detail {
 namespace {
@@ -21,9 +22,8 @@ ByteRange rounded_out(ByteRange range, std::size_t step, std::size_t limit) {
     return {range.begin / step * step, std::min(round_up(range.end, step), limit)};
 }
 
-/// A part keeps the alignment that its bytes have in the whole.
 ByteRange tight_extent(const Demand& demand) {
-    return {demand.range.begin / storage_alignment * storage_alignment, demand.range.end};
+    return {demand.range.begin / demand.alignment * demand.alignment, demand.range.end};
 }
 
 } // namespace
@@ -33,13 +33,15 @@ std::vector<Demand> demands_of(std::span<const Access> accesses, bool loose_poin
     all.reserve(accesses.size());
     for (const Access& access : accesses) {
         const std::size_t first = loose_pointers ? access.range.begin : access.base;
-        all.push_back({access.buffer, {first, access.range.end}});
+        all.push_back(
+            {access.buffer, {first, access.range.end}, std::lcm(storage_alignment, access.unit)});
     }
     std::ranges::sort(all, {}, [](const Demand& demand) { return demand.buffer->id; });
     std::size_t kept = 0;
     for (const Demand& demand : all) {
         if (kept > 0 && all[kept - 1].buffer == demand.buffer) {
             all[kept - 1].range = all[kept - 1].range.hull(demand.range);
+            all[kept - 1].alignment = std::lcm(all[kept - 1].alignment, demand.alignment);
         } else {
             all[kept++] = demand;
         }
@@ -126,7 +128,7 @@ Replica* Residency::existing(const Demand& demand, DeviceIndex device) const {
     Replica* best = nullptr;
     for (const auto& replica : demand.buffer->replicas) {
         if (replica->device() == device && replica->extent.contains(demand.range) &&
-            (replica->is_plain() || !plain_only) &&
+            replica->extent.begin % demand.alignment == 0 && (replica->is_plain() || !plain_only) &&
             (best == nullptr || replica->extent.size() > best->extent.size())) {
             best = replica.get();
         }
@@ -216,7 +218,7 @@ ByteRange Residency::generous_extent(const Demand& demand, DeviceIndex device,
     }
     const std::size_t granule = round_up(
         std::min(traits.capacity_bytes / granules_per_device, traits.max_allocation_bytes / 4) + 1,
-        storage_alignment);
+        demand.alignment);
     return demand.range.size() < granule ? rounded_out(demand.range, granule, size)
                                          : tight_extent(demand);
 }

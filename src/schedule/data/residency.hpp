@@ -9,6 +9,9 @@ namespace clmulti::detail {
 struct Demand {
     BufferState* buffer = nullptr;
     ByteRange range;
+    /// It begins at a multiple of this. So a part keeps the alignment that its bytes have in the
+    /// whole.
+    std::size_t alignment = storage_alignment;
 };
 
 /// One demand for each buffer. Unless `loose_pointers`, it includes the byte that pointers name.

@@ -49,6 +49,8 @@ struct Access {
     /// is never Mode::Overwrite.
     Stripes stripes{};
     Basis basis = Basis::Source;
+    /// The replica must begin at a multiple of this, as a native task counts offsets in elements.
+    std::uint16_t unit = 1;
 
     friend bool operator==(const Access&, const Access&) = default;
 };
