@@ -60,7 +60,13 @@ TEST_F(Sources, AWordOfTheCompilersIsNotRenamed) {
          with_body("y[i] += mix(0.0f, 4.0f, 0.5f);")},
         {with_body("y[i] = sizeof(packed);",
                    "typedef struct __attribute__((packed)) { char a; int b; } packed;"),
-         with_body("y[i] += packed;", "constant int packed = 1;")}};
+         with_body("y[i] += packed;", "constant int packed = 1;")},
+        {with_body("y[i] = side;", "#ifndef min\n#define min(a, b) a\n#endif\n"
+                                   "enum { side = 4 };\n#ifdef side\n#define side 5\n#endif\n"),
+         with_body("y[i] += side;", "enum { side = 8 };")},
+        {with_body("y[i] = sizeof(NAME(real));",
+                   "typedef int real;\n#define SPELT(x) #x\n#define NAME(x) SPELT(x)\n"),
+         with_body("y[i] += sizeof(real);", "typedef char real;")}};
     for (const auto& [first, second] : pairs) {
         Workbench bench(making());
         const std::vector kernels{bench.kernel(first, "k"), bench.kernel(second, "k")};

@@ -14,7 +14,7 @@ namespace {
 
 /// Part of every key. It changes when entries or descriptions change their meaning, and when the
 /// analysis or the rewriter gives other results.
-constexpr std::string_view cache_format = "clmulti program 10";
+constexpr std::string_view cache_format = "clmulti program 11";
 
 // An entry is `built`, the description and each device's binary, unless binaries are too
 // costly; or `rejected` and the message.

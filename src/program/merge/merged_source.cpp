@@ -69,13 +69,37 @@ SortedNames attributes_in(const Tree& tree) {
     return names;
 }
 
+/// The words whose spelling matters: attributes, those that an `#if` asks about, and those that a
+/// macro turns into strings.
+SortedNames fixed_words_in(const Tree& tree) {
+    SortedNames names = attributes_in(tree);
+    const Tokens unexpanded = tokenize(tree.source().text);
+    bool is_in_condition = false;
+    for (std::size_t i = 0; i + 1 < unexpanded.size(); ++i) {
+        if (unexpanded[i].starts_line) {
+            is_in_condition =
+                unexpanded[i] == "#" && unexpanded[i + 1].starts_with_any({"if", "elif"});
+        } else if (is_in_condition) {
+            names.insert(unexpanded[i].text);
+        }
+    }
+    for (const Token& token : tree.source().tokens) {
+        if (token.kind == Token::Kind::Quoted && token.offset == Token::nowhere) {
+            for (const Token& word : tokenize(token.text.substr(1, token.text.size() - 2))) {
+                names.insert(word.text);
+            }
+        }
+    }
+    return names;
+}
+
 /// A macro renames every use of a word, also where it means something of the compiler's.
-void require_renamable(const Tree& tree, std::string_view name, const SortedNames& attributes) {
+void require_renamable(const Tree& tree, std::string_view name, const SortedNames& fixed_words) {
     if (!tree.functions_named(name).empty()) {
         require_no_overload({.text = name});
     }
-    if (attributes.contains(name)) {
-        throw Unclear(fmt::format("its program uses `{}` as a name and as an attribute", name));
+    if (fixed_words.contains(name)) {
+        throw Unclear(fmt::format("its program uses `{}` as more than a name", name));
     }
 }
 
@@ -83,11 +107,11 @@ void require_renamable(const Tree& tree, std::string_view name, const SortedName
 /// prefix if `users`, which counts programs, shows that another program has them too.
 std::string enclosed(const MergedPart& part, const std::map<std::string_view, std::size_t>& users) {
     const Tree& tree = *part.tree;
-    const SortedNames attributes = attributes_in(tree);
+    const SortedNames fixed_words = fixed_words_in(tree);
     std::string text;
     for (const std::string_view name : outer_names(tree)) {
         if (users.at(name) > 1 && tree.program_names().contains(name)) {
-            require_renamable(tree, name, attributes);
+            require_renamable(tree, name, fixed_words);
             text += fmt::format("#undef {0}\n#define {0} clmulti_{1}_{0}\n", name,
                                 part.members.front().index);
         }
