@@ -1,5 +1,6 @@
 #include "engine/engine.hpp"
 
+#include "common/immortal.hpp"
 #include "engine/waiter.hpp"
 
 #include <fmt/format.h>
@@ -144,8 +145,7 @@ void Engine::refuse_call_from_task() {
 void Engine::release(std::unique_ptr<BufferState> buffer, std::shared_ptr<void> other) {
     if (in_forked_child()) {
         // Freeing them would call the driver.
-        static auto* const leaked = new std::deque<Release>;
-        leaked->push_back({{}, std::move(buffer), std::move(other)});
+        immortal<std::deque<Release>>().push_back({{}, std::move(buffer), std::move(other)});
         return;
     }
     pipeline_.releases.add({pipeline_.pending.tail(), std::move(buffer), std::move(other)});

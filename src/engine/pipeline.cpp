@@ -1,5 +1,6 @@
 #include "engine/pipeline.hpp"
 
+#include "common/immortal.hpp"
 #include "platform/process.hpp"
 
 namespace clmulti::detail {
@@ -94,8 +95,7 @@ bool all_have(const Topology& topology, bool Quirks::*quirk) {
 }
 
 std::mutex& single_threaded_driver_mutex() {
-    static auto* const mutex = new std::mutex;
-    return *mutex;
+    return immortal([] { return std::mutex(); });
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 #include "layer/postponed_releases.hpp"
 
-#include "layer/immortal.hpp"
+#include "common/immortal.hpp"
 
 #include <atomic>
 #include <condition_variable>

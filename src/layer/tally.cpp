@@ -1,6 +1,6 @@
 #include "layer/tally.hpp"
 
-#include "layer/immortal.hpp"
+#include "common/immortal.hpp"
 
 #include <map>
 #include <mutex>

@@ -1,5 +1,7 @@
 #include "platform/process.hpp"
 
+#include "common/immortal.hpp"
+
 #include <clmulti/error.hpp>
 
 #include <array>
@@ -29,11 +31,7 @@ struct Listeners {
     std::vector<std::weak_ptr<ExitListener>> all;
 };
 
-/// Never destroyed, since it is used while static objects are.
-Listeners& listeners() {
-    static auto* const instance = new Listeners;
-    return *instance;
-}
+Listeners& listeners() { return immortal<Listeners>(); }
 
 /// Returning from main calls exit() too, but from within the C library. Where that cannot be seen,
 /// the answer is the one that loses no work.

@@ -1,5 +1,7 @@
 #include "execute/launch/variant_guard.hpp"
 
+#include "common/immortal.hpp"
+
 #include <utility>
 
 namespace clmulti::detail {
@@ -12,9 +14,7 @@ constexpr std::size_t variants_surely_kept = 48;
 } // namespace
 
 VariantGuard& VariantGuard::of_this_process() {
-    // Never destroyed, since runtimes may outlive any static object.
-    static auto* const guard = new VariantGuard;
-    return *guard;
+    return immortal([] { return VariantGuard(); });
 }
 
 std::list<VariantGuard::Shape>::iterator VariantGuard::variant_for(const Shape& shape) {

@@ -1,5 +1,6 @@
 #include "execute/queues/alarm.hpp"
 
+#include "common/immortal.hpp"
 #include "execute/clock.hpp"
 
 #include <cmath>
@@ -15,10 +16,7 @@ struct LiveAlarms {
     std::set<void*> all;
 };
 
-LiveAlarms& live_alarms() {
-    static auto* const alarms = new LiveAlarms;
-    return *alarms;
-}
+LiveAlarms& live_alarms() { return immortal<LiveAlarms>(); }
 
 } // namespace
 

@@ -1,7 +1,7 @@
 // Finds the layer's record of one of the driver's objects.
 #pragma once
 
-#include "layer/immortal.hpp"
+#include "common/immortal.hpp"
 #include "platform/opencl.hpp"
 
 #include <array>

@@ -1,10 +1,10 @@
 #include "layer/state/runtime.hpp"
 
 #include "common/arithmetic.hpp"
+#include "common/immortal.hpp"
 #include "core/settings.hpp"
 #include "core/transfers.hpp"
 #include "layer/driver.hpp"
-#include "layer/immortal.hpp"
 #include "platform/discovery.hpp"
 
 #include <fmt/format.h>
@@ -34,15 +34,14 @@ struct Runtimes {
 
 /// A bad setting must not stop the program, so it only keeps the layer from deferring.
 const std::optional<Options>& options() {
-    static const auto* const chosen = [] {
+    return immortal([]() -> std::optional<Options> {
         try {
-            return new std::optional(completed({}));
+            return completed({});
         } catch (const Error& error) {
             fmt::print(stderr, "clmulti: {}. Nothing will be merged.\n", error.what());
-            return new std::optional<Options>;
+            return std::nullopt;
         }
-    }();
-    return *chosen;
+    });
 }
 
 void add_findings(std::vector<Findings>& all, const std::shared_ptr<Core>* core) {
@@ -67,9 +66,7 @@ Policy::Basis basis_of_policy() {
 }
 
 const Cache& disk_cache() {
-    static const auto* const cache =
-        new Cache(options().value_or(Options{}).cache_dir.value_or(""));
-    return *cache;
+    return immortal([] { return Cache(options().value_or(Options{}).cache_dir.value_or("")); });
 }
 
 Runtime::Runtime(const cl::Context& context)

@@ -1,6 +1,8 @@
 // Statements, and the meeting of paths.
 #include "program/analyse/walker.hpp"
 
+#include "common/immortal.hpp"
+
 #include <utility>
 
 namespace clmulti::detail {
@@ -86,7 +88,7 @@ void Walker::join(State& into, State other, std::size_t shared_facts) {
     };
     const Facts when_a = own_facts(into.facts);
     const Facts when_b = own_facts(other.facts);
-    static const Value nothing;
+    const auto& nothing = immortal<const Value>();
     for (std::size_t v = 0; v < into.variables.size(); ++v) {
         auto& a = into.variables[v];
         const auto& b = other.variables[v];

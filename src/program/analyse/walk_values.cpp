@@ -1,6 +1,8 @@
 // Values, the places that hold them, and the accesses that loading and storing make.
 #include "program/analyse/walker.hpp"
 
+#include "common/immortal.hpp"
+
 namespace clmulti::detail {
 namespace {
 
@@ -126,7 +128,7 @@ Value Walker::either(const Value& a, const Facts& when_a, const Value& b, const 
     if (a.integer && b.integer) {
         result.integer = integers_.choose(*a.integer, when_a, *b.integer, when_b);
     }
-    static const Value nothing;
+    const auto& nothing = immortal<const Value>();
     for (std::size_t p = 0; p < std::max(a.parts.size(), b.parts.size()); ++p) {
         result.parts.push_back(either(p < a.parts.size() ? a.parts[p] : nothing, when_a,
                                       p < b.parts.size() ? b.parts[p] : nothing, when_b));

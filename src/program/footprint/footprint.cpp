@@ -1,6 +1,7 @@
 // Works out a kernel's formulas for one launch.
 #include "common/footprint.hpp"
 
+#include "common/immortal.hpp"
 #include "common/integer_bytes.hpp"
 #include "program/footprint/formulas.hpp"
 #include "program/footprint/regions.hpp"
@@ -263,10 +264,7 @@ Footprint::Footprint(std::span<const Parameter> parameters) {
     *this = Footprint(std::move(formulas));
 }
 
-Footprint::Footprint() {
-    static const auto none = std::make_shared<const Formulas>();
-    formulas_ = none;
-}
+Footprint::Footprint() : formulas_(immortal([] { return std::make_shared<const Formulas>(); })) {}
 
 Footprint::Footprint(Formulas formulas)
     : formulas_(std::make_shared<const Formulas>(std::move(formulas))) {}

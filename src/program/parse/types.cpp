@@ -1,6 +1,7 @@
 #include "program/parse/types.hpp"
 
 #include "common/arithmetic.hpp"
+#include "common/immortal.hpp"
 #include "program/parse/vocabulary.hpp"
 
 #include <algorithm>
@@ -57,24 +58,20 @@ Types::Types(std::uint64_t address_bytes) : address_bytes_(address_bytes) {
     built_in_["sampler_t"] = add({.kind = Type::Kind::Sampler});
 }
 
-const Type* Types::unknown() {
-    static const Type type;
-    return &type;
-}
+const Type* Types::unknown() { return &immortal<const Type>(); }
 
 const Type* Types::plain() {
-    static const Type type{.kind = Type::Kind::Plain};
-    return &type;
+    return &immortal([] { return Type{.kind = Type::Kind::Plain}; });
 }
 
 const Type* Types::integer(std::uint64_t bytes, bool is_signed) {
-    static const auto types = [] {
+    const auto& types = immortal([] {
         std::array<Type, 8> all;
         for (std::size_t i = 0; i < all.size(); ++i) {
             all[i] = sized(Type::Kind::Integer, std::uint64_t{1} << (i / 2), i % 2 == 1);
         }
         return all;
-    }();
+    });
     return &types[2 * static_cast<std::size_t>(std::countr_zero(bytes)) + (is_signed ? 1 : 0)];
 }
 

@@ -1,6 +1,7 @@
 // Makes the nodes of expressions, each with the type that OpenCL C gives it.
 #include "program/parse/parser.hpp"
 
+#include "common/immortal.hpp"
 #include "program/parse/vocabulary.hpp"
 
 #include <algorithm>
@@ -75,7 +76,7 @@ Node* Parser::make_number(Position token) {
     if (tree_[token].uncertain || type == nullptr) {
         const bool is_float = !tree_[token].uncertain && text.find('.') != std::string_view::npos;
         // Whether it is a float or a double depends on the device and the flags.
-        static const Type floating{.kind = Type::Kind::Floating};
+        const Type& floating = immortal([] { return Type{.kind = Type::Kind::Floating}; });
         return make(Node::Kind::Opaque, token, is_float ? &floating : Types::plain());
     }
     return make_constant(token, type, static_cast<std::int64_t>(value));

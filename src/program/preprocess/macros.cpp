@@ -1,5 +1,6 @@
 #include "program/preprocess/macros.hpp"
 
+#include "common/immortal.hpp"
 #include "program/parse/vocabulary.hpp"
 
 #include <algorithm>
@@ -88,7 +89,7 @@ void MacroTable::define(std::span<const Token> line) {
 }
 
 const Definitions& MacroTable::find(std::string_view name) const {
-    static const Definitions none{nullptr};
+    const Definitions& none = immortal([] { return Definitions{nullptr}; });
     const auto found = table_.find(name);
     return found == table_.end() ? none : found->second;
 }
