@@ -11,6 +11,9 @@ using namespace support;
 /// The size of most launches. PoCL compiles a kernel again for each new work-group size.
 inline constexpr std::size_t n = 256;
 
+/// A simulator claims to be so slow that merging even the smallest launches seldom pays.
+inline bool merges_freely() { return !on_simulator(); }
+
 /// The change in one count since this was made.
 class Counting {
 public:
@@ -41,9 +44,6 @@ protected:
 class OneDevice : public SharedRig {
 protected:
     OneDevice() : SharedRig(one_device()) {}
-
-    /// A simulator claims to be so slow that merging even the smallest launches seldom pays.
-    static bool merges_freely() { return !on_simulator(); }
 };
 
 class SeveralDevices : public SharedRig {

@@ -119,7 +119,8 @@ TEST_F(MemoryLimit, ABufferLargerThanItIsWrittenFilledCopiedAndUsedInSlices) {
 TEST_F(MemoryLimit, ANativeTaskGetsWholeElementsOfAnOddSize) {
     using Triple = std::array<std::uint32_t, 3>;
     const Buffer<Triple> big = rt.buffer<Triple>(full);
-    const std::size_t count = full / 16 + 1;
+    // The aligned byte before each slice lies within an element.
+    const std::size_t count = full / 16 + 11;
     for (std::uint32_t part = 0; part < 4; ++part) {
         rt.native(
             [part](cl_command_queue queue, NativeBuffer to) {

@@ -45,7 +45,8 @@ TEST_F(Settings, SvmCanBeLeftUnusedAndLaunchesStillMerge) {
     const Runtime own(one_device());
     EXPECT_FALSE(own.device(0).info().has_svm);
     EXPECT_FALSE(Runtime(own.device(0).native_context()).device(0).info().has_svm);
-    EXPECT_GT(stats_of_independent_launches(one_device_with(&Options::batching, true)).batches, 0U);
+    const Stats merged = stats_of_independent_launches(one_device_with(&Options::batching, true));
+    EXPECT_TRUE(merged.batches > 0 || !merges_freely());
     EXPECT_EQ(Runtime(one_device_with(&Options::svm, true)).device(0).info().has_svm,
               first_device().has_svm);
 }
