@@ -1,5 +1,6 @@
 // Start-up, exit and fork, each in a process of its own: see child/scenarios.cpp.
 #include "conformance/fixture.hpp"
+#include "support/sanitizers.hpp"
 
 #include <cstdlib>
 #include <fstream>
@@ -53,17 +54,24 @@ TEST_F(Process, TheEndOfAThreadThatLoadedAPlugInIsNotTheProgramsEnd) {
     EXPECT_TRUE(child_succeeds("plug-in", {"got 7"}));
 }
 
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 TEST_F(Process, LackOfMemoryOnTheDispatcherReachesTheWaiters) {
+    if (support::has_sanitizer) {
+        GTEST_SKIP() << "the test replaces operator new, as a sanitizer does";
+    }
     EXPECT_TRUE(child_succeeds("starve", {"caught caught caught"}));
 }
-#endif
 
 TEST_F(Process, ListingDevicesBeforeAForkIsEnoughForTheRefusal) {
+    if (support::has_sanitizer) {
+        GTEST_SKIP() << support::sanitizer_may_hang_a_child;
+    }
     EXPECT_TRUE(child_succeeds("list-fork", {"fork"}));
 }
 
 TEST_F(Process, UseAfterForkIsRefusedAndTheParentCarriesOn) {
+    if (support::has_sanitizer) {
+        GTEST_SKIP() << support::sanitizer_may_hang_a_child;
+    }
     EXPECT_TRUE(child_succeeds("fork", {"fork"}));
 }
 

@@ -2,6 +2,7 @@
 // child/scenarios.cpp.
 #include "layer/layer_file.hpp"
 #include "support/rig.hpp"
+#include "support/sanitizers.hpp"
 #include "support/scoped.hpp"
 
 #include <gtest/gtest.h>
@@ -55,10 +56,16 @@ TEST(UnderALoader, AQueueThatOnlyAnEventHeldReadsTheLatestData) {
 }
 
 TEST(UnderALoader, AForkedChildMayAskAboutAnEvent) {
+    if (support::has_sanitizer) {
+        GTEST_SKIP() << support::sanitizer_may_hang_a_child;
+    }
     expect_output("fork_asks", "counted 1\nwait status 0, status 0\n");
 }
 
 TEST(UnderALoader, AForkedChildEndsAndItsParentGoesOn) {
+    if (support::has_sanitizer) {
+        GTEST_SKIP() << support::sanitizer_may_hang_a_child;
+    }
     expect_output(
         "fork",
         "wait status 0x300\ncounted 1\nwait status 0x400\ncounted 2\nwait status 0x0\ncounted 3\n");

@@ -272,18 +272,10 @@ void event_in_a_forked_child() {
     fmt::print("wait status {}, status {}\n", status, status_when_over(done));
 }
 
-void exit_in_child() {
-#ifdef __SANITIZE_ADDRESS__
-    _exit(3); // The leak check would wait for a lock that another thread held during the fork.
-#else
-    std::exit(3);
-#endif
-}
-
 void fork_with_work_in_flight() {
     const Counter counter;
     for (const auto leave :
-         {&exit_in_child, +[] { _exit(4); }, +[] { execlp("true", "true", nullptr); }}) {
+         {+[] { std::exit(3); }, +[] { _exit(4); }, +[] { execlp("true", "true", nullptr); }}) {
         counter.add_one();
         const pid_t child = fork();
         if (child == 0) {
