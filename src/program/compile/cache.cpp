@@ -1,10 +1,9 @@
 #include "program/compile/cache.hpp"
 
-#include <boost/crc.hpp>
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <charconv>
 #include <fstream>
 #include <random>
 
@@ -13,14 +12,31 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A file is a checksum of the rest in hexadecimal digits, then the key and the fields in CBOR.
-constexpr std::size_t checksum_digits = 16;
+// A file is a checksum of the rest, then the key and the fields, each behind its size. Numbers are
+// hexadecimal. Most of a file is a driver's binary, and a parser of CBOR, which copies byte by
+// byte, would take longer over it than the driver does.
+constexpr std::size_t digits = 16;
 constexpr std::string_view entry_extension = ".clmulti";
 
+std::string in_digits(std::size_t number) { return fmt::format("{:0{}x}", number, digits); }
+
+/// It differs between standard libraries, which then only miss each other's entries.
 std::string checksum(std::string_view bytes) {
-    boost::crc_optimal<64, 0x42F0E1EBA9EA3693, ~0ULL, ~0ULL, true, true> crc;
-    crc.process_bytes(bytes.data(), bytes.size());
-    return fmt::format("{:016x}", crc.checksum());
+    return in_digits(std::hash<std::string_view>()(bytes));
+}
+
+/// Up to `count` bytes, which are taken off the front.
+std::string_view take(std::string_view& bytes, std::size_t count) {
+    const std::string_view front = bytes.substr(0, count);
+    bytes.remove_prefix(front.size());
+    return front;
+}
+
+std::string_view take_field(std::string_view& bytes) {
+    const std::string_view number = take(bytes, digits);
+    std::size_t size = 0;
+    std::from_chars(number.data(), number.data() + number.size(), size, 16);
+    return take(bytes, size);
 }
 
 /// A name of its own, which trim() clears away should the process die before renaming it.
@@ -54,25 +70,30 @@ std::optional<Cache::Entry> Cache::load(std::string_view key) const {
     const fs::path path = path_of(key);
     std::error_code error;
     const std::uintmax_t size = fs::file_size(path, error);
-    if (error || size < checksum_digits || size > most_bytes_) {
+    if (error || size > most_bytes_) {
         return std::nullopt;
     }
     std::string bytes(size, '\0');
     std::ifstream(path, std::ios::binary).read(bytes.data(), static_cast<std::streamsize>(size));
-    const std::string_view content = std::string_view(bytes).substr(checksum_digits);
-    const nlohmann::json stored =
-        nlohmann::json::from_cbor(bytes.starts_with(checksum(content)) ? content : "", true, false);
-    if (!stored.contains(std::string(key))) {
+    std::string_view rest = bytes;
+    const std::string_view stored_checksum = take(rest, digits);
+    if (stored_checksum != checksum(rest) || take_field(rest) != key) {
         return std::nullopt;
     }
     fs::last_write_time(path, fs::file_time_type::clock::now(), error);
-    return stored.front().get<Entry>();
+    Entry entry;
+    while (!rest.empty()) {
+        entry.emplace_back(take_field(rest));
+    }
+    return entry;
 }
 
 void Cache::store(std::string_view key, const Entry& entry) const {
-    std::string content;
-    nlohmann::json::to_cbor(nlohmann::json::object({{key, entry}}), content);
-    if (folder_.empty() || checksum_digits + content.size() > most_bytes_) {
+    std::string content = in_digits(key.size()).append(key);
+    for (const std::string& field : entry) {
+        content.append(in_digits(field.size())).append(field);
+    }
+    if (folder_.empty() || digits + content.size() > most_bytes_) {
         return;
     }
     std::error_code error;
