@@ -113,7 +113,8 @@ TEST_F(Progress, WaitingForAllLeavesOutWorkSubmittedMeanwhile) {
 
 TEST_F(Progress, MemoryStaysFlatOverAMillionReadersOfOneBuffer) {
     const std::size_t outputs = scaled(500, 20);
-    const std::size_t rounds = fold.prepare() ? scaled(2000, 2) : scaled(40, 2);
+    // The full million is only worth its time where launches batch and memory can be measured.
+    const std::size_t rounds = scaled(fold.prepare() && resident_bytes() ? 2000 : 40, 2);
     const Words x = rt.buffer(Values(n, 1));
     const Words ys = zeros(outputs * n);
     std::optional<std::size_t> early;
