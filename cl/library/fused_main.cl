@@ -29,6 +29,32 @@ clmulti_function uint clmulti_draw(clmulti_Plan plan, volatile __global uint* co
     return piece;
 }
 
+#if clmulti_loops
+// On a CPU a work-group is a thread, which the system may put aside for milliseconds. Others must
+// not keep its core busy meanwhile. So with counters a group takes a piece only once that can run,
+// and ends if it has to wait long. The group that it waited for carries on.
+
+// False if the pieces are not done within a few hundred microseconds.
+clmulti_function bool clmulti_await_briefly(volatile __global uint* counter, uint count) {
+    for (uint looks = 0; *counter < count; ++looks) {
+        if (looks == 1 << 19) {
+            return false;
+        }
+    }
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    return true;
+}
+
+// The last work-group to end leaves the counters at zero.
+clmulti_function void clmulti_leave(volatile __global uint* counters) {
+    if (atomic_inc(clmulti_left(counters)) == clmulti_real_groups() - 1) {
+        *clmulti_drawn(counters) = 0;
+        *clmulti_done(counters) = 0;
+        *clmulti_left(counters) = 0;
+    }
+}
+#endif
+
 __kernel void clmulti_fused(clmulti_table_parameters, clmulti_Plan plan,
                             volatile __global uint* counters, __local long16* pool) {
     const bool leads = clmulti_real_id() == 0;
@@ -42,7 +68,9 @@ __kernel void clmulti_fused(clmulti_table_parameters, clmulti_Plan plan,
     do {
         clmulti_Gate gate = {plan.has_barriers, 0, counters};
         if (leads) {
-            const uint piece = draws ? clmulti_draw(plan, counters) : clmulti_real_group();
+            const uint piece = clmulti_loops && plan.has_counters ? *clmulti_drawn(counters)
+                               : draws ? clmulti_draw(plan, counters)
+                                       : clmulti_real_group();
             // Searches the directory for the piece's strand. Every other guess assumes that strands
             // are equally long, as they mostly are, and the rest halve what is left.
             uint low = 0, high = plan.strands, low_piece = 0, high_piece = plan.pieces;
@@ -70,6 +98,18 @@ __kernel void clmulti_fused(clmulti_table_parameters, clmulti_Plan plan,
             found.first_word = clmulti_high(entry);
             found.end_word = clmulti_high(next);
             gate.awaited = clmulti_high(rule);
+#if clmulti_loops
+            if (plan.has_counters) {
+                if (piece == plan.pieces ||
+                    !clmulti_await_briefly(clmulti_done(counters), gate.awaited)) {
+                    clmulti_leave(counters);
+                    break;
+                }
+                if (atomic_cmpxchg(clmulti_drawn(counters), piece, piece + 1) != piece) {
+                    continue;
+                }
+            }
+#endif
         }
         clmulti_real_barrier();
         const uint first = found.first, end = found.end, stop = found.end_word;
@@ -94,7 +134,7 @@ __kernel void clmulti_fused(clmulti_table_parameters, clmulti_Plan plan,
             uint row = 0;
             do {
                 const clmulti_Word head = window[row];
-#if !clmulti_ptx
+#if !clmulti_ptx && !clmulti_loops
                 clmulti_pass(gate);
 #endif
                 clmulti_run_row(head, window + row + 1, first, end, (clmulti_Pool)pool,

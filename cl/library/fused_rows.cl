@@ -73,8 +73,10 @@ clmulti_function clmulti_Item clmulti_in_group(clmulti_Item item, uint group, ui
 #define clmulti_renew(kind, value)
 #endif
 
-// The two counters lie in different cache lines.
+// The pieces that are drawn, the work-groups that have left and, in another cache line, the pieces
+// that are done.
 #define clmulti_drawn(counters) (counters)
+#define clmulti_left(counters) ((counters) + 1)
 #define clmulti_done(counters) ((counters) + 32)
 
 #if clmulti_ptx

@@ -2,6 +2,8 @@
 
 #include "platform/discovery.hpp"
 
+#include <boost/predef/architecture.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -42,6 +44,8 @@ Quirks quirks_of_cpu(const DeviceInfo& device) {
     const bool is_pocl = device.platform == "Portable Computing Language";
     // The two drivers that have been tried.
     const bool is_known = is_pocl || is_intels(device);
+    // Counters rely on the order in which x86 makes stores visible, which OpenCL does not promise.
+    constexpr bool is_x86_64 = BOOST_ARCH_X86_64 != 0;
     return {.queues = std::clamp<std::size_t>(2 * device.compute_units, 8, 64),
             .queue_depth = 4096,
             .items_per_unit = 32768,
@@ -58,7 +62,7 @@ Quirks quirks_of_cpu(const DeviceInfo& device) {
             .shares_only_with_twins = is_pocl,
             .binaries_are_costly = is_pocl,
             .estimates_in_two_ways = !is_pocl,
-            .fusing = {Fusing::Style::Loops}};
+            .fusing = {.style = Fusing::Style::Loops, .has_counters = is_known && is_x86_64}};
 }
 
 // The three below follow from their drivers' sources. None has been timed on a GPU.

@@ -39,6 +39,13 @@ const Source links{R"(
     }
     kernel void rotate_far(constant uint* x, global uint* y, uint salt) {
         y[position()] = x[(position() + COUNT / 2) % COUNT] * 3 + salt;
+    }
+    kernel void dawdle(global uint* y, uint turns) {
+        uint h = y[position()];
+        for (uint i = 0; i < turns; ++i) {
+            h = (h ^ h >> 13) * 2654435761u + i;
+        }
+        y[position()] = h;
     })",
                    ""};
 
@@ -129,6 +136,23 @@ TEST_P(Ways, ChainsThatReadFarAwaySeeTheLinkBefore) {
     if (bench.device().info.kind == DeviceKind::Gpu && form->max_group_size >= 1024) {
         EXPECT_TRUE(bench.agrees(strands, form, Way::OneGroup, 1024));
     }
+}
+
+// On a CPU, only levels this wide are shared among cores, and a group that waits this long ends.
+TEST_P(Ways, WideLevelsWaitForEachOtherAndForASlowOne) {
+    Workbench bench(GetParam());
+    const auto mirror = bench.kernel(links, "mirror");
+    const auto dawdle = bench.kernel(links, "dawdle");
+    constexpr std::size_t wide = 30000;
+    Parts levels;
+    for (std::uint32_t i = 0; i < 300; ++i) {
+        const At from{i % 2 * wide};
+        if (i == 250) {
+            levels.push_back({bench.call(dawdle, 1, from, 1U << 21U)});
+        }
+        levels.push_back({bench.call(mirror, wide, from, At{wide - from.word}, i)});
+    }
+    EXPECT_TRUE(bench.agrees(levels, bench.fuse(levels), Way::Counters));
 }
 
 TEST_P(Ways, EachPieceFindsItsMemberAmongVeryUnequalOnes) {
