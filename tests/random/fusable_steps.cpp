@@ -80,19 +80,26 @@ private:
 constexpr std::array kinds_of_round{&Rounds::by_element, &Rounds::by_neighbours,
                                     &Rounds::with_barriers, &Rounds::side_by_side};
 
+/// Work-items in a launch that is worth sharing among a CPU's cores, and is still brief.
+constexpr std::size_t wide = 16384;
+
 } // namespace
 
 Step fusable_step(Chooser& choose) {
     const auto [on, where] = choose.launcher();
     Rounds rounds(choose.rig, on);
+    const bool may_be_wide = std::ranges::any_of(
+        choose.buffers, [](const Mirror& each) { return each.size() >= 2 * wide; });
     // Several chains, which may share bytes with each other and so form a graph.
     for (std::size_t chains = choose.one_in(2) ? 1 : 3; chains > 0; --chains) {
+        const auto round = choose.among(kinds_of_round);
+        const bool is_wide = may_be_wide && round != &Rounds::side_by_side;
         // They lie close together, lest a memory limit refuse one launch after others have run.
-        const Mirror both = choose.slice(Chooser::least_size);
-        const std::size_t size = group * choose.between(2, choose.one_in(2) ? 8 : 15);
+        const Mirror both = choose.slice(is_wide ? 2 * wide : Chooser::least_size);
+        const std::size_t size = is_wide ? wide / choose.between(1, 2)
+                                         : group * choose.between(2, choose.one_in(2) ? 8 : 15);
         const Mirror a = both.slice(0, size);
         const Mirror b = both.slice(choose.between(size, both.size() - size), size);
-        const auto round = choose.among(kinds_of_round);
         const std::size_t first = rounds.steps.size();
         for (std::size_t count = round == &Rounds::side_by_side ? 1 : choose.between(2, 6);
              count > 0; --count) {
@@ -104,7 +111,7 @@ Step fusable_step(Chooser& choose) {
     return in_sequence(std::move(rounds.steps));
 }
 
-void warm_up_fusion(const Rig& rig) {
+void warm_up_fusion(const Rig& rig, bool with_wide_chain) {
     for (std::size_t device = 0; device < rig.rt.device_count(); ++device) {
         const Mirror a{"a", rig.zeros(8 * group), nullptr};
         const Mirror b{"b", rig.zeros(8 * group), nullptr};
@@ -121,12 +128,19 @@ void warm_up_fusion(const Rig& rig) {
         }
         rig.add.prepare();
         // Random programs may by chance hold too few of one kind, so each runs once by itself.
-        for (const auto round : kinds_of_round) {
+        const auto run_alone = [&](auto round, const Mirror& x, const Mirror& y) {
             Rounds alike(rig, rig.rt.device(device));
             for (int count = round == &Rounds::side_by_side ? 1 : 6; count > 0; --count) {
-                (alike.*round)(a, b);
+                (alike.*round)(x, y);
             }
             rig.rt.record(in_sequence(std::move(alike.steps)).submit).run().wait();
+        };
+        for (const auto round : kinds_of_round) {
+            run_alone(round, a, b);
+        }
+        if (with_wide_chain) {
+            run_alone(&Rounds::by_neighbours, {"x", rig.zeros(wide), nullptr},
+                      {"y", rig.zeros(wide), nullptr});
         }
     }
 }

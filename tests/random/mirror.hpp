@@ -112,6 +112,7 @@ Step rectangle_step(Chooser& choose);
 /// Chains and graphs of brief launches of unlike kernels.
 Step fusable_step(Chooser& choose);
 /// Has the fused form of those kernels compiled, where there can be one, and uses it in each way.
-void warm_up_fusion(const Rig& rig);
+/// On a CPU only a wide chain is ordered by counters.
+void warm_up_fusion(const Rig& rig, bool with_wide_chain);
 
 } // namespace random_program

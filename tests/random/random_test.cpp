@@ -3,6 +3,8 @@
 #include "strict_driver/driver.hpp"
 #include "support/scoped.hpp"
 
+#include <boost/predef/architecture.h>
+
 #include <cstdlib>
 
 namespace {
@@ -81,6 +83,12 @@ protected:
         return terms;
     }
 
+    static bool is_pocl_with_counters() {
+        const DeviceInfo device = support::first_device();
+        return BOOST_ARCH_X86_64 != 0 && device.platform == "Portable Computing Language" &&
+               device.compute_units > 1;
+    }
+
     /// The programs took the paths that the configuration is there for.
     static void expect_coverage(const Stats& stats, bool batches) {
         EXPECT_EQ(stats.batches > 0, batches);
@@ -89,7 +97,7 @@ protected:
             EXPECT_GT(stats.fused_by_element, 0U);
             EXPECT_GT(stats.fused_by_group, 0U);
         }
-        if (GetParam() == "strict_nvidia") {
+        if (GetParam() == "strict_nvidia" || (GetParam() == "real" && is_pocl_with_counters())) {
             EXPECT_GT(stats.fused_by_counters, 0U);
         }
         EXPECT_GT(stats.queues_used, 1U);
@@ -112,10 +120,10 @@ TEST_P(RandomPrograms, MatchTheSequentialModel) {
     const Rig rig(*chosen);
     const bool batches = !has("unbatched") && rig.prepare();
     EXPECT_EQ(batches, !has("unbatched")) << rig.rt.explain();
-    if (batches) {
-        warm_up_fusion(rig);
-    }
     const Terms terms = terms_for(rig.rt);
+    if (batches) {
+        warm_up_fusion(rig, terms.large);
+    }
     constexpr std::size_t lent_size = Chooser::least_size + 3;
 
     for (auto seed = first_seed; seed < first_seed + programs && !HasFailure(); seed += threads) {
