@@ -84,12 +84,14 @@ TEST_F(Wraps, MadeOnSeveralThreadsAreTheSameData) {
         GTEST_SKIP() << "the test's own threads would enter this driver at once";
     }
     const std::size_t rounds = 50;
+    // PoCL 7 may crash if a sub-buffer is made or released while its parent is in use.
+    const auto part = half(0);
     on_threads(4, [&](std::size_t thread) {
         for (std::size_t round = 0; round < rounds; ++round) {
-            rt.launch(add, n, thread % 2 == 0 ? wrap(memory) : wrap(half(0)), 1);
+            rt.launch(add, n, thread % 2 == 0 ? wrap(memory) : wrap(part), 1);
         }
     });
-    EXPECT_TRUE(all_are(wrap(half(0)).read(), 4 * rounds));
+    EXPECT_TRUE(all_are(wrap(part).read(), 4 * rounds));
 }
 
 TEST_F(Wraps, ShowWhatTheOwnerHasWrittenSinceAnEarlierOne) {
@@ -101,9 +103,10 @@ TEST_F(Wraps, ShowWhatTheOwnerHasWrittenSinceAnEarlierOne) {
     const Words earlier = wrap(memory);
     EXPECT_EQ(first_on_host(earlier), 0U);
     const std::uint32_t value = 5;
-    check_status(clEnqueueWriteBuffer(make_queue(context, rt.device(0).native_handle()).get(),
-                                      memory.get(), CL_TRUE, 0, sizeof value, &value, 0, nullptr,
-                                      nullptr));
+    const auto queue = make_queue(context, rt.device(0).native_handle());
+    check_status(clEnqueueWriteBuffer(queue.get(), memory.get(), CL_FALSE, 0, sizeof value, &value,
+                                      0, nullptr, nullptr));
+    check_status(clFinish(queue.get()));
     EXPECT_EQ(first_on_host(wrap(memory)), 5U);
 }
 
