@@ -59,6 +59,7 @@ Quirks quirks_of_cpu(const DeviceInfo& device) {
             .polls_show_hangs = is_known,
             .works_in_waits = is_known && !is_pocl,
             .mixes_up_variants = is_pocl && major < 7,
+            .sub_buffers_race = is_pocl && major > 5,
             .shares_only_with_twins = is_pocl,
             .binaries_are_costly = is_pocl,
             .estimates_in_two_ways = !is_pocl,

@@ -50,6 +50,9 @@ struct Quirks {
     /// The driver aborts if two of its compiled variants of one kernel run at once; see
     /// VariantGuard.
     bool mixes_up_variants = false;
+    /// The driver crashes if one thread makes or releases a sub-buffer while another enqueues a
+    /// command on its parent.
+    bool sub_buffers_race = false;
     /// The driver can deadlock when unlike devices of one context wait for each other.
     bool shares_only_with_twins = false;
     /// A launch costs a tenth less when SVM pointers are passed as integers and declared apart.

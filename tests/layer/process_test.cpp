@@ -55,6 +55,10 @@ TEST(UnderALoader, AQueueThatOnlyAnEventHeldReadsTheLatestData) {
     expect_output("released_queue", "counted 2\n");
 }
 
+TEST(UnderALoader, SubBuffersComeAndGoWhileWorkOnTheirParentIsInFlight) {
+    expect_output("sub_buffers", "counted 10000\n");
+}
+
 TEST(UnderALoader, AForkedChildMayAskAboutAnEvent) {
     if (support::has_sanitizer) {
         GTEST_SKIP() << support::sanitizer_may_hang_a_child;

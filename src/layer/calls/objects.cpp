@@ -124,14 +124,21 @@ void leave_to_driver(cl_mem memory) {
 
 cl_mem create_sub_buffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_type type,
                          const void* info, cl_int* status) {
+    Buffer* whole = Registry<Buffer>::find(handle);
+    if (whole != nullptr && whole->context->runtime.sub_buffers_race()) {
+        // The core would enqueue its commands on another thread.
+        leave_to_driver(handle);
+    }
     cl_mem part = driver.clCreateSubBuffer(handle, flags, type, info, status);
-    Buffer* whole = part != nullptr ? Registry<Buffer>::find(handle) : nullptr;
-    if (whole != nullptr && type == CL_BUFFER_CREATE_TYPE_REGION && &whole->whole() == whole &&
+    if (part == nullptr || whole == nullptr) {
+        return part;
+    }
+    if (type == CL_BUFFER_CREATE_TYPE_REGION && &whole->whole() == whole &&
         Registry<Buffer>::find(part) == nullptr) {
         const auto& region = *static_cast<const cl_buffer_region*>(info);
         Registry<Buffer>::add(part, *whole, flags,
                               ByteRange{region.origin, region.origin + region.size});
-    } else if (whole != nullptr) {
+    } else {
         // Some drivers hand out one sub-buffer twice, with a reference for each time.
         leave_to_driver(handle);
     }

@@ -77,6 +77,7 @@ Runtime::Runtime(const cl::Context& context)
             is_possible_ &= !quirks.single_threaded;
             stages_transfers_ |= quirks.prefers_pinned;
             shares_host_cores_ |= quirks.shares_host_cores;
+            sub_buffers_race_ |= quirks.sub_buffers_race;
         }
     } catch (const Error&) {
         is_possible_ = false;

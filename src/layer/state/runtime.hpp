@@ -24,6 +24,7 @@ public:
     /// Whether the core moves ordinary host memory faster than the driver does.
     bool stages_transfers() const { return stages_transfers_; }
     bool shares_host_cores() const { return shares_host_cores_; }
+    bool sub_buffers_race() const { return sub_buffers_race_; }
     /// Null until start() has succeeded.
     const std::shared_ptr<Core>* core() const { return started_.load(std::memory_order_acquire); }
     /// Null if the core cannot be started.
@@ -62,6 +63,7 @@ private:
     bool is_possible_ = true;
     bool stages_transfers_ = false;
     bool shares_host_cores_ = false;
+    bool sub_buffers_race_ = false;
     std::once_flag starting_;
     std::atomic<bool> is_warm_ = false;
     std::atomic<std::size_t> expected_bytes_ = 0;

@@ -57,6 +57,15 @@ public:
         }
     }
 
+    /// Adds one to the first words of `memory`, which the program may release at once.
+    void add_one_in(cl_mem memory) const {
+        const cl_int at = 0;
+        check_status(clSetKernelArg(kernel_.get(), 0, sizeof(cl_mem), &memory));
+        check_status(clSetKernelArg(kernel_.get(), 1, sizeof at, &at));
+        check_status(clEnqueueNDRangeKernel(queue.get(), kernel_.get(), 1, nullptr, &items, &items,
+                                            0, nullptr, nullptr));
+    }
+
     void read_last(cl_uint& word, cl_bool blocks, cl_event* done = nullptr) const {
         check_status(clEnqueueReadBuffer(queue.get(), buffer_.get(), blocks, bytes - sizeof word,
                                          sizeof word, &word, 0, nullptr, done));
@@ -255,6 +264,31 @@ void queue_from_an_event() {
     counter.print();
 }
 
+/// The buffer is too large for a shadow, so deferred launches name it to the driver.
+void short_lived_sub_buffers() {
+    const Counter counter;
+    cl_command_queue queue = counter.queue.get();
+    const auto whole = support::make_buffer(counter.context.get(), 65 << 20);
+    const cl_buffer_region region{0, 4096};
+    const auto part = [&] {
+        return make(clReleaseMemObject, clCreateSubBuffer, whole.get(), CL_MEM_READ_WRITE,
+                    CL_BUFFER_CREATE_TYPE_REGION, &region);
+    };
+    cl_uint word = 0;
+    check_status(clEnqueueFillBuffer(queue, whole.get(), &word, sizeof word, 0, region.size, 0,
+                                     nullptr, nullptr));
+    for (int round = 0; round < 20; ++round) {
+        for (int launch = 0; launch < 500; ++launch) {
+            counter.add_one_in(part().get());
+        }
+        check_status(clFinish(queue));
+    }
+    // PoCL 7 may still be releasing sub-buffers, and would crash on a command for their parent.
+    check_status(clEnqueueReadBuffer(queue, part().get(), CL_TRUE, 0, sizeof word, &word, 0,
+                                     nullptr, nullptr));
+    fmt::print("counted {}\n", word);
+}
+
 /// OpenCL does not say what the answers are, but asking must not crash.
 void event_in_a_forked_child() {
     const Counter counter;
@@ -383,6 +417,7 @@ const std::map<std::string_view, void (*)()> scenarios{
     {"callback_releases", last_release_in_a_callback},
     {"thread_releases", last_release_during_a_wait},
     {"released_queue", queue_from_an_event},
+    {"sub_buffers", short_lived_sub_buffers},
     {"fork_asks", event_in_a_forked_child},
     {"fork", fork_with_work_in_flight},
     {"fork_first", fork_before_the_first_call},
