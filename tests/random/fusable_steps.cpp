@@ -1,6 +1,7 @@
 // Rounds of brief launches of unlike kernels, which a runtime may fuse. They all use the same few
 // kernels, since each set of kernels is compiled anew.
 #include "random/mirror.hpp"
+#include "support/scoped.hpp"
 
 #include <algorithm>
 
@@ -128,12 +129,15 @@ void warm_up_fusion(const Rig& rig, bool with_wide_chain) {
         }
         rig.add.prepare();
         // Random programs may by chance hold too few of one kind, so each runs once by itself.
+        // Runs are not timed while a task is in flight. Timing them could take the set out of use.
+        support::Gate gate;
+        gate.block(rig.rt, a.buffer);
         const auto run_alone = [&](auto round, const Mirror& x, const Mirror& y) {
             Rounds alike(rig, rig.rt.device(device));
             for (int count = round == &Rounds::side_by_side ? 1 : 6; count > 0; --count) {
                 (alike.*round)(x, y);
             }
-            rig.rt.record(in_sequence(std::move(alike.steps)).submit).run().wait();
+            rig.rt.record(in_sequence(std::move(alike.steps)).submit).run();
         };
         for (const auto round : kinds_of_round) {
             run_alone(round, a, b);
@@ -142,6 +146,8 @@ void warm_up_fusion(const Rig& rig, bool with_wide_chain) {
             run_alone(&Rounds::by_neighbours, {"x", rig.zeros(wide), nullptr},
                       {"y", rig.zeros(wide), nullptr});
         }
+        gate.open();
+        rig.rt.wait();
     }
 }
 
