@@ -1,5 +1,6 @@
 // Promises 3 and 4: work starts by itself, and handles suit any thread and order of destruction.
 #include "conformance/fixture.hpp"
+#include "support/sanitizers.hpp"
 
 #if defined(__linux__)
 #include <unistd.h>
@@ -14,7 +15,10 @@ using namespace std::chrono_literals;
 
 /// Nothing where the system does not say, or where a sanitizer holds on to freed memory.
 std::optional<std::size_t> resident_bytes() {
-#if defined(__linux__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#if defined(__linux__)
+    if (support::has_sanitizer) {
+        return std::nullopt;
+    }
     std::size_t pages = 0;
     std::ifstream("/proc/self/statm") >> pages >> pages;
     return pages * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
