@@ -138,7 +138,7 @@ TEST_P(Ways, ChainsThatReadFarAwaySeeTheLinkBefore) {
     }
 }
 
-// On a CPU, only levels this wide are shared among cores, and a group that waits this long ends.
+// On a CPU, levels this wide are shared among cores, and a group that waits this long ends.
 TEST_P(Ways, WideLevelsWaitForEachOtherAndForASlowOne) {
     Workbench bench(GetParam());
     const auto mirror = bench.kernel(links, "mirror");
